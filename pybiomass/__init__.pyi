@@ -1,0 +1,13 @@
+from .errors import BiomassError as BiomassError
+from .errors import DataWarning as DataWarning
+from .errors import FitError as FitError
+from .errors import InputError as InputError
+from .io.sheets import read_table as read_table
+from .io.sheets import write_table as write_table
+from .synthetic.export import simulate as simulate
+from .workflow.frames import draw_overlays as draw_overlays
+from .workflow.frames import measure as measure
+from .workflow.frames import read_frames as read_frames
+from .workflow.specimens import check_masses as check_masses
+from .workflow.specimens import summarize as summarize
+from .workflow.specimens import tracks as tracks

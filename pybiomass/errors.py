@@ -1,0 +1,80 @@
+"""The errors and warnings that users see, and the argument checks that raise them."""
+
+from __future__ import annotations
+
+import difflib
+import math
+import numbers
+import warnings
+from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class BiomassError(ValueError):
+    """A problem whose message is written for the user."""
+
+
+class InputError(BiomassError):
+    """A file, table or argument cannot be used as it is."""
+
+
+class FitError(BiomassError):
+    """A model cannot be fitted to these data."""
+
+
+class DataWarning(UserWarning):
+    """Some rows were set aside, or a result needs care."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, DataWarning, stacklevel=3)
+
+
+def listed(names: Iterable[Any], most: int = 8) -> str:
+    """Quote the first few of `names`, and count the rest."""
+    names = list(names)
+    shown = ", ".join(f"'{name}'" for name in names[:most])
+    return f"{shown} and {len(names) - most} more" if len(names) > most else shown
+
+
+def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
+    if value not in list(choices):
+        raise InputError(f"`{name}` must be one of {listed(choices, 20)}, not {value!r}.")
+
+
+def check_between(name: str, value: Any, low: float, high: float = math.inf) -> None:
+    """Require a number strictly between `low` and `high`."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not low < float(value) < high:
+        wanted = f"above {low}" if high == math.inf else f"between {low} and {high}"
+        raise InputError(f"`{name}` must be a number {wanted}, not {value!r}.")
+
+
+def whole_number(name: str, value: Any, least: int) -> int:
+    """`value` as an int. A whole float passes, because R's 5 is one."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or float(value) % 1 or float(value) < least:
+        raise InputError(f"`{name}` must be a whole number of at least {least}, not {value!r}.")
+    return int(float(value))
+
+
+def check_columns(table: pd.DataFrame, columns: Iterable[str], what: str = "The table") -> None:
+    """Require a data frame that has each of `columns` once."""
+    if not hasattr(table, "columns"):
+        raise InputError(f"{what} must be a data frame, not {type(table).__name__}.")
+    present = [str(name) for name in table.columns]
+    for column in columns:
+        if present.count(column) > 1:
+            raise InputError(f"{what} has more than one column named '{column}'.")
+        if column not in present:
+            near = difflib.get_close_matches(str(column), present, 1)
+            hint = f"Did you mean '{near[0]}'?" if near else f"Its columns are {listed(present, 12)}."
+            raise InputError(f"{what} has no column '{column}'. {hint}")
+
+
+def column_list(table: pd.DataFrame, columns: str | Iterable[str] | None) -> list[str]:
+    """One name, several or none, as a checked list."""
+    names = [] if columns is None else [columns] if isinstance(columns, str) else list(dict.fromkeys(columns))
+    check_columns(table, names)
+    return names

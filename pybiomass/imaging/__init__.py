@@ -1,0 +1,1 @@
+"""Segmentation, shape, sinking speed and quality flags."""

@@ -1,0 +1,1 @@
+"""Device exports, users' sheets and model files."""

@@ -1,0 +1,53 @@
+"""Work spread over threads, with a progress bar.
+
+Threads, unlike process pools, work from R, from notebooks and from scripts with no `__main__` guard. The heavy
+calls (decoding, OpenCV, NumPy) release the interpreter's lock.
+"""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+from tqdm import tqdm
+
+from pybiomass.errors import whole_number
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# None shows bars on a terminal only. The R bridge sets it, because R's console does not look like one.
+SHOW_PROGRESS: ContextVar[bool | None] = ContextVar("show_progress", default=None)
+
+
+def worker_count(workers: int | None) -> int:
+    """`workers`, or every core that this process may use."""
+    if workers is not None:
+        return whole_number("workers", workers, 1)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def progress_bar(label: str, total: int, unit: str) -> Any:
+    """A bar that appears once the work has taken a second."""
+    show = SHOW_PROGRESS.get()
+    return tqdm(desc=label, total=total, unit=f" {unit}", delay=1, disable=None if show is None else not show)
+
+
+def map_threads(work: Callable[[Item], Result], items: Iterable[Item], workers: int | None = None) -> Iterator[Result]:
+    """Yield `work(item)` in order. Few items are in flight at once, so memory is bounded and an interrupt is quick."""
+    count = worker_count(workers)
+    pending: deque[Future[Result]] = deque()
+    pool = ThreadPoolExecutor(count)
+    try:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > 2 * count:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,1 @@
+"""Formulas, regressions, intervals and scores. Nothing here knows of images."""
