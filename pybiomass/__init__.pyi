@@ -11,3 +11,16 @@ from .workflow.frames import read_frames as read_frames
 from .workflow.specimens import check_masses as check_masses
 from .workflow.specimens import summarize as summarize
 from .workflow.specimens import tracks as tracks
+from .workflow.comparison import compare_models as compare_models
+from .workflow.equations import from_equations as from_equations
+from .workflow.evaluation import compare_groups as compare_groups
+from .workflow.evaluation import evaluate as evaluate
+from .workflow.evaluation import metrics as metrics
+from .workflow.fitting import fit as fit
+from .workflow.fitting import load as load
+from .workflow.model import Model as Model
+from .workflow.totals import biomass_matrix as biomass_matrix
+from .workflow.totals import total_draws as total_draws
+from .workflow.totals import totals as totals
+from .workflow.validation import cross_validate as cross_validate
+from .workflow.validation import learning_curve as learning_curve

@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
+from functools import cache
 from typing import Any, TypeVar
 
 from tqdm import tqdm
@@ -51,3 +52,15 @@ def map_threads(work: Callable[[Item], Result], items: Iterable[Item], workers: 
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def single_threaded_blas() -> Any:
+    """A context for work that is spread over the cores already, so that BLAS's own threads do not contend with it."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
