@@ -42,7 +42,7 @@ def listed(names: Iterable[Any], most: int = 8) -> str:
 
 def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
     if value not in list(choices):
-        raise InputError(f"`{name}` must be one of {listed(choices, 20)}, not {value!r}.")
+        raise InputError(f"`{name}` must be one of {', '.join(map(repr, choices))}; not {value!r}.")
 
 
 def check_between(name: str, value: Any, low: float, high: float = math.inf) -> None:

@@ -19,13 +19,15 @@ MOST_BYTES = 2_000_000_000  # unpacked
 _MANIFEST = "model.json"
 
 
-def pack(state: dict[str, Any]) -> bytes:
+def pack(state: dict[str, Any], compress: bool = True) -> bytes:
     """Nested dicts and lists of JSON values, arrays, data frames and ONNX bytes, as an archive."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
 
         def add(name: str, data: bytes | str, compression: int = zipfile.ZIP_DEFLATED) -> str:
-            archive.writestr(zipfile.ZipInfo(name), data, compression, 1)  # no date, so equal models are equal files
+            archive.writestr(
+                zipfile.ZipInfo(name), data, compression * compress, 1
+            )  # no date, so equal models are equal files
             return name
 
         def stored(value: Any) -> Any:

@@ -39,6 +39,8 @@ def to_columns(table: pd.DataFrame) -> list[Column]:
 
 
 def _encode(column: pd.Series) -> Column:
+    if column.dtype == "period[D]":
+        return {"kind": "date", "values": _seconds(column.dt.to_timestamp()) / 86400}
     if column.dtype == object:
         held = types.infer_dtype(column)
         if held == "date":
@@ -118,6 +120,6 @@ def _decode(column: Column) -> Any:
         return values
     micro = np.round(np.where(missing, 0, values) * (86400e6 if kind == "date" else 1e6)).astype(np.int64)
     stamps = pd.Series(micro.view("m8[us]" if kind == "duration" else "M8[us]")).mask(missing)
-    if kind == "date":
-        return stamps.dt.date.astype(object).where(~missing, None)
+    if kind == "date":  # a column of objects with no date in it would not show what it is
+        return stamps.dt.to_period("D") if missing.all() else stamps.dt.date.astype(object).where(~missing, None)
     return stamps.dt.tz_localize("UTC").dt.tz_convert(column["zone"]) if column.get("zone") else stamps

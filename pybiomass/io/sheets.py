@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
 import charset_normalizer
 import numpy as np
@@ -283,8 +284,12 @@ def write_table(table: pd.DataFrame, path: PathLike) -> None:
         elif scratch.suffix.lower() in WORKBOOK_SUFFIXES:
             raise InputError(f"Cannot write '{path}': tables are written as .csv or .parquet.")
         else:
-            safe = pd.DataFrame({position: _for_csv(column) for position, (_, column) in enumerate(table.items())})
-            safe.to_csv(scratch, index=False, header=list(_for_csv(pd.Series(table.columns))), lineterminator="\n")
+            write_csv(table, scratch)
+
+
+def write_csv(table: pd.DataFrame, target: Path | TextIO) -> None:
+    safe = pd.DataFrame({position: _for_csv(column) for position, (_, column) in enumerate(table.items())})
+    safe.to_csv(target, index=False, header=list(_for_csv(pd.Series(table.columns))), lineterminator="\n")
 
 
 def _for_csv(column: pd.Series) -> pd.Series:

@@ -42,18 +42,22 @@ def satterthwaite(fit: Regression, contrasts: np.ndarray) -> np.ndarray:
     return 1 / ((slopes[identified] ** 2 / bend[identified, None]).sum(axis=0) + 1 / residual_df)
 
 
-def coefficients(fit: Regression, level: float) -> pd.DataFrame:
-    error, df = np.sqrt(np.diag(covariance(fit))), satterthwaite(fit, np.eye(fit.structure.p))
-    statistic = fit.beta / error
+def coefficients(fit: Regression, level: float, first: np.ndarray | None = None) -> pd.DataFrame:
+    """The fixed effects, with t tests. `first` is a contrast to take the place of the first."""
+    contrasts = np.eye(fit.structure.p)
+    contrasts[0] = contrasts[0] if first is None else first
+    error, df = np.sqrt(np.diag(contrasts @ covariance(fit) @ contrasts.T)), satterthwaite(fit, contrasts)
+    estimate = contrasts @ fit.beta
+    statistic = estimate / error
     columns = {
         "term": fit.design.fixed_names,
-        "estimate": fit.beta,
+        "estimate": estimate,
         "std_error": error,
         "statistic": statistic,
         "df": df,
     }
     return pd.DataFrame(
-        columns | {"p_value": 2 * special.stdtr(df, -np.abs(statistic))} | _limits(fit.beta, error, df, level)
+        columns | {"p_value": 2 * special.stdtr(df, -np.abs(statistic))} | _limits(estimate, error, df, level)
     )
 
 
@@ -113,8 +117,11 @@ def scatter(fit: Regression) -> pd.DataFrame:
     return pd.DataFrame({"group": group, "level": levels, "n": counts, "sigma": np.sqrt(variance[:-1]), "df": df[:-1]})
 
 
-def group_effects(uncertainty: Uncertainty, level: float, with_fixed: bool) -> pd.DataFrame:
-    """Each level's random effects or, `with_fixed`, its whole coefficients, with intervals from `uncertainty`."""
+def group_effects(uncertainty: Uncertainty, level: float, with_fixed: bool, centred: bool = False) -> pd.DataFrame:
+    """Each level's random effects or, `with_fixed`, its whole coefficients, with intervals from `uncertainty`.
+
+    If `centred`, the intercept is the line's height at the mean of the predictors.
+    """
     fit, solution, tables = uncertainty.fit, uncertainty.solution, []
     q, fixed_names = fit.structure.q, fit.design.fixed_names
     for index, grouping in enumerate(fit.formula.groupings):
@@ -127,10 +134,11 @@ def group_effects(uncertainty: Uncertainty, level: float, with_fixed: bool) -> p
         df = fit.scatter.df[:-1] if taxon else np.full(len(levels), fit.scatter.df[-1])
         for term in dict.fromkeys([*fixed_names, *names] if with_fixed else names):
             z = fit.problem.z_bases[place][names.index(term)] if term in names else np.zeros(len(names))
-            estimate, dense = effects @ z, np.zeros((len(levels), q + fit.structure.p))
-            if with_fixed and term in fixed_names:
-                dense[:, q:] = fit.problem.x_basis[fixed_names.index(term)]
-                estimate = estimate + fit.beta[fixed_names.index(term)]
+            x = with_fixed * (np.array(fixed_names) == term)
+            if centred and term == INTERCEPT:
+                x, z = fit.x.mean(axis=0), fit.problem.rows.groups[place].z.mean(axis=0)
+            estimate, dense = effects @ z + x @ fit.beta, np.zeros((len(levels), q + fit.structure.p))
+            dense[:, q:] = x @ fit.problem.x_basis
             if place == 0:
                 dense -= z @ solution.coupling[0]
             else:

@@ -2,6 +2,7 @@
 
 The line is lme4's. Its error is worked out again with each taxon's own scatter, and with the variances between groups
 raised by about one standard error of a zero estimate, so that a singular fit does not pass for certainty.
+How far that moves the line counts as part of its error.
 """
 
 from __future__ import annotations
@@ -51,7 +52,8 @@ class Uncertainty:
         taxon = fit.taxon_codes(rows)
         unseen = [part.codes >= levels for part, levels in zip(rows.groups, fit.structure.levels, strict=True)]
         new = unseen[fit.taxon_index]
-        line = fit.sigma**2 * fit.problem.variances(self.solution, rows)
+        shift = fit.problem.values(self.solution, rows) - fit.problem.values(fit.solution, rows)
+        line = fit.sigma**2 * fit.problem.variances(self.solution, rows) + shift**2
         # For a new taxon the line's error is mostly that of the mean over taxa, and is as poorly known as their variance.
         spreads: list[tuple[np.ndarray, np.ndarray | float]] = [
             (fit.scatter.variance[taxon] + line * ~new, fit.scatter.df[taxon])
@@ -68,15 +70,15 @@ class Uncertainty:
         if len(unseen) > 1:
             flags["flag_new_group"] = np.any(unseen, axis=0)
         centre, scatter = fit.centre(rows), fit.scatter.variance[taxon]
-        errors, coefficients = _Draws(self, rows).start, dict(zip(fit.design.fixed_names, fit.beta, strict=True))
+        errors, coefficients = _Draws(self, rows, shift).start, dict(zip(fit.design.fixed_names, fit.beta, strict=True))
         return Forecast(complete, label, fit.formula.scale, centre, scatter, spreads, flags, errors, coefficients)
 
 
 class _Draws:
     """Draws of the error that `Uncertainty.forecast` describes. One draw has one set of coefficients for all rows."""
 
-    def __init__(self, uncertainty: Uncertainty, rows: Matrices) -> None:
-        self.uncertainty, self.fit, self.rows = uncertainty, uncertainty.fit, rows
+    def __init__(self, uncertainty: Uncertainty, rows: Matrices, shift: np.ndarray) -> None:
+        self.uncertainty, self.fit, self.rows, self.shift = uncertainty, uncertainty.fit, rows, shift
 
     def start(self, seed: int, draws: int) -> Errors:
         fit, solution, stream = self.fit, self.uncertainty.solution, self.uncertainty.stream
@@ -130,6 +132,7 @@ class _Draws:
                 noise[members] *= sd
             noise += values
             values[order] = noise
+            values += self.shift[chosen, None].astype(np.float32)
             return values
 
         return errors

@@ -17,7 +17,8 @@ from pybiomass.stats.latent import Weighings
 from pybiomass.stats.optimise import best_optimum, descend
 from pybiomass.stats.problem import Problem
 
-PRIOR_DF = 4  # how many animals' worth of the common scatter each taxon's own is blended with
+PRIOR_DF = 4  # how many animals' worth of the common scatter a rare taxon's own is blended with
+FADING_DF = 10  # that weight is halved for a taxon with this many of its own: a fixed one narrows the widest taxa
 SINGULAR = 1e-4  # lme4's tolerance for a standard deviation of zero, relative to the residual one
 _MOST_ROUNDS = 1000
 
@@ -126,11 +127,11 @@ class Regression:
         if not self.mixed:
             df = np.maximum(df, 1)
             return Scatter(np.repeat(squares / df, 2), np.repeat(df, 2))
-        prior = self.sigma**2
+        prior, weight = self.sigma**2, PRIOR_DF / (1 + df / FADING_DF)
         for _ in range(20):  # the prior's likeliest scale is the harmonic mean of the shrunken variances
-            variance = (squares + PRIOR_DF * prior) / (df + PRIOR_DF)
+            variance = (squares + weight * prior) / (df + weight)
             prior = max(1 / np.mean(1 / variance), 0.01 * self.sigma**2)
-        return Scatter(np.append(variance, variance.mean()), np.append(df + PRIOR_DF, max(df.sum(), PRIOR_DF)))
+        return Scatter(np.append(variance, variance.mean()), np.append(df + weight, max(df.sum(), PRIOR_DF)))
 
     def _estimate(self) -> None:
         n = self.structure.n
@@ -206,11 +207,10 @@ class Regression:
             self.__dict__.pop(name, None)
 
     def information(self, precision: np.ndarray | float = 1.0) -> CrossProducts:
-        """Cross-products that give the effects' covariances, for rows of the given relative precision."""
+        """Cross-products that weigh each row by what it really tells, and by its relative `precision`."""
         rows, weights = self._informative_rows()
-        cross = self.problem.cross_products(np.zeros((self.structure.n, 1)), rows, weights * precision)
-        cross.ww[0, -1, -1] = 1  # the response plays no part
-        return cross
+        y = self.problem.values(self.solution, rows) + self.estimates.y - self.fitted
+        return self.problem.cross_products(y[:, None], rows, weights * precision)
 
     def _informative_rows(self) -> tuple[Matrices, np.ndarray]:
         """Rows and weights that carry as much information as the weighings do.

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from pybiomass.errors import InputError
-from pybiomass.parallel import map_threads, progress_bar, single_threaded_blas
+from pybiomass.parallel import progress_bar
 from pybiomass.stats.deviance import solve
 from pybiomass.stats.inference import random_parameters
 from pybiomass.stats.optimise import best_optimum
@@ -76,14 +76,9 @@ def bootstrap(fit: Regression, replicates: int, seed: int) -> pd.DataFrame:
         raise InputError("The bootstrap is not available for a robust fit, or one to batched or censored weights.")
     step = int(np.clip(_CELLS // (fit.structure.n + fit.cross.zw.size + fit.cross.ww.size), 1, _MOST_AT_ONCE))
 
-    def some(start: int) -> pd.DataFrame:
-        return refit_all(
-            fit, simulate_responses(fit, min(step, replicates - start), np.random.default_rng([seed, start]))
-        )
-
-    parts = []
-    with single_threaded_blas(), progress_bar("Bootstrap", replicates, "fits") as bar:
-        for part in map_threads(some, range(0, replicates, step)):
-            parts.append(part)
-            bar.update(len(part))
+    parts, rng = [], np.random.default_rng(seed)
+    with progress_bar("Bootstrap", replicates, "fits") as bar:
+        for start in range(0, replicates, step):  # threads would only queue for BLAS's lock on matrices this small
+            parts.append(refit_all(fit, simulate_responses(fit, min(step, replicates - start), rng)))
+            bar.update(len(parts[-1]))
     return pd.concat(parts, ignore_index=True)

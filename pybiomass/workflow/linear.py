@@ -81,12 +81,16 @@ class LinearModel(Model):
 
     @property
     def taxon_column(self) -> str | None:
-        """The column that folds are stratified by, and figures coloured by."""
         fit = self.main[0].fit
         if not fit.mixed:
             return self.group
         columns = fit.formula.groupings[fit.problem.order[fit.taxon_index]].columns
         return max(columns, key=lambda name: self.data[name].nunique())
+
+    def held_out(self) -> pd.DataFrame:
+        from pybiomass.workflow.validation import held_out, make_folds
+
+        return held_out(self, self.data, make_folds(self, self.data, 5, 0))
 
     def weighings(self, data: pd.DataFrame) -> Weighings:
         return read_weighings(data, self.response, self.settings.batch, self.settings.censored)
@@ -272,6 +276,13 @@ class LinearModel(Model):
         for part in self.main:
             values[part.fit.used] = simulate_responses(part.fit, nsim, rng, conditional)
         return pd.DataFrame(values, self.data.index, [f"sim_{number + 1}" for number in range(nsim)])
+
+    def fixed_part(self) -> pd.DataFrame:
+        """`fitted` without the random effects, for each row of `augment`."""
+        values = np.full(len(self.data), np.nan)
+        for part in self.main:
+            values[part.fit.used] = part.fit.x @ part.fit.beta
+        return pd.DataFrame({"fitted": values}, self.data.index)
 
     @cached_property
     def statsmodels(self) -> Any:

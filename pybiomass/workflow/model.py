@@ -37,8 +37,11 @@ class Stored(ABC):
     @abstractmethod
     def restore(cls, state: dict[str, Any]) -> Stored: ...
 
-    def to_bytes(self) -> bytes:
-        return pack({"kind": self.kind, **self.state()})
+    def finish(self) -> None:  # noqa: B027
+        """Fit whatever was left until it is needed."""
+
+    def to_bytes(self, compress: bool = True) -> bytes:
+        return pack({"kind": self.kind, **self.state()}, compress)
 
     def save(self, path: PathLike) -> None:
         """Write the model to one file, which `load` opens in Python and `bm_load` in R.
@@ -48,6 +51,7 @@ class Stored(ABC):
         path
             The file, by custom ending in .pbm.
         """
+        self.finish()
         with atomic(path) as scratch:
             scratch.write_bytes(self.to_bytes())
 
@@ -57,6 +61,7 @@ class Model(Stored):
 
     response: str  # the column that is estimated
     conditions: dict[str, Any]  # those of CONDITIONS under which it holds
+    needs_frames: ClassVar[bool] = False
 
     @abstractmethod
     def forecasts(self, data: pd.DataFrame, frames: pd.DataFrame | None = None) -> list[Forecast]:
@@ -76,6 +81,15 @@ class Model(Stored):
 
     @abstractmethod
     def plot(self, kind: str = "fit") -> Any: ...
+
+    def held_out(self) -> pd.DataFrame | None:
+        """Its weighed animals, each predicted without it; None if it was fitted to none."""
+        return None
+
+    @property
+    def taxon_column(self) -> str | None:
+        """The column that folds are stratified by, and figures coloured by."""
+        return "taxon"
 
     @property
     def unit(self) -> str | None:

@@ -14,6 +14,7 @@ from pybiomass.io.sheets import as_text
 from pybiomass.stats import inference
 from pybiomass.stats.expressions import numbers, quoted
 from pybiomass.stats.forecast import Forecast
+from pybiomass.stats.formula import parse_formula
 from pybiomass.workflow import speeds
 from pybiomass.workflow.linear import LinearModel, Settings, check_weighed
 from pybiomass.workflow.lines import Lines
@@ -24,6 +25,8 @@ RANKS = ("genus", "family", "order")
 LEAST_TAXA = 3  # for partial pooling, and for a rank to have its own variance
 LEAST_TIMED, LEAST_TIMED_SHARE = 8, 0.25  # of the weighed animals, for speed to be used by default
 LEAST_BOUNDED = 5  # weighed animals with only a bound, for their own offset to be tried
+LEAST_TO_BEND = 30  # weighed animals, for a curve in speed to be tried
+CLEAR_T = 2.5  # the t statistic at which a further term is kept
 UNIDENTIFIED = "(unidentified)"
 _SPEED, _OFFSET = "log(speed_px_s)", "speed_bounded"
 
@@ -44,9 +47,11 @@ class SpecimenModel(LinearModel):
         self.data = data[[name for name in dict.fromkeys([*kept, settings.batch, settings.censored]) if name in data]]
         self.reason = state["reason"] if state else ""
         if state:
-            self.prior = state["prior"] and speeds.SpeedPrior(*state["prior"])
-            self.with_speed = state["with_speed"] and Lines.restore(self, state["with_speed"])
-            self.area_only = Lines.restore(self, state["area_only"])
+            if state["prior"]:
+                self.prior = speeds.SpeedPrior(*state["prior"])
+            self.with_speed = Lines.restore(self, state["with_speed"]) if "with_speed" in state else None
+            if "area_only" in state or not self.with_speed:
+                self.area_only = Lines.restore(self, state["area_only"])
         else:
             self._choose()
         self.main = (self.with_speed or self.area_only).main
@@ -66,9 +71,7 @@ class SpecimenModel(LinearModel):
             )
         self.with_speed = None
         if wanted or (wanted is None and timed >= LEAST_TIMED and signs.sum() >= LEAST_TIMED_SHARE * weighed.sum()):
-            self.with_speed, why = self._lines(signs, [_SPEED])
-            if (weighed & (kind == speeds.BOUNDED)).sum() >= LEAST_BOUNDED:
-                self._try_offset(signs)
+            self.with_speed, why = self._speed_lines(signs, int((weighed & (kind == speeds.BOUNDED)).sum()))
             self.reason = (
                 f"{why} Speed is used where there is a sign of it ({signs.sum()} of {weighed.sum()} weighed animals)."
             )
@@ -87,7 +90,7 @@ class SpecimenModel(LinearModel):
         return self._lines(~np.isnan(self.weighings(self.data).value + numbers(self.data, "area_px")), [])[0]
 
     @cached_property
-    def prior(self) -> speeds.SpeedPrior | None:
+    def prior(self) -> speeds.SpeedPrior:
         return speeds.fit_prior(self.data)
 
     def _lines(self, rows: np.ndarray, extra: list[str]) -> tuple[Lines, str]:
@@ -117,18 +120,28 @@ class SpecimenModel(LinearModel):
         )
         return Lines.plan(self, fixed, separate), f"{why}, {cause}."
 
-    def _try_offset(self, rows: np.ndarray) -> None:
-        """Let the weighed animals with only a bound correct what is assumed of them, if they clearly differ from it."""
-        try:
-            lines = self._lines(rows, [_SPEED, _OFFSET])[0]
-            if (
-                not lines.own
-                and not self.settings.by
-                and inference.coefficients(lines.pooled.fit, 0.95)["p_value"].iloc[-1] < 0.05
-            ):
-                self.with_speed = lines
-        except FitError:
-            return
+    def _speed_lines(self, rows: np.ndarray, bounded: int) -> tuple[Lines, str]:
+        """The lines with speed, and with each further term that these animals clearly call for.
+
+        Drag grows faster than speed, so a straight line makes the fastest animals too light; the default model may
+        bend upwards. Weighed animals with only a bound may correct what is assumed of their speed.
+        """
+        terms, middle = [_SPEED], float(f"{self.training_rows['speed_px_s'][rows].median():.2g}")
+        lines, why = self._lines(rows, terms)
+        trials = [(f"I(log(speed_px_s/{middle:g})^2)", True)] * (
+            self.settings.method is None and int(rows.sum()) >= LEAST_TO_BEND
+        )
+        trials += [(_OFFSET, False)] * (bounded >= LEAST_BOUNDED)
+        for term, upwards_only in [] if lines.own or self.settings.by else trials:
+            try:
+                longer = self._lines(rows, [*terms, term])[0]
+                fit = longer.pooled.fit
+            except FitError:
+                continue
+            statistic = fit.beta[-1] / np.sqrt(inference.covariance(fit)[-1, -1])
+            if (statistic if upwards_only else abs(statistic)) > CLEAR_T:
+                lines, terms = longer, [*terms, term]
+        return lines, why
 
     @cached_property
     def training_rows(self) -> pd.DataFrame:
@@ -139,7 +152,7 @@ class SpecimenModel(LinearModel):
         check_columns(data, ["area_px"])
         readings, area = speeds.read_speeds(data), numbers(data, "area_px")
         speed, doubt = readings.speed, np.zeros(len(data))
-        if (readings.kind > speeds.TIMED).any() and self._can_use_speed and self.prior:
+        if (readings.kind > speeds.TIMED).any() and self._can_use_speed:
             speed, doubt = speeds.best_speeds(readings, area, self.prior)
         table = pd.DataFrame({"area_px": area, "speed_px_s": speed, _OFFSET: 1.0 * (readings.kind == speeds.BOUNDED)})
         if "specimen" in data:
@@ -182,19 +195,36 @@ class SpecimenModel(LinearModel):
             lines = self.with_speed if self.with_speed and kind != speeds.UNKNOWN else self.area_only
             for forecast in lines.forecasts(table, np.flatnonzero(kinds == kind), speeds.LABELS[kind], cautious):
                 if kind > speeds.TIMED:
-                    variance = forecast.coefficients[_SPEED] ** 2 * doubt[forecast.rows]
+                    slope = _speed_slope(forecast.coefficients, table["speed_px_s"].to_numpy()[forecast.rows])
+                    variance = slope**2 * doubt[forecast.rows]
                     # How far beyond their bounds the fast animals lie is one guess for all of them.
                     forecast = forecast.widened(variance, variance * (kind == speeds.BOUNDED), "speed bound")
                 found.append(forecast)
         return found
 
+    def finish(self) -> None:
+        if self.with_speed:
+            _ = self.area_only, self.prior
+
     def state(self) -> dict[str, Any]:
-        lines = {"with_speed": self.with_speed and self.with_speed.state(), "area_only": self.area_only.state()}
-        return super().state() | lines | {"response": self.response, "prior": self.prior if self.with_speed else None}
+        lines = {name: vars(self)[name].state() for name in ("with_speed", "area_only") if vars(self).get(name)}
+        return super().state() | lines | {"response": self.response, "prior": vars(self).get("prior")}
 
     @classmethod
     def restore(cls, state: dict[str, Any]) -> SpecimenModel:
         return cls(state["data"], Settings(**state["settings"]), state["conditions"], state)
+
+
+def _speed_slope(coefficients: dict[str, float], speed: np.ndarray) -> np.ndarray:
+    """The change in log mass for a unit change in log speed, at each speed."""
+    terms = [
+        (parse_formula(f"y ~ {name}").predictors[0], beta)
+        for name, beta in coefficients.items()
+        if "speed_px_s" in name
+    ]
+    return np.sum(
+        [beta * (term.at(speed * np.exp(0.5)) - term.at(speed * np.exp(-0.5))) for term, beta in terms], axis=0
+    )
 
 
 def _response(data: pd.DataFrame) -> str:

@@ -160,6 +160,16 @@ def biomass_matrix(
     return wide.rename_axis(columns=None).reset_index()
 
 
+def default_keys(model: Model, specimens: pd.DataFrame) -> list[str]:
+    """The sample (or else the device's station) and the taxon, as far as the table has them."""
+    known = [
+        name
+        for name in ("sample", "station", model.taxon_column)
+        if name in specimens and specimens[name].notna().any()
+    ]
+    return [str(name) for name in dict.fromkeys(known) if name != "station" or "sample" not in known]
+
+
 class _Sums:
     """The cells of a totals table. Each has a sum of the imaged animals and, given samples, a sum scaled up."""
 

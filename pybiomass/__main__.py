@@ -1,0 +1,3 @@
+from pybiomass.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,95 @@
+"""The report: one HTML file that needs nothing else."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+
+import jinja2
+import pandas as pd
+
+from pybiomass.errors import FitError, InputError, check_columns
+from pybiomass.io.files import PathLike, as_path, atomic, check_not_input
+from pybiomass.reporting import sections
+from pybiomass.reporting.methods import methods
+from pybiomass.workflow.evaluation import metrics
+from pybiomass.workflow.model import Model
+from pybiomass.workflow.totals import By, Samples, default_keys, totals
+from pybiomass.workflow.validation import quietly
+
+
+def report(
+    model: Model,
+    specimens: pd.DataFrame,
+    path: PathLike,
+    *,
+    frames: pd.DataFrame | None = None,
+    samples: Samples = None,
+    by: By = None,
+    title: str = "Biomass report",
+    notes: Sequence[str] = (),
+) -> Path:
+    """Write a self-contained HTML report: the totals, how far to trust them, the model's checks, and a methods paragraph.
+
+    Parameters
+    ----------
+    model
+        Any mass model.
+    specimens
+        The animals to estimate and sum.
+    path
+        The file to write.
+    frames
+        The frames table. It adds pictures of the flagged animals, and image models need it.
+    samples
+        A sample sheet, as for `totals`.
+    by
+        The columns to sum by; the sample and the taxon by default.
+    title
+        The page's heading.
+    notes
+        Sentences to show under "Data quality".
+
+    Returns
+    -------
+    The path of the report.
+    """
+    check_columns(specimens, [], "`specimens`")
+    check_not_input([as_path(path)], samples)
+    if not isinstance(model, Model):
+        raise InputError(f"`model` must be a mass model, not {type(model).__name__}.")
+    keys = default_keys(model, specimens) if by is None else [by] if isinstance(by, str) else list(by)
+    given = {"samples": samples, "frames": frames if model.needs_frames else None}
+    overall = totals(model, specimens, **given).iloc[0]  # type: ignore[arg-type]
+    with quietly():
+        tables = {
+            part: totals(model, specimens, part, **given) for part in [*((key,) for key in keys), tuple(keys)] if part
+        }  # type: ignore[arg-type]
+    notes, held_out, checks = [notes] if isinstance(notes, str) else list(notes), None, None
+    if model.glance()["n_obs"].iloc[0]:
+        checks = model.diagnose()
+        try:
+            held_out = model.held_out()
+        except (FitError, InputError) as error:
+            notes.append(f"No cross-validation was possible. {error}")
+    scores = (
+        metrics(held_out)
+        if held_out is not None and (held_out["observed"] + held_out["pred_median"]).notna().any()
+        else None
+    )
+    parts = [sections.answer(model, overall, tables), sections.trust(model, overall, scores, checks)]
+    parts += [sections.quality(specimens, frames, notes), sections.coefficients(model)]
+    if checks is not None:
+        parts.append(sections.diagnostics(model, checks, parts[-1]))
+    if scores is not None:
+        parts.append(sections.accuracy(model, held_out, scores))
+    parts.append(methods(model, specimens, scores is not None, samples is not None))
+    template = jinja2.Environment(autoescape=True, trim_blocks=True).from_string(
+        (files(__package__) / "page.html").read_text("utf-8")
+    )
+    simulated = "notes" in specimens and specimens["notes"].isin(["simulated"]).any()
+    with atomic(path) as scratch:
+        page = template.render(title=title, sections=[part for part in parts if part.blocks], simulated=simulated)
+        scratch.write_text(page, "utf-8", errors="replace")
+    return as_path(path)

@@ -1,0 +1,194 @@
+"""From an export to estimates, totals and a report, in one call."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+import warnings
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pybiomass.errors import DataWarning, InputError, warn, whole_number
+from pybiomass.io.export import list_frames
+from pybiomass.io.files import PathLike, as_path, check_not_input
+from pybiomass.io.samples import read_samples
+from pybiomass.io.sheets import write_table
+from pybiomass.reporting.page import report
+from pybiomass.workflow.fitting import fit, load
+from pybiomass.workflow.frames import measure, read_frames
+from pybiomass.workflow.model import Model
+from pybiomass.workflow.specimens import check_masses, summarize
+from pybiomass.workflow.totals import Samples, default_keys, totals
+
+OUTPUTS = (
+    "frames.csv",
+    "specimens.csv",
+    "estimates.csv",
+    "totals.csv",
+    "weight_problems.csv",
+    "model.pbm",
+    "report.html",
+)
+
+
+def run(
+    export: PathLike,
+    out: PathLike,
+    *,
+    masses: PathLike | pd.DataFrame | None = None,
+    model: Model | PathLike | None = None,
+    samples: Samples = None,
+    method: str | None = None,
+    by: str | None = None,
+    unit: str | None = None,
+    mass_column: str | None = None,
+    specimen_column: str | None = None,
+    decimal: str | None = None,
+    worksheet: str | None = None,
+    px_per_mm: float | None = None,
+    specimen_from: str = "auto",
+    device_areas: bool = False,
+    overlays: bool = False,
+    workers: int | None = None,
+) -> pd.DataFrame:
+    """Measure an export, fit or apply a model, and write the tables, the model and a report.
+
+    Parameters
+    ----------
+    export
+        An export folder, a folder of images, or a table. Where there are no images, the device's own areas are used.
+    out
+        The folder for the results. Earlier results there are replaced, once all the new ones are ready.
+    masses
+        The weights sheet. A model is fitted to it, unless `model` is given.
+    model
+        A model, or its file, to apply.
+    samples
+        A sample sheet, as for `totals`.
+    method, by
+        As for `fit`.
+    unit, mass_column, specimen_column, decimal, worksheet
+        As for `summarize`.
+    px_per_mm, specimen_from, workers
+        As for `measure`.
+    device_areas
+        Whether to use the device's own areas even where there are images.
+    overlays
+        Whether to draw contact sheets of the outlines, in `out`/overlays.
+
+    Returns
+    -------
+    The estimates: a row for each animal.
+    """
+    if masses is None and model is None:
+        raise InputError("Give the weights to fit a model to (`masses`), or a saved model to apply (`model`).")
+    folder = as_path(out, "out")
+    if folder.is_file():
+        raise InputError(f"'{folder}' is a file; `out` must be a folder.")
+    check_not_input([folder / name for name in OUTPUTS], export, masses, samples)
+    sheet: dict[str, Any] = {
+        "unit": unit,
+        "mass_column": mass_column,
+        "specimen_column": specimen_column,
+        "decimal": decimal,
+        "worksheet": worksheet,
+    }
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", DataWarning)
+        # Every sheet is read before the long step, so that a fault in one costs seconds.
+        applied = model if model is None or isinstance(model, Model) else load(model)
+        if applied is not None and not isinstance(applied, Model):
+            raise InputError(f"'{model}' does not hold a mass model.")
+        listed = list_frames(export, specimen_from)
+        problems = None if masses is None else check_masses(listed, masses, **sheet)
+        samples = None if samples is None else read_samples(samples)
+        if device_areas or listed["path"].isna().all():
+            warn(
+                "The areas are the device's own, " + ("as asked." if device_areas else "because no images were found.")
+            )
+            frames = read_frames(export, px_per_mm=px_per_mm)
+        else:
+            frames = measure(listed, workers, px_per_mm=px_per_mm, overlays=folder / "overlays" if overlays else None)
+        specimens = summarize(frames, masses, **sheet)
+        used = applied or fit(specimens, method=method, by=by)
+        images = frames if used.needs_frames else None
+        predicted = used.predict(specimens, frames=images).drop(columns="specimen")
+        summed = totals(used, specimens, default_keys(used, specimens), samples=samples, frames=images)
+    notes = list(dict.fromkeys(str(warning.message) for warning in caught if warning.category is DataWarning))
+    for note in notes:
+        warn(note)
+    estimates = pd.concat([specimens.filter(["specimen", "sample", "taxon", used.response]), predicted], axis=1)
+    estimates = estimates.join(specimens.filter(regex="^flag_").drop(columns=estimates.columns, errors="ignore"))
+    tables = {
+        "frames.csv": frames,
+        "specimens.csv": specimens,
+        "estimates.csv": estimates,
+        "totals.csv": summed,
+        "weight_problems.csv": problems,
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    staging = Path(tempfile.mkdtemp(prefix=".writing-", dir=folder))
+    try:
+        for name, table in tables.items():
+            if table is not None:
+                write_table(table, staging / name)
+        used.save(staging / "model.pbm")
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", DataWarning)
+            report(used, specimens, staging / "report.html", frames=frames, samples=samples, notes=notes)
+        _publish(staging, folder, keep=model if isinstance(model, str | Path) else None)
+    finally:
+        shutil.rmtree(staging)
+    return estimates
+
+
+def _publish(staging: Path, folder: Path, keep: PathLike | None) -> None:
+    """Move the results into place. The report goes first and comes last, so it never stands beside other tables."""
+    (folder / "report.html").unlink(missing_ok=True)
+    for name in OUTPUTS:
+        target = folder / name
+        if keep is not None and target.exists() and target.samefile(as_path(keep)):
+            continue
+        if (staging / name).exists():
+            (staging / name).replace(target)
+        else:
+            target.unlink(missing_ok=True)
+
+
+def demo(out: PathLike = "pybiomass-demo", specimens: int = 80, seed: int = 0) -> pd.DataFrame:
+    """Simulate an export, and run the whole analysis on it.
+
+    Parameters
+    ----------
+    out
+        The folder for the results, and for the simulated export in `out`/export.
+    specimens
+        The number of simulated animals.
+    seed
+        The same seed gives the same animals.
+
+    Returns
+    -------
+    The estimates: a row for each simulated animal.
+    """
+    from pybiomass.synthetic.export import simulate
+
+    specimens, seed, folder = (
+        whole_number("specimens", specimens, 15),
+        whole_number("seed", seed, 0),
+        as_path(out, "out"),
+    )
+    export = folder / "export"
+    if (
+        folder.exists()
+        and not (export / "SIMULATED.txt").exists()
+        and (folder.is_file() or set(folder.iterdir()) - {export})
+    ):
+        raise InputError(f"'{folder}' holds other files, which the demo might replace. Give it a new folder.")
+    if not (export / "SIMULATED.txt").exists():
+        simulate(export, specimens, frame_gap_s=0.2, seed=seed)
+    else:
+        warn(f"The simulated export in '{export}' is used again. Delete it for a new one.")
+    return run(export, folder, masses=export / "weights.csv", samples=export / "samples.csv")

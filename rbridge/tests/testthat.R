@@ -1,0 +1,4 @@
+library(testthat)
+library(pybiomass)
+
+test_check("pybiomass")

@@ -1,0 +1,128 @@
+# The example on the help page of each generated function.
+
+## simulate
+truth <- bm_simulate(tempfile(), 10, images = FALSE)
+head(truth)
+
+## demo
+bm_demo(tempfile(), 20)
+
+## run
+folder <- bm_example()$folder
+estimates <- bm_run(folder, tempfile(), masses = file.path(folder, "weights.csv"))
+head(estimates)
+
+## doctor
+bm_doctor()
+
+## measure
+folder <- tempfile()
+bm_simulate(folder, 3)
+head(bm_measure(folder, workers = 2))
+
+## read_frames
+head(bm_read_frames(bm_example()$folder))
+
+## draw_overlays
+bm_draw_overlays(bm_example(30, images = TRUE)$frames, tempfile(), per_track = 1)
+
+## tracks
+head(bm_tracks(bm_example()$frames))
+
+## summarize
+example <- bm_example()
+head(bm_summarize(example$frames, masses = file.path(example$folder, "weights.csv")))
+
+## check_masses
+weights <- data.frame(specimen = c("sim0001", "sim0002", "sim002"), mass_mg = c(0.2, 0, 0.1))
+bm_check_masses(bm_example()$frames, weights)
+
+## read_table
+bm_read_table(file.path(bm_example()$folder, "samples.csv"))
+
+## write_table
+bm_write_table(bm_example()$specimens, tempfile(fileext = ".csv"))
+
+## fit
+specimens <- bm_example()$specimens
+bm_fit(specimens)
+bm_fit(specimens, method = "ols", by = "taxon")
+specimens |> bm_fit(log(mass_mg) ~ log(area_px) + (log(area_px) | taxon))
+
+## load
+path <- tempfile(fileext = ".pbm")
+bm_save(bm_fit(bm_example()$specimens), path)
+bm_load(path)
+
+## from_equations
+# These coefficients are made up.
+equations <- data.frame(taxon = "Asellus", a = -4.7, b = 2.4, log_base = "e", predictor = "length_mm", residual_sd = 0.3)
+predict(bm_from_equations(equations), data.frame(taxon = "Asellus", length_mm = c(4, 8)))
+
+## totals
+example <- bm_example()
+model <- bm_fit(example$specimens)
+example$specimens |> bm_totals(model, by = "taxon")
+bm_totals(model, example$specimens, by = "site", samples = file.path(example$folder, "samples.csv"))
+
+## total_draws
+specimens <- bm_example()$specimens
+draws <- bm_total_draws(bm_fit(specimens), specimens, by = "sample")
+with(draws, quantile(biomass_mg[sample == "S1"] / biomass_mg[sample == "S2"], c(0.025, 0.5, 0.975)))
+
+## biomass_matrix
+specimens <- bm_example()$specimens
+bm_biomass_matrix(bm_fit(specimens), specimens)
+
+## cross_validate
+head(bm_cross_validate(bm_example()$specimens, method = "mixed"))
+
+## metrics
+bm_example()$specimens |>
+  bm_cross_validate() |>
+  bm_metrics(by = "taxon")
+
+## compare_groups
+bm_compare_groups(bm_cross_validate(bm_example()$specimens))
+
+## evaluate
+head(bm_evaluate(bm_example()$specimens, draws = 100))
+
+## learning_curve
+bm_learning_curve(bm_example()$specimens, sizes = c(15, 35), repeats = 3)
+
+## report
+specimens <- bm_example()$specimens
+bm_report(bm_fit(specimens), specimens, tempfile(fileext = ".html"))
+
+## save_figure
+bm_save_figure(bm_plot_masses(bm_example()$specimens), tempfile(fileext = ".pdf"))
+
+## plot_masses
+bm_plot_masses(bm_example()$specimens)
+
+## plot_predictors
+bm_plot_predictors(bm_example()$specimens)
+
+## plot_predictions
+bm_plot_predictions(bm_cross_validate(bm_example()$specimens))
+
+## plot_groups
+bm_plot_groups(bm_cross_validate(bm_example()$specimens))
+
+## plot_models
+bm_plot_models(bm_evaluate(bm_example()$specimens, draws = 100))
+
+## plot_learning_curve
+bm_plot_learning_curve(bm_learning_curve(bm_example()$specimens, sizes = c(15, 35), repeats = 3))
+
+## plot_track
+bm_plot_track(bm_example()$frames, "sim0001")
+
+## plot_totals
+specimens <- bm_example()$specimens
+bm_plot_totals(bm_totals(bm_fit(specimens), specimens, by = "taxon"))
+
+## plot_confusion
+named <- data.frame(taxon = c("a", "a", "b", "b"), pred_taxon = c("a", "b", "a", "b"), n = c(9, 1, 0, 5))
+bm_plot_confusion(transform(named, share = n / ave(n, taxon, FUN = sum)))

@@ -1,0 +1,85 @@
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import settings
+
+import pybiomass as pb
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+def need(found, what):
+    """Skip a test that lacks a tool. Under CI that is a failure."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not available")
+    return found
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not os.environ.get("PYBIOMASS_TEST_DATA"):
+        pytest.skip("PYBIOMASS_TEST_DATA does not name the folder of real data")
+    return Path(os.environ["PYBIOMASS_TEST_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def lake(real_data):
+    table = pd.read_csv(real_data / "lake-invertebrates" / "length_mass_data_archive.csv")
+    return table.query("no_ind == 1 and BD == 'BL' and M_type == 'DM'")
+
+
+@pytest.fixture(scope="session")
+def rscript():
+    """Run an R script, given as a file or as text, and return what it printed."""
+    program = need(shutil.which("Rscript"), "R")
+
+    def run(script, *arguments):
+        start = [str(script)] if isinstance(script, Path) else ["-e", script]
+        done = subprocess.run([program, *start, *map(str, arguments)], capture_output=True, text=True, timeout=600)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def export(tmp_path_factory):
+    """A small simulated export with images and faults. Tests must not change it."""
+    folder = tmp_path_factory.mktemp("export") / "räkor #1"
+    pb.simulate(folder, 40, frame_gap_s=0.25, weighed=0.8, seed=3)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def frames(export):
+    return pb.measure(export)
+
+
+def simulated_specimens(seed=0, taxa=5, each=30, sd=0.3):
+    """log(mass) = -14 + 1.0 log(area) + 0.6 log(speed), with an intercept and a slope for each taxon."""
+    rng = np.random.default_rng(seed)
+    taxon = np.repeat(np.arange(taxa), each)
+    size = rng.normal(0, 0.7, len(taxon))
+    speed = 6 + 0.4 * size + rng.normal(0, 0.4, len(taxon))
+    own = rng.normal(0, 0.5, taxa)[taxon] + rng.normal(0, 0.12, taxa)[taxon] * size
+    return pd.DataFrame(
+        {
+            "specimen": [f"{number:03}" for number in range(len(taxon))],
+            "taxon": [f"taxon {code}" for code in taxon],
+            "sample": rng.choice(["A", "B", "C"], len(taxon)),
+            "area_px": np.exp(9 + size),
+            "speed_px_s": np.exp(speed),
+            "mass_mg": np.exp(-14 + (9 + size) + 0.6 * speed + own + rng.normal(0, sd, len(taxon))),
+        }
+    )
+
+
+@pytest.fixture
+def specimens():
+    return simulated_specimens()
