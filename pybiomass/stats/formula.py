@@ -84,7 +84,8 @@ def _parse(text: str) -> Formula:
         terms = _expand(effects, order, text)
         nesting = [group for group in _expand(groups, order, text) if group]
         if (
-            not terms
+            not effects
+            or not terms
             or not nesting
             or any(not f.forced_factor and "(" in f.label.split("`")[0] for g in nesting for f in g)
         ):

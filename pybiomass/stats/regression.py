@@ -141,7 +141,7 @@ class Regression:
                 raise InputError(
                     f"Batch weights need a response such as log(mass), not '{self.formula.response.label}'."
                 )
-            y = y - np.where(batched, np.log(np.bincount(batch + 1))[batch + 1], 0) / self.formula.scale.log_factor
+            y = y - np.where(batched, np.log(np.bincount(batch + 1)[batch + 1]), 0) / self.formula.scale.log_factor
         independent = (~batched & ~self.weighings.censored).sum() + len(np.unique(batch[batched]))
         if independent <= self.structure.p:
             raise FitError(f"Too few rows: {independent} weighings cannot fix {self.structure.p} coefficients.")

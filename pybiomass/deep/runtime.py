@@ -1,0 +1,95 @@
+"""ONNX Runtime sessions, on the device that was asked for."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import os
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from pybiomass.errors import BiomassError, InputError, check_choice
+from pybiomass.parallel import worker_count
+
+CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+
+
+def optional(module: str, extra: str) -> Any:
+    """A module that comes with one of the extras."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read once, at ONNX Runtime's import
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise BiomassError(
+            f"This needs {module.partition('.')[0]}, from pybiomass's '{extra}' extra. In a clone, run pip install \".[{extra}]\"; "
+            f"in R, call bm_use({'train = TRUE' if extra == 'train' else ''}) before anything else. ({error})"
+        ) from error
+
+
+@cache
+def cuda_problem() -> str | None:
+    """Why CUDA cannot be used, or None if it can. Only opening a session tells."""
+    runtime = optional("onnxruntime", "cpu")
+    if CUDA not in runtime.get_available_providers():
+        return "the ONNX Runtime that is installed is the CPU build; install the 'gpu' extra in place of 'cpu'"
+    helper = optional("onnx", "gpu").helper
+    ends = [[helper.make_tensor_value_info(name, 1, [1])] for name in "xy"]
+    graph = helper.make_graph([helper.make_node("Relu", ["x"], ["y"])], "probe", *ends)
+    probe = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)]).SerializeToString()
+    with contextlib.redirect_stdout(io.StringIO()) as said:  # ONNX Runtime prints its failures instead of raising them
+        try:
+            runtime.preload_dlls()
+            if runtime.InferenceSession(probe, providers=[CUDA]).get_providers()[0] == CUDA:
+                return None
+        except Exception as error:
+            print(error)
+    return f"its driver or libraries did not load ({' '.join(said.getvalue().split())[:300] or 'no GPU was found'})"
+
+
+def choose_provider(device: str) -> str:
+    check_choice("device", device, ["auto", "cpu", "cuda"])
+    problem = "not asked for" if device == "cpu" else cuda_problem()
+    if device == "cuda" and problem:
+        raise BiomassError(f"device='cuda' cannot be used: {problem}.")
+    return CPU if problem else CUDA
+
+
+class Session:
+    """A loaded network. `provider` is the one that really runs it."""
+
+    def __init__(self, graph: bytes, device: str, name: str) -> None:
+        runtime, wanted = optional("onnxruntime", "cpu"), choose_provider(device)
+        options = runtime.SessionOptions()
+        options.log_severity_level = 4
+        # On the CPU each core takes its own batch, which beats splitting small convolutions among them.
+        options.intra_op_num_threads = 1
+        providers = [(CUDA, {"use_tf32": "0"}), CPU] if wanted == CUDA else [CPU]  # TF32 would move the results
+        try:
+            self._session = runtime.InferenceSession(graph, options, providers=providers)
+        except Exception as error:
+            raise InputError(f"{name} is not an ONNX network that can be loaded, or is damaged: {error}") from error
+        self._session.disable_fallback()
+        self.name, self.provider = name, self._session.get_providers()[0]
+        if device == "cuda" and self.provider != CUDA:
+            raise BiomassError(f"device='cuda' cannot be used: ONNX Runtime would run {name} on the CPU.")
+        self.inputs = {entry.name: entry.shape for entry in self._session.get_inputs()}
+
+    @property
+    def batch_size(self) -> int:
+        fixed = next(iter(self.inputs.values()))[0]
+        return fixed if isinstance(fixed, int) else 64 if self.provider == CUDA else 2
+
+    @property
+    def threads(self) -> int:
+        """For a GPU there is one more than the cores, so that it is never left waiting for images."""
+        return worker_count(None) + (self.provider == CUDA)
+
+    def run(self, inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
+        try:
+            return self._session.run(None, inputs)
+        except Exception as error:
+            shapes = ", ".join(f"{name} {value.shape}" for name, value in inputs.items())
+            raise InputError(f"{self.name} could not run on {shapes}: {error}") from error

@@ -1,0 +1,1 @@
+"""All that needs PyTorch: networks, losses, the training loop and ONNX export."""
