@@ -3,7 +3,7 @@
 Usage: python models/export.py   (needs the `train` extra)
 
 Every parameter keeps the name that it has in the hub's safetensors file and is marked as stored elsewhere, so that
-ONNX Runtime can be handed the hub's own weights. Each graph is checked against PyTorch before it is kept.
+ONNX Runtime can be handed the hub's own weights. Each graph is checked against PyTorch.
 """
 
 from __future__ import annotations
@@ -19,6 +19,9 @@ import timm
 import torch
 from huggingface_hub import hf_hub_download
 from safetensors.numpy import load_file
+
+from pybiomass.deep.pretrained import encoder_graph
+from pybiomass.training.export import TOLERANCE, disagreement, to_onnx
 
 HERE = Path(__file__).parent
 SIDE = 224
@@ -36,8 +39,8 @@ class Pooled(torch.nn.Module):
         super().__init__()
         self.net = net
 
-    def forward(self, images: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        last, stages = self.net.forward_intermediates(images, indices=3)
+    def forward(self, *inputs: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        last, stages = self.net.forward_intermediates(inputs[0], indices=3)
         return tuple(stage.mean((2, 3)) for stage in (*stages[:2], last))
 
 
@@ -49,11 +52,13 @@ class Tokens(torch.nn.Module):
         self.net = net
         # The positions were learnt on a larger grid. Resampling them is one small matrix, applied from both sides.
         old, new = net.patch_embed.grid_size[0], SIDE // net.patch_embed.patch_size[0]
-        resampling = torch.nn.functional.interpolate(torch.eye(old)[None, None], (new, old), mode="bicubic", antialias=True)
+        resampling = torch.nn.functional.interpolate(
+            torch.eye(old)[None, None], (new, old), mode="bicubic", antialias=True
+        )
         self.register_buffer("resampling", resampling[0, 0])
 
-    def forward(self, images: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        net, old = self.net, self.resampling.shape[1]
+    def forward(self, *inputs: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        (images,), net, old = inputs, self.net, self.resampling.shape[1]
         grid = net.pos_embed[0, 1:].T.reshape(-1, old, old)
         patches = net.patch_embed.proj(images) + self.resampling @ grid @ self.resampling.T
         first = (net.cls_token + net.pos_embed[:, :1]).expand(images.shape[0], -1, -1)
@@ -68,10 +73,7 @@ def export(name: str, source: str) -> None:
     file = Path(hf_hub_download(f"timm/{source}", "model.safetensors"))
     weights, images = load_file(file), torch.rand(2, 3, SIDE, SIDE)
     outputs = ["early", "middle", "late"]
-    program = torch.onnx.export(
-        encoder, (images,), input_names=["images"], output_names=outputs, dynamic_shapes=[{0: "batch"}], optimize=False, opset_version=18
-    )
-    graph = program.model_proto
+    graph = to_onnx(encoder, {"images": images.numpy()}, outputs)
     onnx.save(without_weights(graph, weights), HERE / f"{name}.onnx")
     with torch.no_grad():
         expected = [part.numpy() for part in encoder(images)]
@@ -84,31 +86,19 @@ def export(name: str, source: str) -> None:
         "outputs": {output: part.shape[1] for output, part in zip(outputs, expected, strict=True)},
     }
     (HERE / f"{name}.json").write_text(json.dumps(card, indent=2) + "\n")
-    check(name, images.numpy(), expected)
+    error = disagreement(encoder, encoder_graph(name, None), {"images": images.numpy()})
+    print(f"{name}: at most {error:.1e} from PyTorch")
+    if error > TOLERANCE:
+        raise SystemExit(f"{name} does not agree with PyTorch.")
 
 
 def without_weights(model: onnx.ModelProto, weights: dict[str, np.ndarray]) -> onnx.ModelProto:
-    """The graph with the hub's tensors left out, and without the exporter's notes, which hold local paths."""
+    """The graph with the hub's tensors left out."""
     for tensor in model.graph.initializer:
         if tensor.name.removeprefix("net.") in weights:
             onnx.external_data_helper.set_external_data(tensor, "model.safetensors")
             tensor.ClearField("raw_data")
-    for part in (model, model.graph, *model.graph.node, *model.graph.input, *model.graph.output, *model.graph.initializer):
-        part.ClearField("metadata_props")
-    for node in (node for function in model.functions for node in function.node):
-        node.ClearField("metadata_props")
-    model.graph.ClearField("value_info")
     return model
-
-
-def check(name: str, images: np.ndarray, expected: list[np.ndarray]) -> None:
-    from pybiomass.deep.pretrained import load_encoder
-
-    found = load_encoder(name, None, "cpu").session.run({"images": images})
-    error = max(np.abs(ours - theirs).max() for ours, theirs in zip(found, expected, strict=True))
-    print(f"{name}: at most {error:.1e} from PyTorch")
-    if error > 1e-3:
-        raise SystemExit(f"{name} does not agree with PyTorch.")
 
 
 if __name__ == "__main__":

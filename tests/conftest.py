@@ -21,6 +21,10 @@ def need(found, what):
     return found
 
 
+def find_r():
+    return need(not os.environ.get("PYBIOMASS_TEST_NO_R") and shutil.which("Rscript"), "R")
+
+
 @pytest.fixture(scope="session")
 def real_data():
     if not os.environ.get("PYBIOMASS_TEST_DATA"):
@@ -37,7 +41,7 @@ def lake(real_data):
 @pytest.fixture(scope="session")
 def rscript():
     """Run an R script, given as a file or as text, and return what it printed."""
-    program = need(shutil.which("Rscript"), "R")
+    program = find_r()
 
     def run(script, *arguments):
         start = [str(script)] if isinstance(script, Path) else ["-e", script]

@@ -16,7 +16,19 @@ def cli(*arguments):
 
 def test_run_then_apply_the_saved_model(export, tmp_path):
     before = {path: path.stat().st_mtime_ns for path in export.rglob("*")}
-    assert cli("run", export, "--masses", export / "weights.csv", "--samples", export / "samples.csv", "--out", tmp_path / "a") == 0
+    assert (
+        cli(
+            "run",
+            export,
+            "--masses",
+            export / "weights.csv",
+            "--samples",
+            export / "samples.csv",
+            "--out",
+            tmp_path / "a",
+        )
+        == 0
+    )
     assert cli("run", export, "--model", tmp_path / "a" / "model.pbm", "--out", tmp_path / "b", "--overlays") == 0
     first, second = (pb.read_table(tmp_path / name / "estimates.csv") for name in "ab")
     pd.testing.assert_frame_equal(first.filter(like="pred_"), second.filter(like="pred_"))
@@ -32,19 +44,21 @@ def test_the_steps_one_by_one_give_what_python_gives(export, frames, tmp_path, m
     for line in (
         ["measure", export, "--out", "f.csv"],
         ["summarize", "f.csv", "--masses", export / "weights.csv", "--out", "s.csv"],
-        "fit s.csv --out m.pbm".split(),
-        "totals m.pbm s.csv --by sample taxon --out t.parquet".split(),
-        "cross-validate s.csv --method ols --out cv.csv".split(),
-        "metrics cv.csv --by taxon".split(),
-        "compare-groups cv.csv".split(),
-        "diagnose m.pbm".split(),
-        "doctor".split(),
-        "predict m.pbm s.csv".split(),
+        ["fit", "s.csv", "--out", "m.pbm"],
+        ["totals", "m.pbm", "s.csv", "--by", "sample", "taxon", "--out", "t.parquet"],
+        ["cross-validate", "s.csv", "--method", "ols", "--out", "cv.csv"],
+        ["metrics", "cv.csv", "--by", "taxon"],
+        ["compare-groups", "cv.csv"],
+        ["diagnose", "m.pbm"],
+        ["doctor"],
+        ["predict", "m.pbm", "s.csv"],
     ):
         assert cli(*line) == 0
     assert "specimen,pred_median" in capsys.readouterr().out
     specimens = pb.summarize(frames, export / "weights.csv")
-    pd.testing.assert_frame_equal(pb.read_table("t.parquet"), pb.totals(pb.fit(specimens), specimens, ["sample", "taxon"]), rtol=1e-5)
+    pd.testing.assert_frame_equal(
+        pb.read_table("t.parquet"), pb.totals(pb.fit(specimens), specimens, ["sample", "taxon"]), rtol=1e-5
+    )
 
 
 @pytest.mark.parametrize(
@@ -82,8 +96,13 @@ def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("code", "absent"),
-    [("import pybiomass.cli", "numpy pandas"), ("import pybiomass as pb; [getattr(pb, n) for n in pb.__all__]", "torch rpy2 onnxruntime")],
+    [
+        ("import pybiomass.cli", "numpy pandas"),
+        ("import pybiomass as pb; [getattr(pb, n) for n in pb.__all__]", "torch rpy2 onnxruntime"),
+    ],
 )
 def test_heavy_libraries_wait_until_they_are_needed(code, absent):
-    loaded = subprocess.check_output([sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], text=True).split()
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], text=True
+    ).split()
     assert not set(absent.split()) & set(loaded)

@@ -8,10 +8,14 @@ import pybiomass as pb
 
 
 def test_metrics_by_hand():
-    table = pd.DataFrame({"observed": [1, 2, 4, 8, np.nan], "pred_median": [2, 2, 3, np.nan, 1], "pred_lower": 1.5, "pred_upper": 5})
+    table = pd.DataFrame(
+        {"observed": [1, 2, 4, 8, np.nan], "pred_median": [2, 2, 3, np.nan, 1], "pred_lower": 1.5, "pred_upper": 5}
+    )
     row = pb.metrics(table.assign(pred_mean=table.pred_median * 1.1)).iloc[0]
     r_squared = 1 - (np.log(2) ** 2 + np.log(0.75) ** 2) / (2 * np.log(2) ** 2)
-    expected = dict(n=3, n_no_estimate=1, mae=2 / 3, rmse=(2 / 3) ** 0.5, mape=1.25 / 3, mdape=0.25, total_bias=0.1, coverage=2 / 3)
+    expected = dict(
+        n=3, n_no_estimate=1, mae=2 / 3, rmse=(2 / 3) ** 0.5, mape=1.25 / 3, mdape=0.25, total_bias=0.1, coverage=2 / 3
+    )
     assert row[[*expected, "r_squared_log"]].to_dict() == pytest.approx(expected | {"r_squared_log": r_squared})
 
 
@@ -45,7 +49,9 @@ def test_a_bias_that_ks_misses_is_still_reported(specimens):
 def test_the_papers_estimator_is_the_median_over_frames(specimens):
     model, animal = pb.fit(specimens, method="ols"), specimens[:1]
     frames = pd.DataFrame({"specimen": "000", "area_px": [5000, 6000, 90_000]})
-    assert model.predict(animal, frames=frames).pred_median[0] == pytest.approx(model.predict(animal.assign(area_px=6000)).pred_median[0])
+    assert model.predict(animal, frames=frames).pred_median[0] == pytest.approx(
+        model.predict(animal.assign(area_px=6000)).pred_median[0]
+    )
 
 
 def test_evaluate_ranks_the_true_model_first(specimens):
@@ -58,7 +64,11 @@ def test_evaluate_ranks_the_true_model_first(specimens):
 
 def test_compare_models_refits_by_maximum_likelihood_on_common_rows(specimens):
     specimens.loc[:4, "speed_px_s"] = np.nan
-    models = {"line": pb.fit(specimens, method="ols", speed=False), "area": pb.fit(specimens, speed=False), "both": pb.fit(specimens)}
+    models = {
+        "line": pb.fit(specimens, method="ols", speed=False),
+        "area": pb.fit(specimens, speed=False),
+        "both": pb.fit(specimens),
+    }
     with pytest.warns(pb.DataWarning, match="145 rows"):
         table = pb.compare_models(models).set_index("model")
     assert list(table.index) == ["both", "area", "line"]

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
+from conftest import simulated_specimens
 from hypothesis import given
 from hypothesis import strategies as st
 
 import pybiomass as pb
-from conftest import simulated_specimens
 from pybiomass.stats.formula import parse_formula
 
 TABLE = simulated_specimens().rename(columns={"mass_mg": "y", "area_px": "x", "taxon": "g"})
@@ -41,5 +41,7 @@ def test_the_parser_answers_or_refuses(tokens):
 @pytest.mark.parametrize("response", ["log10(y)", "log2(y)", "log(1000 * y)", "log(y / 7)"])
 def test_predictions_come_back_in_the_responses_own_unit(response):
     columns = ["pred_median", "pred_mean", "pred_lower", "pred_upper"]
-    ours, natural = (pb.fit(TABLE, f"{left} ~ log(x) + (1 | g)").predict(TABLE)[columns] for left in (response, "log(y)"))
+    ours, natural = (
+        pb.fit(TABLE, f"{left} ~ log(x) + (1 | g)").predict(TABLE)[columns] for left in (response, "log(y)")
+    )
     np.testing.assert_allclose(ours, natural, rtol=1e-5)

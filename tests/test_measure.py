@@ -60,11 +60,15 @@ def test_a_thin_leg_is_followed_out_of_the_first_window():
 @given(st.integers(0, 10_000))
 def test_shape_is_scikit_images(seed):
     rng, image = np.random.default_rng(seed), np.zeros((200, 200, 3), np.uint8)
-    cv2.polylines(image, [rng.integers(10, 190, (5, 2)).astype(np.int32)], True, (255, 255, 255), int(rng.integers(4, 20)))
+    cv2.polylines(
+        image, [rng.integers(10, 190, (5, 2)).astype(np.int32)], True, (255, 255, 255), int(rng.integers(4, 20))
+    )
     found = segment(image)
     region = measure.regionprops(found.mask)[0]
     area, filled, perimeter, feret, x, y = shape(found)
-    assert (area, perimeter, y - found.top, x - found.left) == pytest.approx((region.area, region.perimeter, *region.centroid))
+    assert (area, perimeter, y - found.top, x - found.left) == pytest.approx(
+        (region.area, region.perimeter, *region.centroid)
+    )
     assert filled == pytest.approx(region.area_filled, rel=0.02)
     assert feret == pytest.approx(region.feret_diameter_max, abs=1)
 
@@ -101,7 +105,9 @@ def test_frame_flags_and_carried_columns(tmp_path):
     two = plain.copy()
     two[400:450, 30:80] = 220
     frames = measured(tmp_path, plain, plain, plain, plain[:, 200:], two, picture(None)[0], picture(radii=(40, 90))[0])
-    flagged = {name: list(np.flatnonzero(frames[f"flag_{name}"])) for name in ("edge", "multiple", "empty", "area_outlier")}
+    flagged = {
+        name: list(np.flatnonzero(frames[f"flag_{name}"])) for name in ("edge", "multiple", "empty", "area_outlier")
+    }
     assert flagged == {"edge": [3], "multiple": [4], "empty": [5], "area_outlier": [6]}
     specimen = pb.summarize(frames, px_per_mm=50).iloc[0]
     assert (specimen.specimen, specimen.lake, specimen.area_mm2) == ("7", "x", pytest.approx(area / 2500, rel=0.01))
@@ -128,7 +134,9 @@ def test_any_number_of_workers_gives_the_same_table(export, frames):
 
 def track(positions, seconds=None, **more):
     seconds = np.arange(len(positions)) / 10 if seconds is None else seconds
-    return pd.DataFrame({"specimen": "a", "camera": 1, "time": seconds, "position_px": positions, "area_px": 1000.0, **more})
+    return pd.DataFrame(
+        {"specimen": "a", "camera": 1, "time": seconds, "position_px": positions, "area_px": 1000.0, **more}
+    )
 
 
 def test_speed_by_hand():
@@ -158,13 +166,17 @@ def test_larva(real_data):
     np.testing.assert_allclose(pb.tracks(frames).area_px, [7050, 5120], rtol=0.03)
     area, bare = pb.summarize(frames).area_px[0], frames.drop(columns="flag_area_outlier")
     for row in frames.index:
-        spoiled = [bare.assign(area_px=bare.area_px.mask(bare.index == row, bare.area_px * by)) for by in (0.1, 0.8, 1.24, 4)]
+        spoiled = [
+            bare.assign(area_px=bare.area_px.mask(bare.index == row, bare.area_px * by)) for by in (0.1, 0.8, 1.24, 4)
+        ]
         for changed in (frames.drop(row), *spoiled):
             assert pb.summarize(changed).area_px[0] == pytest.approx(area, rel=0.01)
 
 
 def test_shrimp(real_data):
     labels = pd.read_csv(real_data / "shrimp" / "labels.csv")
-    frames = pb.measure(labels.assign(path=[real_data / "shrimp" / name for name in labels.image], specimen=labels.image))
+    frames = pb.measure(
+        labels.assign(path=[real_data / "shrimp" / name for name in labels.image], specimen=labels.image)
+    )
     held_out = pb.cross_validate(pb.summarize(frames), method="ols", by="stage", split="individual")
     assert pb.metrics(held_out, draws=0).mdape[0] <= 0.04

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from conftest import simulated_specimens
 
 import pybiomass as pb
-from conftest import simulated_specimens
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "benchmarks"))
 import calibration
@@ -46,7 +46,9 @@ def test_rows_stay_aligned_and_say_which_model_applied(specimens):
     assert list(predicted.flag_no_estimate) == list(predicted.pred_mean.isna()) == [False] * 5 + [True]
     assert width(predicted)[1] > width(predicted)[0]
     assert predicted.pred_median.iloc[2] > 1.7 * predicted.pred_median.iloc[3]
-    assert predicted.pred_median.iloc[3] == pytest.approx(pb.fit(specimens, speed=False).predict(new).pred_median.iloc[3])
+    assert predicted.pred_median.iloc[3] == pytest.approx(
+        pb.fit(specimens, speed=False).predict(new).pred_median.iloc[3]
+    )
     assert pb.fit(specimens).predict(new[:0]).empty
 
 
@@ -59,8 +61,13 @@ def test_fast_sinkers_keep_their_mass():
 
 @pytest.mark.parametrize("options", [{}, {"method": "ols", "by": "taxon"}])
 def test_an_unseen_taxon_is_flagged_and_wider(specimens, options):
-    predicted = pb.fit(specimens, **options).predict(specimens[:3].assign(taxon=["taxon 0", "other", None], area_px=[8e3, 8e3, 1e7]))
-    assert (list(predicted.flag_new_taxon), list(predicted.flag_extrapolated)) == ([False, True, True], [False, False, True])
+    predicted = pb.fit(specimens, **options).predict(
+        specimens[:3].assign(taxon=["taxon 0", "other", None], area_px=[8e3, 8e3, 1e7])
+    )
+    assert (list(predicted.flag_new_taxon), list(predicted.flag_extrapolated)) == (
+        [False, True, True],
+        [False, False, True],
+    )
     assert width(predicted)[1] > 1.3 * width(predicted)[0]
 
 
@@ -71,7 +78,9 @@ def test_an_unseen_taxon_borrows_from_its_order():
     predicted = model.predict(table.iloc[[0, 0, 0]].assign(taxon="new", Order=["o0", "o3", None]))
     assert predicted.pred_median.iloc[1] / predicted.pred_median.iloc[0] > 100
     assert width(predicted)[2] > 2 * width(predicted)[0]
-    assert model.predict(table).pred_median.equals(model.predict(table.assign(Order=order.map("o{}".format))).pred_median)
+    assert model.predict(table).pred_median.equals(
+        model.predict(table.assign(Order=order.map("o{}".format))).pred_median
+    )
 
 
 def test_a_singular_fit_is_reported_and_usable(specimens):
@@ -95,7 +104,11 @@ def test_a_singular_fit_is_reported_and_usable(specimens):
         (lambda t: t.assign(mass_mg=np.nan), None, "no row has a value of 'mass_mg'"),
         (lambda t: t.assign(mass_mg="1,5"), None, "'mass_mg' must hold numbers"),
         (lambda t: t.assign(taxon="one"), MIXED, "at least 2 levels"),
-        (lambda t: t.assign(mass_mg=t.taxon.str[6:].astype(float) + 1), "log(mass_mg) ~ (1 | taxon)", "did not converge"),
+        (
+            lambda t: t.assign(mass_mg=t.taxon.str[6:].astype(float) + 1),
+            "log(mass_mg) ~ (1 | taxon)",
+            "did not converge",
+        ),
     ],
 )
 def test_bad_tables_get_a_message_that_names_the_cause(specimens, change, formula, cause):
@@ -136,7 +149,9 @@ def test_light_animals_are_fitted_as_they_were_weighed(how):
 def test_batches_of_any_table_agree_with_the_single_weights(specimens):
     table = simulated_specimens(taxa=1, each=600).assign(cup=np.arange(600) // 3)
     pooled = table.assign(mass_mg=table.groupby("cup").mass_mg.transform("sum"))
-    fits = [pb.fit(data, "log(mass_mg) ~ log(area_px)", batch=batch) for data, batch in ((table, None), (pooled, "cup"))]
+    fits = [
+        pb.fit(data, "log(mass_mg) ~ log(area_px)", batch=batch) for data, batch in ((table, None), (pooled, "cup"))
+    ]
     assert abs(fits[1].tidy().estimate[1] - fits[0].tidy().estimate[1]) < 2 * fits[1].tidy().std_error[1]
     assert fits[1].tidy().std_error[1] > 1.3 * fits[0].tidy().std_error[1]
 
@@ -153,7 +168,9 @@ def test_bootstrap_agrees_with_the_standard_errors(specimens):
     model = pb.fit(specimens, MIXED)
     draws = model.bootstrap(400)
     assert draws.estimate[draws.group.isna()].notna().all()
-    np.testing.assert_allclose(draws.groupby("term").estimate.std()[model.tidy().term], model.tidy().std_error, rtol=0.15)
+    np.testing.assert_allclose(
+        draws.groupby("term").estimate.std()[model.tidy().term], model.tidy().std_error, rtol=0.15
+    )
 
 
 def test_other_conditions_are_flagged_and_another_scale_is_refused(specimens):
@@ -172,7 +189,14 @@ def test_equations_by_hand(tmp_path):
     )
     pb.from_equations(tmp_path / "e.csv", ethanol_loss=0.2).save(tmp_path / "e.pbm")
     model = pb.load(tmp_path / "e.pbm")
-    new = pd.DataFrame({"taxon": list("AAABCD"), "order": [*[None] * 4, "Diptera", None], "length_mm": [2, 6, 10, 10, 1, 1], "head_mm": 2})
+    new = pd.DataFrame(
+        {
+            "taxon": list("AAABCD"),
+            "order": [*[None] * 4, "Diptera", None],
+            "length_mm": [2, 6, 10, 10, 1, 1],
+            "head_mm": 2,
+        }
+    )
     predicted = model.predict(new)
     np.testing.assert_allclose(predicted.pred_median * 0.8, [0.04, 0.72, 1, 10, 2 / np.e, np.nan])
     assert predicted.pred_mean[3] == pytest.approx(12.5 * np.exp((0.1 * np.log(10)) ** 2 / 2))
@@ -183,12 +207,22 @@ def test_equations_by_hand(tmp_path):
     assert np.isnan(totals.biomass_mg[3])
 
 
-@pytest.mark.parametrize("options", [{}, {"method": "ols", "by": "taxon"}, {"formula": f"{MIXED} + (1 | sample)", "robust": True}])
+@pytest.mark.parametrize(
+    "options", [{}, {"method": "ols", "by": "taxon"}, {"formula": f"{MIXED} + (1 | sample)", "robust": True}]
+)
 def test_a_saved_model_is_the_same_model_and_holds_no_other_columns(specimens, tmp_path, options):
     model = pb.fit(specimens.assign(home_address="secret"), **options)
     model.save(tmp_path / "m.pbm")
-    loaded, new = pb.load(tmp_path / "m.pbm"), specimens.assign(speed_px_s=specimens.speed_px_s.mask(specimens.index < 9))
-    for table in (lambda m: m.predict(new), lambda m: m.tidy(), lambda m: m.glance(), lambda m: pb.totals(m, new, use_weights=False)):
+    loaded, new = (
+        pb.load(tmp_path / "m.pbm"),
+        specimens.assign(speed_px_s=specimens.speed_px_s.mask(specimens.index < 9)),
+    )
+    for table in (
+        lambda m: m.predict(new),
+        lambda m: m.tidy(),
+        lambda m: m.glance(),
+        lambda m: pb.totals(m, new, use_weights=False),
+    ):
         pd.testing.assert_frame_equal(table(loaded), table(model))
     with zipfile.ZipFile(tmp_path / "m.pbm") as archive:
         assert {Path(name).suffix for name in archive.namelist()} == {".json", ".npy"}
@@ -196,7 +230,12 @@ def test_a_saved_model_is_the_same_model_and_holds_no_other_columns(specimens, t
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "cause"), [(b'"format_version": 1', b'"format_version": 99', "Upgrade"), (b'"theta"', b'"x"', "damaged"), (b"{", b"[", "damaged")]
+    ("old", "new", "cause"),
+    [
+        (b'"format_version": 1', b'"format_version": 99', "Upgrade"),
+        (b'"theta"', b'"x"', "damaged"),
+        (b"{", b"[", "damaged"),
+    ],
 )
 def test_a_damaged_or_later_file_is_named(specimens, tmp_path, old, new, cause):
     pb.fit(specimens).save(tmp_path / "m.pbm")

@@ -4,7 +4,6 @@ import datetime
 import importlib.util
 import inspect
 import runpy
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,9 +11,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from conftest import find_r, need
 
 import pybiomass as pb
-from conftest import need
 from pybiomass.workflow.linear import LinearModel
 
 RBRIDGE = Path(__file__).parents[1] / "rbridge"
@@ -45,14 +44,18 @@ def check_round_trips():
     table = every_type()
     pd.testing.assert_frame_equal(pb.from_r(pb.to_r(table)), table)
     empty = pb.from_r(pb.to_r(table[:0]))
-    assert (empty.shape, list(empty.factor.cat.categories), str(empty.auckland.dt.tz)) == ((0, 12), ["unused", "b", "NA"], "Pacific/Auckland")
+    assert (empty.shape, list(empty.factor.cat.categories), str(empty.auckland.dt.tz)) == (
+        (0, 12),
+        ["unused", "b", "NA"],
+        "Pacific/Auckland",
+    )
     large = pb.from_r(pb.to_r(pd.DataFrame({"edge": [-(2**31), 2**40], "beyond": [2**53 + 1, 0]})))
     assert (list(large.edge), list(large.beyond)) == ([-(2**31), 2**40], [str(2**53 + 1), "0"])
 
 
 @pytest.fixture
 def embedded():
-    need(shutil.which("R") and importlib.util.find_spec("rpy2"), "R with rpy2")
+    need(find_r() and importlib.util.find_spec("rpy2"), "R with rpy2")
 
 
 def test_every_column_type_comes_back(embedded):
@@ -61,7 +64,9 @@ def test_every_column_type_comes_back(embedded):
 
 def test_pyarrow_is_not_needed(embedded):
     code = "import sys; sys.modules['pyarrow'] = None; import test_r_bridges as t; t.check_round_trips(); print(t.every_type().text.dtype.storage)"
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parent, text=True).strip() == "python"
+    assert (
+        subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parent, text=True).strip() == "python"
+    )
 
 
 def test_r_itself_sees_the_right_values(embedded, rscript, tmp_path):
@@ -87,7 +92,9 @@ def test_models_and_the_embedded_session(embedded, specimens, tmp_path):
 
 def test_the_generated_r_code_is_current():
     generated = runpy.run_path(str(RBRIDGE / "tools" / "generate.py"))["generated"]()
-    assert generated == {path: path.read_text("utf-8") for path in (RBRIDGE / "R").glob("api-*.R")}, "run rbridge/tools/generate.py"
+    assert generated == {path: path.read_text("utf-8") for path in (RBRIDGE / "R").glob("api-*.R")}, (
+        "run rbridge/tools/generate.py"
+    )
 
 
 def test_every_function_method_and_argument_has_an_r_counterpart(rscript):
@@ -99,9 +106,16 @@ def test_every_function_method_and_argument_has_an_r_counterpart(rscript):
     wanted = {f"bm_{name}": function for name, function in functions.items()}
     wanted |= {f"bm_{name}": getattr(LinearModel, name) for name in ("diagnose", "plot", "save", "bootstrap")}
     assert all(f"export({name})" in namespace for name in wanted)
-    wanted |= {f"{name}.bm_model": getattr(LinearModel, name) for name in ("predict", "tidy", "glance", "augment", "vcov", "simulate")}
+    wanted |= {
+        f"{name}.bm_model": getattr(LinearModel, name)
+        for name in ("predict", "tidy", "glance", "augment", "vcov", "simulate")
+    }
     renamed = {"data": "newdata", "level": "conf.level"}
     for name, function in wanted.items():
         for argument in inspect.signature(function).parameters.values():
-            spellings = {"..."} if argument.kind in (argument.VAR_KEYWORD, argument.VAR_POSITIONAL) else {argument.name, renamed.get(argument.name)}
+            spellings = (
+                {"..."}
+                if argument.kind in (argument.VAR_KEYWORD, argument.VAR_POSITIONAL)
+                else {argument.name, renamed.get(argument.name)}
+            )
             assert argument.name == "self" or spellings & in_r[name], f"{name} lacks {argument.name}"

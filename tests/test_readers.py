@@ -35,7 +35,9 @@ def tables(real_data):
 def test_aquamonitor_reference_speeds(tables, tmp_path, parquet):
     path = next(tables.glob("aquamonitor*"))
     if parquet:
-        pd.read_csv(path, parse_dates=["imaging_time"]).assign(lake="Pyhäjärvi").to_parquet(path := tmp_path / "a.parquet")
+        pd.read_csv(path, parse_dates=["imaging_time"]).assign(lake="Pyhäjärvi").to_parquet(
+            path := tmp_path / "a.parquet"
+        )
     tracks = pb.tracks(pb.read_frames(path))
     np.testing.assert_allclose(tracks.speed_px_s, [320, 311], rtol=0.005)
     np.testing.assert_allclose(tracks.speed_px_frame, [20.3, 17.1], rtol=0.005)
@@ -78,7 +80,13 @@ def test_one_name_under_two_taxa_names_both(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [(b"", "empty"), (b"a;b\n1;2", "not a BIODISCOVER table"), (HEADER.encode(), "no rows"), (b"\0\1\2\xff" * 9, "table")]
+    ("content", "cause"),
+    [
+        (b"", "empty"),
+        (b"a;b\n1;2", "not a BIODISCOVER table"),
+        (HEADER.encode(), "no rows"),
+        (b"\0\1\2\xff" * 9, "table"),
+    ],
 )
 def test_a_table_that_cannot_be_understood_is_named(tmp_path, content, cause):
     (tmp_path / "Image data.csv").write_bytes(content)
@@ -131,7 +139,11 @@ def test_plain_folders(tmp_path, files, option, specimens):
 @given(st.text("ab1#-_ ä.", min_size=1, max_size=12), st.integers(0, 99), st.sampled_from("-_"))
 def test_names_are_read_from_both_ends(specimen, run, mark):
     parsed = parse_names(pd.Series([f"2_{specimen}_{run}_2023{mark}05{mark}04-09-23-43-045"], dtype="str"))
-    assert (parsed.camera[0], specimen_of(parsed.run)[0], parsed.time[0]) == ("2", specimen, pd.Timestamp("2023-05-04 09:23:43.045"))
+    assert (parsed.camera[0], specimen_of(parsed.run)[0], parsed.time[0]) == (
+        "2",
+        specimen,
+        pd.Timestamp("2023-05-04 09:23:43.045"),
+    )
 
 
 def test_frames_read_back_unchanged(frames, tmp_path):

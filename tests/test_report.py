@@ -9,10 +9,10 @@ from html.parser import HTMLParser
 import numpy as np
 import pandas as pd
 import pytest
+from conftest import need, simulated_specimens
 from PIL import Image
 
 import pybiomass as pb
-from conftest import need, simulated_specimens
 
 HOSTILE = ["<script>document.title='run'</script>", "$\\frac{$ {{7*7}}", '"><img src=x onerror=alert(1)>']
 
@@ -32,19 +32,29 @@ class Page(HTMLParser):
 
 
 def test_report_in_a_browser(export, frames, tmp_path):
-    browser = need(next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None), "Chromium")
+    browser = need(
+        next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None), "Chromium"
+    )
     specimens = pb.summarize(frames, export / "weights.csv")
     specimens["taxon"] = specimens.taxon.replace(["Araneae", "Diptera", "Hemiptera"], HOSTILE)
     model = pb.fit(specimens)
-    path = pb.report(model, specimens, tmp_path / "r #1.html", frames=frames, samples=export / "samples.csv", title=HOSTILE[2])
+    path = pb.report(
+        model, specimens, tmp_path / "r #1.html", frames=frames, samples=export / "samples.csv", title=HOSTILE[2]
+    )
     quiet = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"
     root = ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
     command = [browser, *quiet.split(), *root, f"--user-data-dir={tmp_path / 'profile'}"]
-    page = Page(subprocess.run([*command, "--dump-dom", path.as_uri()], capture_output=True, text=True, timeout=120, check=True).stdout)
+    page = Page(
+        subprocess.run(
+            [*command, "--dump-dom", path.as_uri()], capture_output=True, text=True, timeout=120, check=True
+        ).stdout
+    )
     assert "script" not in page.tags
     assert all(link.startswith(("data:image/", "#")) for link in page.links)
     assert all(name in page.text for name in HOSTILE)
-    assert float(re.search(r"come to ([\d.]+) mg", page.text)[1]) == pytest.approx(pb.totals(model, specimens).biomass_mg[0], rel=0.005)
+    assert float(re.search(r"come to ([\d.]+) mg", page.text)[1]) == pytest.approx(
+        pb.totals(model, specimens).biomass_mg[0], rel=0.005
+    )
     assert "Simulated data" in page.text
     assert sum(link.startswith("data:image/jpeg") for link in page.links) > 0
 

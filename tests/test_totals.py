@@ -3,11 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-
-import pybiomass as pb
 from conftest import simulated_specimens
 
-SHEET = pd.DataFrame({"Sample": list("ABCD"), "site": list("xxyy"), "fraction": [1, 0.25, 1, 0.5], "area_m2": [0.1, 0.1, 0.2, 0.3]})
+import pybiomass as pb
+
+SHEET = pd.DataFrame(
+    {"Sample": list("ABCD"), "site": list("xxyy"), "fraction": [1, 0.25, 1, 0.5], "area_m2": [0.1, 0.1, 0.2, 0.3]}
+)
 
 
 @pytest.fixture(scope="module")
@@ -17,7 +19,9 @@ def model():
 
 def test_weighed_animals_count_at_their_weight(model, specimens):
     total = pb.totals(model, specimens).iloc[0]
-    assert total.biomass_lower_mg == total.biomass_mg == total.biomass_upper_mg == pytest.approx(specimens.mass_mg.sum())
+    assert (
+        total.biomass_lower_mg == total.biomass_mg == total.biomass_upper_mg == pytest.approx(specimens.mass_mg.sum())
+    )
     specimens.loc[::2, "mass_mg"], specimens.loc[0, "area_px"], specimens.loc[2, "taxon"] = np.nan, np.nan, "new"
     with pytest.warns(pb.DataWarning, match="1 of 150 animals have no estimate"):
         total = pb.totals(model, specimens).iloc[0]
@@ -26,11 +30,18 @@ def test_weighed_animals_count_at_their_weight(model, specimens):
     assert (total.biomass_mg, total.share_new_taxon) == pytest.approx((each.sum(), each[2] / each.sum()))
 
 
-@pytest.mark.parametrize("formula", ["log(mass_mg) ~ log(area_px)", "log(mass_mg) ~ log(area_px) + (1 | taxon) + (1 | sample)"])
+@pytest.mark.parametrize(
+    "formula", ["log(mass_mg) ~ log(area_px)", "log(mass_mg) ~ log(area_px) + (1 | taxon) + (1 | sample)"]
+)
 def test_one_animals_total_has_its_prediction_interval(specimens, formula):
     model = pb.fit(specimens, formula)
-    totals, predicted = pb.totals(model, specimens[::31], "specimen", use_weights=False, draws=40_000), model.predict(specimens[::31])
-    np.testing.assert_allclose(totals[["biomass_lower_mg", "biomass_upper_mg"]], predicted[["pred_lower", "pred_upper"]], rtol=0.04)
+    totals, predicted = (
+        pb.totals(model, specimens[::31], "specimen", use_weights=False, draws=40_000),
+        model.predict(specimens[::31]),
+    )
+    np.testing.assert_allclose(
+        totals[["biomass_lower_mg", "biomass_upper_mg"]], predicted[["pred_lower", "pred_upper"]], rtol=0.04
+    )
 
 
 def test_the_models_error_does_not_average_out(model, specimens):
@@ -46,7 +57,12 @@ def test_densities_by_hand_with_empty_samples_as_zeros(model, specimens):
     sums = specimens.groupby("sample").mass_mg.sum()
     totals = pb.totals(model, specimens, "sample", samples=SHEET)
     np.testing.assert_allclose(totals.biomass_mg_m2, [sums.A / 0.1, sums.B * 4 / 0.1, sums.C / 0.2, 0])
-    assert list(totals.biomass_upper_mg_m2 > totals.biomass_mg_m2) == [False, True, False, False]  # only B was subsampled
+    assert list(totals.biomass_upper_mg_m2 > totals.biomass_mg_m2) == [
+        False,
+        True,
+        False,
+        False,
+    ]  # only B was subsampled
     sites = pb.totals(model, specimens, "site", samples=SHEET)
     np.testing.assert_allclose(sites.biomass_mg_m2, [(sums.A + 4 * sums.B) / 0.2, sums.C / 0.5])
     matrix = pb.biomass_matrix(model, specimens, samples=SHEET).set_index("sample")
@@ -65,7 +81,13 @@ def test_a_doubtful_sample_sheet_is_refused(model, specimens, sheet, cause):
 
 
 def test_batches_and_limits(model, specimens):
-    table = specimens[:3].assign(mass_mg=np.nan, batch=["b", "b", None], batch_size=2, batch_mass_mg=[9, 9, np.nan], mass_below_mg=[np.nan, np.nan, 0.01])
+    table = specimens[:3].assign(
+        mass_mg=np.nan,
+        batch=["b", "b", None],
+        batch_size=2,
+        batch_mass_mg=[9, 9, np.nan],
+        mass_below_mg=[np.nan, np.nan, 0.01],
+    )
     whole = pb.totals(model, table, "batch")
     assert list(whole.iloc[0][["biomass_lower_mg", "biomass_mg", "biomass_upper_mg"]]) == pytest.approx([9, 9, 9])
     assert 0 < whole.biomass_lower_mg[1] < whole.biomass_mg[1] < whole.biomass_upper_mg[1] < 0.01
@@ -76,5 +98,7 @@ def test_batches_and_limits(model, specimens):
 
 
 def test_rows_with_no_key_are_kept(model, specimens):
-    totals = pb.totals(model, specimens.assign(sample=specimens["sample"].mask(specimens.index < 5)), ["sample", "taxon"])
+    totals = pb.totals(
+        model, specimens.assign(sample=specimens["sample"].mask(specimens.index < 5)), ["sample", "taxon"]
+    )
     assert (totals.n.sum(), totals.n[totals["sample"].isna()].sum()) == (150, 5)

@@ -26,7 +26,10 @@ def read(tmp_path, text, encoding="utf-8", **options):
         (CLEAN.replace("\n", "\r"), "utf-8"),
         ("Specimen ID;Dry weight (µg)\r\n007;250\r\nNäyte-2;1 500\r\n", "cp1252"),
         ("sep=;\nID ; DW [mg]\n 7 ; 0,25\n näyte-2 ;1,5\n;\n\n", "utf-8"),
-        ("Weights of spring 2024,\n\n,\nname,wet mass (g),dry mass (g),tare (g)\n007,9,2.5e-4,1\nNäyte-2,9,0.0015,1\nc,9,NA,1", "utf-8"),
+        (
+            "Weights of spring 2024,\n\n,\nname,wet mass (g),dry mass (g),tare (g)\n007,9,2.5e-4,1\nNäyte-2,9,0.0015,1\nc,9,NA,1",
+            "utf-8",
+        ),
         ('animal,mass_ug\n7.0,250\nNäyte-2,"1,500.0"\n', "utf-8"),
         ("specimen,mass,unit\n007,0.25 mg,mg,\nNäyte-2,1.5,mg,\n", "utf-8"),
     ],
@@ -75,7 +78,9 @@ def test_bad_weights_are_reported_by_specimen_and_not_used():
     np.testing.assert_array_equal(specimens.mass_mg, [np.nan, np.nan, np.nan, 3, np.nan, 5])
     assert list(specimens.flag_bad_mass) == [True, True, True, False, True, False]
     problems = pb.check_masses(frames, sheet).drop_duplicates("specimen").set_index("specimen").problem
-    assert problems.str.split(",? ").str[0].to_dict() == dict(a="zero", b="negative", c="duplicated", d="duplicated", e="not", x="no")
+    assert problems.str.split(",? ").str[0].to_dict() == dict(
+        a="zero", b="negative", c="duplicated", d="duplicated", e="not", x="no"
+    )
 
 
 @pytest.mark.parametrize(
@@ -89,7 +94,9 @@ def test_bad_weights_are_reported_by_specimen_and_not_used():
 def test_batches_and_limits(tmp_path, text):
     specimens = read(tmp_path, text)
     assert specimens.mass_mg.isna().all()
-    np.testing.assert_allclose(specimens[["batch_mass_mg", "mass_below_mg"]], [[0.3, np.nan], [np.nan, 0.005], [0.3, np.nan]])
+    np.testing.assert_allclose(
+        specimens[["batch_mass_mg", "mass_below_mg"]], [[0.3, np.nan], [np.nan, 0.005], [0.3, np.nan]]
+    )
 
 
 def test_a_batch_with_an_unknown_member_is_not_used(tmp_path):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import io
 import os
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any
 
@@ -15,6 +15,7 @@ from pybiomass.errors import BiomassError, InputError, check_choice
 from pybiomass.parallel import worker_count
 
 CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+DEVICES = ("auto", "cpu", "cuda")
 
 
 def optional(module: str, extra: str) -> Any:
@@ -50,7 +51,7 @@ def cuda_problem() -> str | None:
 
 
 def choose_provider(device: str) -> str:
-    check_choice("device", device, ["auto", "cpu", "cuda"])
+    check_choice("device", device, DEVICES)
     problem = "not asked for" if device == "cpu" else cuda_problem()
     if device == "cuda" and problem:
         raise BiomassError(f"device='cuda' cannot be used: {problem}.")
@@ -76,20 +77,30 @@ class Session:
         if device == "cuda" and self.provider != CUDA:
             raise BiomassError(f"device='cuda' cannot be used: ONNX Runtime would run {name} on the CPU.")
         self.inputs = {entry.name: entry.shape for entry in self._session.get_inputs()}
+        first = next((shape[0] for shape in self.inputs.values() if shape), None)
+        self._fixed = first if isinstance(first, int) else 0
 
     @property
     def batch_size(self) -> int:
-        fixed = next(iter(self.inputs.values()))[0]
-        return fixed if isinstance(fixed, int) else 64 if self.provider == CUDA else 2
+        return self._fixed or (64 if self.provider == CUDA else 2)
 
     @property
     def threads(self) -> int:
         """For a GPU there is one more than the cores, so that it is never left waiting for images."""
         return worker_count(None) + (self.provider == CUDA)
 
-    def run(self, inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
+    def run(self, inputs: dict[str, np.ndarray]) -> np.ndarray:
+        """A row for each sample, with the outputs side by side."""
+        count = len(next(iter(inputs.values())))
+        size = self.batch_size if self._fixed else count  # a graph with a fixed batch gets repeats to fill it
+        filled = {name: value if size == count else value[np.arange(size) % count] for name, value in inputs.items()}
         try:
-            return self._session.run(None, inputs)
+            return np.concatenate([part.reshape(size, -1) for part in self._session.run(None, filled)], axis=1)[:count]
         except Exception as error:
             shapes = ", ".join(f"{name} {value.shape}" for name, value in inputs.items())
             raise InputError(f"{self.name} could not run on {shapes}: {error}") from error
+
+
+@lru_cache(maxsize=4)
+def open_session(graph: bytes, device: str, name: str) -> Session:
+    return Session(graph, device, name)

@@ -14,9 +14,9 @@ from pybiomass.io.files import PathLike, as_path, atomic, check_not_input
 from pybiomass.reporting import sections
 from pybiomass.reporting.methods import methods
 from pybiomass.workflow.evaluation import metrics
+from pybiomass.workflow.folds import quietly
 from pybiomass.workflow.model import Model
 from pybiomass.workflow.totals import By, Samples, default_keys, totals
-from pybiomass.workflow.validation import quietly
 
 
 def report(

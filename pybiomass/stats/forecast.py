@@ -5,6 +5,7 @@ from __future__ import annotations
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -51,6 +52,31 @@ class Forecast:
             df = variance**2 / sum(part**2 / df for part, df in self.spreads)
         return (_quantile(df, level) * np.sqrt(variance) + np.sqrt(squared)) / 2
 
+    def take(self, chosen: np.ndarray) -> Forecast:
+        """The forecast for the rows where `chosen` is true."""
+        places = np.flatnonzero(chosen)
+
+        def errors(seed: int, draws: int) -> Errors:
+            inner = self.errors(seed, draws)
+            return lambda rows, rng: inner(places[rows], rng)
+
+        spreads = [(part[places], np.broadcast_to(df, part.shape)[places]) for part, df in self.spreads]
+        arrays: dict[str, Any] = {name: getattr(self, name)[places] for name in ("rows", "centre", "scatter")}
+        flags = {name: raised[places] for name, raised in self.flags.items()}
+        return replace(self, **arrays, spreads=spreads, flags=flags, errors=errors)
+
+    def moved(self, shift: np.ndarray, error_factor: np.ndarray, scatter_factor: np.ndarray) -> Forecast:
+        """With its centre shifted, and its errors and its scatter multiplied."""
+
+        def errors(seed: int, draws: int) -> Errors:
+            inner = self.errors(seed, draws)
+            return lambda rows, rng: inner(rows, rng) * error_factor[rows, None].astype(np.float32)
+
+        spreads = [(part * error_factor**2, df) for part, df in self.spreads]
+        return replace(
+            self, centre=self.centre + shift, scatter=self.scatter * scatter_factor, spreads=spreads, errors=errors
+        )
+
     def widened(self, own: np.ndarray | float, shared: np.ndarray | float = 0.0, cause: str = "") -> Forecast:
         """With more variance: `own` for each animal, and `shared` by all rows that are widened for the same `cause`."""
         own, shared = (np.broadcast_to(part, self.centre.shape) for part in (own, shared))
@@ -67,6 +93,20 @@ class Forecast:
             return draw
 
         return replace(self, scatter=self.scatter + own, spreads=[*self.spreads, (own + shared, np.inf)], errors=errors)
+
+
+def stated_forecast(
+    rows: np.ndarray, label: str, centre: np.ndarray, sd: float, n: float, flags: dict[str, np.ndarray], stream: str = ""
+) -> Forecast:
+    """Log estimates of which only a residual SD is known, from `n` animals. With a missing SD they have no interval."""
+
+    def errors(seed: int, draws: int) -> Errors:
+        level = named_generator(seed, "stated", stream).standard_normal(draws) / np.sqrt(n)  # the line's own error
+        return lambda chosen, rng: (sd * (level + rng.standard_normal((len(chosen), draws)))).astype(np.float32)
+
+    scatter, flags = np.full(len(rows), sd**2), flags | {"flag_no_interval": np.full(len(rows), np.isnan(sd))}
+    spreads: list[tuple[np.ndarray, np.ndarray | float]] = [(scatter * (1 + 1 / n), max(n - 2, 1))]
+    return Forecast(rows, label, Scale("log"), centre, scatter, spreads, flags, errors, {})
 
 
 def _quantile(df: np.ndarray | float, level: float) -> np.ndarray:

@@ -11,8 +11,8 @@ from scipy import special
 from pybiomass.errors import InputError, warn, whole_number
 from pybiomass.stats.regression import Regression
 from pybiomass.workflow.evaluation import metrics
+from pybiomass.workflow.folds import held_out, make_folds, quietly
 from pybiomass.workflow.linear import LinearModel
-from pybiomass.workflow.validation import held_out, make_folds, quietly
 
 
 def compare_models(

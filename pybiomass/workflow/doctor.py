@@ -9,6 +9,8 @@ from importlib import metadata
 import pandas as pd
 
 from pybiomass import __version__
+from pybiomass.deep.runtime import cuda_problem
+from pybiomass.errors import BiomassError
 from pybiomass.parallel import worker_count
 
 _NEEDED = (
@@ -45,4 +47,8 @@ def doctor() -> pd.DataFrame:
 
 
 def _device() -> tuple[str, str]:
-    return "cpu", ""
+    try:
+        problem = cuda_problem()
+    except BiomassError:
+        return "cpu", "no network can run without the 'cpu' or the 'gpu' extra"
+    return ("cpu", f"CUDA is not used: {problem}") if problem else ("cuda", "")

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import InputError, check_between, check_choice, check_columns, listed
+from pybiomass.errors import InputError, check_between, check_columns, listed
 from pybiomass.io.files import PathLike
 from pybiomass.io.sheets import Sheet, as_text, key, read_sheet
 from pybiomass.io.weights import MG_PER_UNIT, match_names
-from pybiomass.stats.expressions import Scale, numbers
-from pybiomass.stats.forecast import Errors, Forecast, named_generator
-from pybiomass.workflow.model import Model, find_conditions
+from pybiomass.stats.expressions import numbers
+from pybiomass.stats.forecast import Forecast, stated_forecast
+from pybiomass.workflow.model import GivenModel, find_conditions
 from pybiomass.workflow.specimen_model import RANKS
 
 # Natural-log units in one unit of each base. "none" is the power form, mass = a × size^b.
@@ -103,14 +103,13 @@ def _read_equations(sheet: Sheet) -> pd.DataFrame:
     return table
 
 
-class EquationModel(Model):
+class EquationModel(GivenModel):
     """Each animal takes its taxon's equation, or else its genus's, family's or order's.
 
     Among a taxon's equations, the first whose size range holds the animal is used, or else the first that can be.
     """
 
     kind = "equations"
-    response = "mass_mg"
 
     def __init__(self, table: pd.DataFrame, conditions: dict[str, Any]) -> None:
         self.table, self.conditions = table, conditions
@@ -142,35 +141,9 @@ class EquationModel(Model):
                         waiting[rows[chosen]] = False
         return found
 
-    def tidy(self, effects: str = "fixed", level: float = 0.95) -> pd.DataFrame:
-        """The equations, a row for each."""
-        check_choice("effects", effects, ["fixed"])
-        return self.table.copy()
-
-    def glance(self) -> pd.DataFrame:
-        """One row that says what this model is."""
-        row = {"method": "equations", "formula": "log(mass_mg) ~ a + b * log(size)", "n_obs": 0}
-        row |= dict.fromkeys(["sigma", "r_squared", "log_lik", "aic"], np.nan) | {"converged": True, "singular": False}
-        row |= {
-            "mass_type": self.conditions.get("mass_type"),
-            "ethanol_pct": self.conditions.get("ethanol_pct", np.nan),
-        }
+    def description(self) -> tuple[str, str, pd.DataFrame]:
         reason = f"{len(self.table)} published equations were given. How well they suit these animals is not known."
-        return pd.DataFrame([row | {"reason": reason}]).astype({"mass_type": "str"})
-
-    def _no_data(self) -> NoReturn:
-        raise InputError(
-            "A model of published equations was fitted to nothing, so it has no residuals to show or check."
-        )
-
-    def augment(self) -> pd.DataFrame:
-        self._no_data()
-
-    def diagnose(self) -> pd.DataFrame:
-        self._no_data()
-
-    def plot(self, kind: str = "fit") -> Any:
-        self._no_data()
+        return "log(mass_mg) ~ a + b * log(size)", reason, self.table.copy()
 
     def state(self) -> dict[str, Any]:
         return {"table": self.table, "conditions": self.conditions}
@@ -179,24 +152,15 @@ class EquationModel(Model):
     def restore(cls, state: dict[str, Any]) -> EquationModel:
         return cls(_read_equations(read_sheet(state["table"])), state["conditions"])
 
-    def __repr__(self) -> str:
-        return f"pybiomass model of published equations\n{self.table.to_string(index=False, max_rows=30)}"
-
 
 def _forecast(
     equation: dict[str, Any], name: str, rows: np.ndarray, size: np.ndarray, outside: bool, borrowed: bool
 ) -> Forecast:
-    unit, ones = _BASES[equation["log_base"]], np.ones(len(rows))
+    unit = _BASES[equation["log_base"]]
     intercept = np.log(equation["a"]) if equation["log_base"] == "none" else equation["a"] * unit
     intercept += np.log(MG_PER_UNIT[equation["unit"]]) - np.log1p(-equation["ethanol_loss"])
     sd, n = equation["residual_sd"] * unit, np.nan_to_num(equation["n"], nan=np.inf)
 
-    def errors(seed: int, draws: int) -> Errors:
-        level = named_generator(seed, "equation", name).standard_normal(draws) / np.sqrt(n)  # the line's own error
-        return lambda chosen, rng: (sd * (level + rng.standard_normal((len(chosen), draws)))).astype(np.float32)
-
-    flags = {"flag_extrapolated": outside, "flag_new_taxon": borrowed, "flag_no_interval": np.isnan(sd)}
-    return Forecast(
-        rows, f"equation for {equation['taxon']}", Scale("log"), intercept + equation["b"] * np.log(size), sd**2 * ones,
-        [(sd**2 * (1 + 1 / n) * ones, max(n - 2, 1))], {name: np.full(len(rows), raised) for name, raised in flags.items()}, errors, {},
-    )  # fmt: skip
+    flags = {"flag_extrapolated": np.full(len(rows), outside), "flag_new_taxon": np.full(len(rows), borrowed)}
+    centre = intercept + equation["b"] * np.log(size)
+    return stated_forecast(rows, f"equation for {equation['taxon']}", centre, sd, n, flags, name)

@@ -14,9 +14,9 @@ from pybiomass.errors import FitError, InputError, check_between, check_columns,
 from pybiomass.stats.expressions import numbers
 from pybiomass.stats.scores import accuracy, concordance, resampled
 from pybiomass.workflow.fitting import fit
+from pybiomass.workflow.folds import held_out as predict_held_out
+from pybiomass.workflow.folds import make_folds, quietly
 from pybiomass.workflow.linear import LinearModel
-from pybiomass.workflow.validation import held_out as predict_held_out
-from pybiomass.workflow.validation import make_folds, quietly
 
 By = str | Sequence[str] | None
 _SCORES = ("mae", "rmse", "mape", "mdape", "r_squared_log", "total_bias", "coverage")

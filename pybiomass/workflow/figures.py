@@ -1,4 +1,4 @@
-"""The tables behind a linear model's figures."""
+"""The tables behind a model's figures."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from pybiomass.plots import diagnostics
 from pybiomass.stats import inference
 from pybiomass.stats.design import INTERCEPT
 from pybiomass.workflow.linear import LinearModel
+from pybiomass.workflow.model import Model
 
 _FROM_RESIDUALS = {
     "residuals": diagnostics.residuals_figure,
@@ -42,6 +43,15 @@ def model_figure(model: LinearModel, kind: str) -> Any:
         if kind == "all"
         else figure(kind)
     )
+
+
+def held_out_figure(model: Model, kind: str) -> Any:
+    """For a model whose residuals are those of held-out specimens."""
+    makers = {"fit": diagnostics.observed_figure, **_FROM_RESIDUALS}
+    del makers["leverage"]
+    check_choice("kind", kind, [*makers, "all"])
+    arguments = model.augment().dropna(subset="resid"), model.taxon_column, f"log({model.response})"
+    return {name: make(*arguments) for name, make in makers.items()} if kind == "all" else makers[kind](*arguments)
 
 
 def _effects(model: LinearModel) -> pd.DataFrame:

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from importlib import import_module
+from types import SimpleNamespace
+from typing import Any
 
 import pandas as pd
 
-from pybiomass.errors import BiomassError, InputError, check_choice, check_columns
+from pybiomass.deep.runtime import DEVICES
+from pybiomass.errors import BiomassError, InputError, check_choice, check_columns, listed, whole_number
 from pybiomass.io.archive import unpack
 from pybiomass.io.files import PathLike, existing
 from pybiomass.stats.formula import parse_formula
@@ -20,7 +23,12 @@ _KINDS = {
     "formula": ("formula_model", "FormulaModel"),
     "specimens": ("specimen_model", "SpecimenModel"),
     "equations": ("equations", "EquationModel"),
+    "deep": ("deep_model", "DeepModel"),
+    "cnn": ("cnn_model", "CnnModel"),
+    "onnx": ("own_network", "OnnxModel"),
+    "classifier": ("classifier", "Classifier"),
 }
+IMAGE_METHODS = ("deep", "cnn")
 
 
 def fit(
@@ -36,6 +44,15 @@ def fit(
     censored: str | None = None,
     mass_type: str | None = None,
     ethanol_pct: float | None = None,
+    frames: pd.DataFrame | None = None,
+    encoder: str = "resnet18",
+    max_frames: int = 8,
+    quantize: bool = True,
+    split: str | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    weights: PathLike | None = None,
+    **training: Any,
 ) -> Model:
     """Fit a mass model to the weighed rows of a table.
 
@@ -49,7 +66,8 @@ def fit(
     formula
         A formula in lme4's notation, such as "log(mass_mg) ~ log(length_mm) + (log(length_mm) | taxon)".
     method
-        "ols" or "mixed". By default the table or the formula decides.
+        "ols" or "mixed"; by default the table or the formula decides. "deep" corrects the default model from the
+        images, with a pretrained network. "cnn" trains the main paper's network, and needs the `train` extra.
     by
         The column of groups: one line for each under "ols", the random effects' group under "mixed".
     speed
@@ -68,37 +86,98 @@ def fit(
         "dry", "ash-free" or "wet". It is recorded, and rows whose `mass_type` differs are flagged.
     ethanol_pct
         The strength of the ethanol. It is recorded, and rows whose `ethanol_pct` differs are flagged.
+    frames
+        The frames table, for "deep" and "cnn". Like the arguments below, it is for those two methods alone.
+    encoder
+        "resnet18", "efficientnet_b0" or "dinov2_small"; for "cnn", any of timm's networks.
+    max_frames
+        How many frames of each specimen the network sees, evenly spaced within each camera.
+    quantize
+        Whether an 8-bit network, which is about twice as quick on the CPU, is kept if it moves the estimates of these
+        specimens by under 1% at the median.
+    split
+        A column whose rows stay together when specimens are held out, such as the individual.
+    seed
+        The same seed holds out the same specimens.
+    device
+        "auto", "cpu" or "cuda".
+    weights
+        A folder that holds the encoder's weights, as resnet18.safetensors and so on. By default they are downloaded
+        from Hugging Face, once.
+    **training
+        For "cnn". `network`: "metadata", "single" or "multi". `loss`: "log_l1", "log_l2", "log_percentage", "l1", "l2"
+        or "percentage". `augmentation`: "flips", "rotation", "photometric" or "none". `head_layers`: 1 or 2. `side`
+        (128), `epochs` (30), `batch_size` (32), `learning_rate` (0.0003), `validation_share` (0.2) and `pretrained`.
+        `start_from`: a model, or its file, to fine-tune; `freeze` trains only the head. `checkpoint`: a folder, from
+        which the same call resumes after an interruption.
 
     Returns
     -------
     A model. A fit that fails is an error; a singular one is usable, and `glance()` says that it is singular.
     """
+    given = {name: value for name, value in locals().items() if name != "training"}
+    model = planned(**given, **training)
+    if model.needs_frames:
+        model.finish()
+    return model
+
+
+def planned(data: pd.DataFrame, formula: str | None = None, **given: Any) -> Model:
+    """What `fit` returns, except that an image model has yet to learn. Cross-validation needs only its refits."""
     check_columns(data, [])
-    check_choice("method", method, [None, "ols", "mixed"])
-    for name, value in (("reml", reml), ("robust", robust), ("speed", bool(speed) if speed is None else speed)):
-        check_choice(name, value, [True, False])
-    if not isinstance(by, str | None):
-        raise InputError(f"`by` must be the name of one column, not {by!r}.")
+    defaults = fit.__kwdefaults__ or {}
+    training, o = {name: given[name] for name in given.keys() - defaults}, SimpleNamespace(**defaults | given)
+    check_choice("method", o.method, [None, "ols", "mixed", *IMAGE_METHODS])
+    for name in ("reml", "robust", "quantize", *["speed"] * (o.speed is not None)):
+        check_choice(name, getattr(o, name), [True, False])
+    if not isinstance(o.by, str | None):
+        raise InputError(f"`by` must be the name of one column, not {o.by!r}.")
+    if training and o.method != "cnn":
+        raise InputError(f"{listed(sorted(training))} is not an argument of `fit` with method={o.method!r}.")
+    if o.method not in IMAGE_METHODS:
+        return _linear(data, formula, o.method, o)
+    if formula is not None:
+        raise InputError(f"method='{o.method}' builds on the default area-and-speed model, and takes no formula.")
+    from pybiomass.workflow.cnn_model import CnnModel
+    from pybiomass.workflow.deep_model import DeepModel
+    from pybiomass.workflow.image_model import ImageSettings
+    from pybiomass.workflow.views import as_specimens
+
+    check_choice("device", o.device, DEVICES)
+    data, frames = as_specimens(data, o.frames)
+    most, seed = whole_number("max_frames", o.max_frames, 1), whole_number("seed", o.seed, 0)
+    settings, base = ImageSettings(o.encoder, most, bool(o.quantize), o.split, seed), _linear(data, None, None, o)
+    assert isinstance(base, SpecimenModel)
+    arguments = base, data, frames, settings, o.device, o.weights
+    return CnnModel.plan(*arguments, training) if o.method == "cnn" else DeepModel.plan(*arguments)
+
+
+def _linear(data: pd.DataFrame, formula: str | None, method: str | None, o: SimpleNamespace) -> Model:
     in_pixels = formula is None or any("px" in name for name in parse_formula(formula).predictor_columns)
     conditions = find_conditions(
-        data if in_pixels else data.drop(columns="px_per_mm", errors="ignore"), mass_type, ethanol_pct
+        data if in_pixels else data.drop(columns="px_per_mm", errors="ignore"), o.mass_type, o.ethanol_pct
     )
-    settings = Settings(formula, method, by, speed, bool(reml), bool(robust), batch, censored)
+    settings = Settings(formula, method, o.by, o.speed, bool(o.reml), bool(o.robust), o.batch, o.censored)
     return (SpecimenModel if formula is None else FormulaModel)(data, settings, conditions)
 
 
-def load(path: PathLike) -> Stored:
+def load(path: PathLike, device: str = "auto", weights: PathLike | None = None) -> Stored:
     """Open a model saved from Python or R. No code in the file is run.
 
     Parameters
     ----------
     path
         The model file.
+    device, weights
+        As for `fit`, where the model looks at images.
     """
+    check_choice("device", device, DEVICES)
     file = existing(path)
     if file.is_dir():
         raise InputError(f"'{file}' is a folder, not a model file.")
-    return from_bytes(file.read_bytes(), f"'{file}'")
+    model = from_bytes(file.read_bytes(), f"'{file}'")
+    model.use_device(device, weights)
+    return model
 
 
 def from_bytes(data: bytes, name: str = "The saved model") -> Stored:

@@ -19,6 +19,7 @@ from pybiomass.stats.formula import parse_formula
 from pybiomass.stats.intervals import Uncertainty
 from pybiomass.stats.latent import Weighings
 from pybiomass.stats.regression import Estimates, Regression
+from pybiomass.workflow.folds import held_out, make_folds
 from pybiomass.workflow.model import Model
 from pybiomass.workflow.weighings import read_weighings
 
@@ -88,8 +89,6 @@ class LinearModel(Model):
         return max(columns, key=lambda name: self.data[name].nunique())
 
     def held_out(self) -> pd.DataFrame:
-        from pybiomass.workflow.validation import held_out, make_folds
-
         return held_out(self, self.data, make_folds(self, self.data, 5, 0))
 
     def weighings(self, data: pd.DataFrame) -> Weighings:

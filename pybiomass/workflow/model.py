@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -40,6 +40,9 @@ class Stored(ABC):
     def finish(self) -> None:  # noqa: B027
         """Fit whatever was left until it is needed."""
 
+    def use_device(self, device: str, weights: PathLike | None) -> None:  # noqa: B027
+        """Say where its network, if it has one, is to run, and where the pretrained weights are."""
+
     def to_bytes(self, compress: bool = True) -> bytes:
         return pack({"kind": self.kind, **self.state()}, compress)
 
@@ -62,6 +65,7 @@ class Model(Stored):
     response: str  # the column that is estimated
     conditions: dict[str, Any]  # those of CONDITIONS under which it holds
     needs_frames: ClassVar[bool] = False
+    validation: ClassVar[str] = "five-fold cross-validation, split by specimen and stratified by taxon"  # of `held_out`
 
     @abstractmethod
     def forecasts(self, data: pd.DataFrame, frames: pd.DataFrame | None = None) -> list[Forecast]:
@@ -81,6 +85,14 @@ class Model(Stored):
 
     @abstractmethod
     def plot(self, kind: str = "fit") -> Any: ...
+
+    def refit(self, data: pd.DataFrame) -> Model:
+        """The model that the same call gives for another table."""
+        raise InputError("This model was fitted to nothing here, so it cannot be fitted again.")
+
+    def provenance(self) -> dict[str, str]:
+        """Columns for `predict` that say what really ran."""
+        return {}
 
     def held_out(self) -> pd.DataFrame | None:
         """Its weighed animals, each predicted without it; None if it was fitted to none."""
@@ -137,7 +149,7 @@ class Model(Stored):
         columns: dict[str, Any] = {"specimen": as_text(data["specimen"]).array} if "specimen" in data else {}
         columns |= dict(zip(["pred_median", "pred_mean", "pred_lower", "pred_upper"], values.T, strict=True))
         columns["model_used"] = pd.array([f.label for f in forecasts], dtype="str").take(used, allow_fill=True)
-        return pd.DataFrame(columns | self.flags(data, forecasts), data.index)
+        return pd.DataFrame(columns | self.provenance() | self.flags(data, forecasts), data.index)
 
     def flags(self, data: pd.DataFrame, forecasts: list[Forecast]) -> dict[str, np.ndarray]:
         flags = {"flag_extrapolated": np.zeros(len(data), bool), "flag_new_taxon": self.unplaced(data)}
@@ -168,6 +180,42 @@ class Model(Stored):
                 warn(f"{message} Their estimates may be biased, and have `flag_mismatch`.")
                 mismatched |= differs.to_numpy()
         return mismatched
+
+
+class GivenModel(Model):
+    """A model that was fitted elsewhere, and has no data here."""
+
+    response = "mass_mg"
+
+    @abstractmethod
+    def description(self) -> tuple[str, str, pd.DataFrame]:
+        """Its formula, a sentence on what it is, and the table that it was made from."""
+
+    def tidy(self, effects: str = "fixed", level: float = 0.95) -> pd.DataFrame:
+        """The table that it was made from."""
+        check_choice("effects", effects, ["fixed"])
+        return self.description()[2]
+
+    def glance(self) -> pd.DataFrame:
+        """One row that says what this model is."""
+        formula, reason, _ = self.description()
+        row = {"method": self.kind, "formula": formula, "n_obs": 0}
+        row |= dict.fromkeys(["sigma", "r_squared", "log_lik", "aic"], np.nan) | {"converged": True, "singular": False}
+        row |= {"mass_type": self.conditions.get("mass_type"), "ethanol_pct": self.conditions.get("ethanol_pct", np.nan)}
+        return pd.DataFrame([row | {"reason": reason}]).astype({"mass_type": "str"})
+
+    def augment(self) -> NoReturn:
+        raise InputError("This model was fitted to nothing here, so it has no residuals to show or check.")
+
+    def diagnose(self) -> NoReturn:
+        self.augment()
+
+    def plot(self, kind: str = "fit") -> NoReturn:
+        self.augment()
+
+    def __repr__(self) -> str:
+        _, reason, table = self.description()
+        return f"pybiomass {self.kind} model\n{reason}\n{table.to_string(index=False, max_rows=30)}"
 
 
 def _condition(data: pd.DataFrame, name: str) -> pd.Series:

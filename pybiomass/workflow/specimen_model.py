@@ -145,9 +145,9 @@ class SpecimenModel(LinearModel):
 
     @cached_property
     def training_rows(self) -> pd.DataFrame:
-        return self._prepared(self.data)[0]
+        return self.prepared(self.data)[0]
 
-    def _prepared(self, data: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+    def prepared(self, data: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
         """The table as the regressions take it, each row's kind of speed, and the variance left in its log speed."""
         check_columns(data, ["area_px"])
         readings, area = speeds.read_speeds(data), numbers(data, "area_px")
@@ -187,7 +187,7 @@ class SpecimenModel(LinearModel):
     def forecasts(self, data: pd.DataFrame, frames: pd.DataFrame | None = None) -> list[Forecast]:
         if frames is not None:
             return by_median_frame(self, data, frames, ["area_px"])
-        table, kinds, doubt = self._prepared(data)
+        table, kinds, doubt = self.prepared(data)
         kinds = kinds if self.with_speed else np.full(len(data), speeds.UNKNOWN)
         cautious = self.settings.method != "ols" or bool(self.settings.by)
         found = []

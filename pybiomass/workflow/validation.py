@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import DataWarning, FitError, InputError, check_between, check_columns, listed, warn, whole_number
+from pybiomass.errors import FitError, InputError, check_between, listed, warn, whole_number
 from pybiomass.parallel import progress_bar
-from pybiomass.stats.design import labels
-from pybiomass.stats.resampling import assign_folds, linked_units, stratified_order
+from pybiomass.stats.resampling import stratified_order
 from pybiomass.stats.scores import accuracy
-from pybiomass.workflow.fitting import fit
-from pybiomass.workflow.linear import LinearModel
+from pybiomass.workflow.fitting import IMAGE_METHODS, planned
+from pybiomass.workflow.folds import held_out, make_folds, quietly, units_and_strata
+from pybiomass.workflow.model import Model
+from pybiomass.workflow.specimen_model import RANKS
+
+_SHARED = ("device", "weights")  # the options of `fit` that a classifier takes too
 
 
 def cross_validate(
@@ -30,6 +31,7 @@ def cross_validate(
     leave_out: str | None = None,
     level: float = 0.95,
     frames: pd.DataFrame | None = None,
+    identify: bool = False,
     **options: Any,
 ) -> pd.DataFrame:
     """Predict each weighed row from a model fitted without it.
@@ -54,6 +56,9 @@ def cross_validate(
     frames
         The frames table, which image models need. A linear model that is given one estimates each frame and takes the
         median, as the main paper does.
+    identify
+        Whether each row is also identified from `frames`, by a classifier fitted without it, and estimated as the taxon
+        that it was taken for. That adds `pred_taxon` and `confidence`.
     **options
         Other arguments of `fit`.
 
@@ -62,90 +67,28 @@ def cross_validate(
     `data` with `fold`, `observed` and the columns of `predict`. Rows that were not weighed have no prediction.
     """
     check_between("level", level, 0, 1)
-    model = _fitted(data, formula, options)
-    return held_out(model, data, make_folds(model, data, folds, seed, split, stratify, leave_out), level, frames)
+    model, data, frames = _planned(data, formula, frames, split, options)
+    fold = make_folds(model, data, folds, seed, split, stratify, leave_out)
+    if not identify:
+        return held_out(model, data, fold, level, frames)
+    from pybiomass.workflow.identification import identified_without
+
+    column = model.taxon_column or "taxon"
+    with quietly():
+        named = identified_without(data, frames, fold[0], column, **{k: options[k] for k in _SHARED if k in options})
+    seen = data.drop(columns=[name for name in data if str(name).lower() in RANKS]).assign(**{column: named["pred_taxon"]})
+    return held_out(model, data, fold, level, frames if model.needs_frames else None, seen).assign(**named)
 
 
-def _fitted(data: pd.DataFrame, formula: str | None, options: dict[str, Any]) -> LinearModel:
-    if unknown := set(options) - set(fit.__kwdefaults__ or {}):
-        raise InputError(f"{listed(sorted(unknown))} is not an argument of `fit`.")
-    model = fit(data, formula, **options)
-    assert isinstance(model, LinearModel)
-    return model
+def _planned(
+    data: pd.DataFrame, formula: str | None, frames: pd.DataFrame | None, split: str | None, options: dict[str, Any]
+) -> tuple[Model, pd.DataFrame, pd.DataFrame | None]:
+    """The model that each fold refits, and the tables that it takes."""
+    if options.get("method") in IMAGE_METHODS:
+        from pybiomass.workflow.views import as_specimens
 
-
-@contextmanager
-def quietly() -> Iterator[None]:
-    """What a refit would warn of has been said once already, for the whole table."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DataWarning)
-        yield
-
-
-def _units_and_strata(
-    model: LinearModel, data: pd.DataFrame, split: str | None, stratify: str | None
-) -> tuple[np.ndarray, np.ndarray]:
-    check_columns(data, filter(None, [split, stratify]))
-    links = [labels(data[name])[0] for name in (split, "specimen") if name in data]
-    stratify = stratify or model.taxon_column
-    strata = labels(data[stratify])[0] if stratify else np.zeros(len(data), int)
-    return linked_units(model.weighings(data).batch, *links), strata
-
-
-def make_folds(
-    model: LinearModel,
-    data: pd.DataFrame,
-    folds: int,
-    seed: int,
-    split: str | None = None,
-    stratify: str | None = None,
-    leave_out: str | None = None,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each weighed row's fold (-1 for the rest), and each row's unit."""
-    weighed = ~np.isnan(model.weighings(data).value)
-    units, strata = _units_and_strata(model, data, split, stratify)
-    fold = np.full(len(data), -1)
-    if leave_out is None:
-        fold[weighed] = assign_folds(
-            units[weighed], strata[weighed], whole_number("folds", folds, 2), whole_number("seed", seed, 0)
-        )
-        return fold, units
-    check_columns(data, [leave_out])
-    fold[weighed], names = labels(data[leave_out][weighed])
-    if len(names) < 2:
-        raise InputError(
-            f"Leaving out each '{leave_out}' needs at least two among the weighed rows, not {listed(names)}."
-        )
-    return fold, units
-
-
-def held_out(
-    model: LinearModel,
-    data: pd.DataFrame,
-    folds: tuple[np.ndarray, np.ndarray],
-    level: float = 0.95,
-    frames: pd.DataFrame | None = None,
-) -> pd.DataFrame:
-    fold, units = folds
-    table, parts = data.reset_index(drop=True), []
-    with quietly(), progress_bar("Cross-validating", fold.max() + 1, "folds") as bar:
-        for number in range(fold.max() + 1):
-            try:
-                refitted = model.refit(table[fold != number])
-            except FitError as error:
-                raise FitError(f"Without fold {number + 1}, the model cannot be fitted. {error}") from error
-            parts.append(refitted.predict(table[fold == number], level, frames))
-            bar.update()
-    predicted = pd.concat(parts).drop(columns="specimen", errors="ignore").reindex(table.index)
-    for name in predicted.filter(regex="^flag_"):
-        predicted[name] = predicted[name].astype("boolean").fillna(name == "flag_no_estimate").astype(bool)
-    extra = {
-        "fold": pd.array(np.where(fold < 0, None, fold + 1), "Int64"),
-        "split_unit": units + 1,
-        "observed": model.weighings(data).own,
-    }
-    added = pd.concat([pd.DataFrame(extra), predicted], axis=1).set_axis(data.index)
-    return pd.concat([data.drop(columns=added.columns, errors="ignore"), added], axis=1)
+        data, frames = as_specimens(data, frames)
+    return planned(data, formula, frames=frames, split=split, **options), data, frames
 
 
 def learning_curve(
@@ -183,10 +126,10 @@ def learning_curve(
     A data frame with a row for each `n_weighed`: the median over the repeats of the MdAPE, the MAE and the error of
     the total, with their 10th and 90th percentiles, the mean coverage, and the number of fits that succeeded.
     """
-    model, repeats = _fitted(data, formula, options), whole_number("repeats", repeats, 1)
+    (model, data, frames), repeats = _planned(data, formula, frames, split, options), whole_number("repeats", repeats, 1)
     weighings = model.weighings(data)
     weighed = ~np.isnan(weighings.value)
-    units, strata = _units_and_strata(model, data, split, None)
+    units, strata = units_and_strata(model, data, split, None)
     count = len(np.unique(units[weighed]))
     most = count - -(-count // 5)
     if sizes is None:
@@ -218,7 +161,7 @@ def _interleaved(units: np.ndarray, strata: np.ndarray, rng: np.random.Generator
 
 
 def _scored(
-    model: LinearModel, train: pd.DataFrame, test: pd.DataFrame, frames: pd.DataFrame | None
+    model: Model, train: pd.DataFrame, test: pd.DataFrame, frames: pd.DataFrame | None
 ) -> dict[str, float]:
     truth = model.weighings(test).own
     try:

@@ -10,7 +10,6 @@ from pybiomass.io.sheets import as_text
 from pybiomass.stats.expressions import numbers
 from pybiomass.stats.latent import Weighings
 
-
 COMPANIONS = ["mass_below_mg", "batch", "batch_mass_mg", "batch_size"]  # of mass_mg, in a specimens table
 
 

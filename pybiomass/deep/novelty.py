@@ -1,0 +1,57 @@
+"""How unlike the training specimens a new one looks."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pybiomass.deep.ridge import spread
+
+NEIGHBOURS = 3
+MOST_KEPT = 2000  # training specimens to compare with
+FADE_END = 1.2  # times the limit; there an image counts for nothing
+
+
+class Familiar(NamedTuple):
+    reference: np.ndarray  # (specimens, features), standardised
+    centre: np.ndarray
+    scale: np.ndarray
+    limit: float  # the distance that few held-out training specimens exceed
+
+    @classmethod
+    def learn(cls, features: np.ndarray, units: np.ndarray, quantile: float) -> Familiar:
+        """Specimens of one unit, such as an individual, are not compared with each other."""
+        kept = np.unique(np.linspace(0, len(features) - 1, MOST_KEPT).astype(int))
+        centre, scale = features.mean(axis=0), spread(features).astype(np.float32)
+        reference = ((features[kept] - centre) / scale).astype(np.float16)
+        distances = nearest(reference, reference, units[kept], units[kept])
+        # A few spoiled training images must not make everything familiar.
+        logs = np.log(distances + 1e-9)
+        middle, upper = np.quantile(logs, [0.5, 0.75])
+        return cls(reference, centre, scale, float(np.exp(min(np.quantile(logs, quantile), 5 * upper - 4 * middle))))
+
+    def novelty(self, features: np.ndarray) -> np.ndarray:
+        """Over 1 for a specimen that is unlike the training ones."""
+        return nearest((features - self.centre) / self.scale, self.reference) / self.limit
+
+
+def fade(novelty: np.ndarray) -> np.ndarray:
+    """1 for a familiar specimen, falling to 0 for an unfamiliar or unseen one."""
+    return np.nan_to_num((FADE_END - novelty) / (FADE_END - 1)).clip(0, 1)
+
+
+def nearest(
+    points: np.ndarray, others: np.ndarray, groups: np.ndarray | None = None, other_groups: np.ndarray | None = None
+) -> np.ndarray:
+    """Each point's mean distance, per feature, to its nearest `others` of another group; missing if there are none."""
+    others = others.astype(np.float32)
+    lengths, count, found = (others**2).sum(axis=1), min(NEIGHBOURS, len(others)), np.full(len(points), np.nan)
+    for start in range(0, len(points), 1000):
+        part = points[start : start + 1000].astype(np.float32)
+        squared = (part**2).sum(axis=1)[:, None] + lengths - 2 * part @ others.T
+        if groups is not None:
+            squared[groups[start : start + 1000, None] == other_groups] = np.nan
+        least = np.sqrt(np.partition(squared, count - 1, axis=1)[:, :count].clip(0) / part.shape[1])
+        found[start : start + 1000] = np.ma.masked_invalid(least).mean(axis=1).filled(np.nan)
+    return found
