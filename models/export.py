@@ -73,7 +73,7 @@ def export(name: str, source: str) -> None:
     file = Path(hf_hub_download(f"timm/{source}", "model.safetensors"))
     weights, images = load_file(file), torch.rand(2, 3, SIDE, SIDE)
     outputs = ["early", "middle", "late"]
-    graph = to_onnx(encoder, {"images": images.numpy()}, outputs)
+    graph = to_onnx(encoder, {"images": images.numpy()}, outputs, (0,) if "vit" in source else (0, 2, 3))
     onnx.save(without_weights(graph, weights), HERE / f"{name}.onnx")
     with torch.no_grad():
         expected = [part.numpy() for part in encoder(images)]
@@ -83,6 +83,7 @@ def export(name: str, source: str) -> None:
         "licence": net.pretrained_cfg.get("license") or "apache-2.0",
         "weights": {"file": file.name, "sha256": hashlib.sha256(file.read_bytes()).hexdigest()},
         "input": {"side": SIDE, "mean": list(net.pretrained_cfg["mean"]), "std": list(net.pretrained_cfg["std"])},
+        "any_size": "vit" not in source,
         "outputs": {output: part.shape[1] for output, part in zip(outputs, expected, strict=True)},
     }
     (HERE / f"{name}.json").write_text(json.dumps(card, indent=2) + "\n")

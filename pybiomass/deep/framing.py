@@ -1,4 +1,4 @@
-"""How an image of any size becomes a network's square input. Training and inference both come through here."""
+"""How an image of any size becomes a network's input. Training and inference both come through here."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ MARGIN = 1.25  # of the window, over the animal's extent
 LEAST_ZOOMED_PX = 96  # a smaller window would show only blur
 PLAIN_SHARE = 0.8  # of the images must hold one clear object, for the window to follow it
 MOST_SURVEYED = 200
+STRIDE = 32  # of the convolutional encoders
 
 
 @dataclass(frozen=True)
@@ -27,21 +28,25 @@ class Framing:
     std: Sequence[float]
     follow: bool = False  # whether the window is centred on the animal, or on the image
     span_px: int | None = None  # the window's side in the image. Fixed, it keeps the scale; None fits it to each image.
+    elastic: bool = False  # whether the input is only as large as the animal needs, at the scale that `span_px` sets
 
     def window(self, path: str) -> tuple[np.ndarray, bool] | None:
-        """The (side, side, 3) uint8 input and whether it cuts the animal off; None if the file cannot be read."""
+        """The (height, width, 3) uint8 input and whether it cuts the animal off; None if the file cannot be read."""
         if (image := read_image(path)) is None:
             return None
-        height, width = image.shape[:2]
-        x, y, extent, span = width / 2, height / 2, max(height, width), max(height, width)
+        extent = np.array(image.shape[1::-1])
+        centre, span = extent / 2, extent.max()
         if self.follow and (found := segment(image)) is not None:
-            rows, columns = found.mask.shape
-            x, y, extent = found.left + columns / 2, found.top + rows / 2, max(rows, columns) - 2
-            span = min(max(round(MARGIN * extent), LEAST_ZOOMED_PX), span)
-        span = self.span_px or span
-        square = _square(image, round(x - span / 2), round(y - span / 2), span)
-        method = cv2.INTER_AREA if span > self.side else cv2.INTER_CUBIC
-        return cv2.resize(square, (self.side, self.side), interpolation=method), extent > span
+            extent = np.array(found.mask.shape[::-1]) - 2
+            centre = np.array([found.left, found.top]) + 1 + extent / 2
+            span = min(max(round(MARGIN * extent.max()), LEAST_ZOOMED_PX), span)
+        shrink, size = (self.span_px or span) / self.side, np.array([self.side, self.side])
+        if self.elastic:
+            size = (STRIDE * np.ceil(extent / shrink / STRIDE + 0.5)).clip(2 * STRIDE, 2 * self.side).astype(int)
+        covered = (size * shrink).round().astype(int)
+        part = _part(image, *np.floor(centre - covered / 2).astype(int).tolist(), *covered.tolist())
+        method = cv2.INTER_AREA if shrink > 1 else cv2.INTER_CUBIC
+        return cv2.resize(part, size.tolist(), interpolation=method), bool((extent > covered).any())
 
     @property
     def levels(self) -> np.ndarray:
@@ -49,7 +54,7 @@ class Framing:
         return 255 * np.array([self.mean, self.std], np.float32)[..., None, None]
 
     def normalised(self, windows: np.ndarray) -> np.ndarray:
-        """(n, side, side, 3) uint8 windows as (n, 3, side, side) float32."""
+        """(n, height, width, 3) uint8 windows as (n, 3, height, width) float32."""
         mean, std = self.levels
         images = windows.transpose(0, 3, 1, 2).astype(np.float32, order="C")
         images -= mean
@@ -57,14 +62,14 @@ class Framing:
         return images
 
 
-def _square(image: np.ndarray, left: int, top: int, span: int) -> np.ndarray:
+def _part(image: np.ndarray, left: int, top: int, width: int, height: int) -> np.ndarray:
     """Part of an image. What lies beyond its edges takes the colour of its rim."""
-    inside = image[max(top, 0) : top + span, max(left, 0) : left + span]
-    if inside.shape[:2] == (span, span):
+    inside = image[max(top, 0) : top + height, max(left, 0) : left + width]
+    if inside.shape[:2] == (height, width):
         return inside
     rim = np.concatenate([image[0, ::4], image[-1, ::4], image[::4, 0], image[::4, -1]])
     above, before = max(-top, 0), max(-left, 0)
-    pads = above, span - above - inside.shape[0], before, span - before - inside.shape[1]
+    pads = above, height - above - inside.shape[0], before, width - before - inside.shape[1]
     colour = np.median(rim, axis=0).tolist()
     return cv2.copyMakeBorder(inside, *pads, cv2.BORDER_CONSTANT | cv2.BORDER_ISOLATED, value=colour)
 
@@ -72,16 +77,17 @@ def _square(image: np.ndarray, left: int, top: int, span: int) -> np.ndarray:
 def survey(paths: Sequence[str]) -> tuple[bool, int]:
     """Whether the images show one clear animal each, and the side of a window that holds the largest of them."""
 
-    def look(path: str) -> tuple[float, float]:
+    def look(path: str) -> tuple[float, float, float]:
         if (image := read_image(path)) is None:
-            return np.nan, np.nan
+            return np.nan, np.nan, np.nan
         found = segment(image)
         clear = found is not None and not found.touches_edge and found.rival_area < 0.5 * found.mask.sum()
-        return max(image.shape[:2]), max(found.mask.shape) if found and clear else np.nan
+        side = max(image.shape[:2])
+        return side, min(MARGIN * max(found.mask.shape), side) if found else np.nan, clear
 
     with single_threaded_opencv():
-        sides, extents = np.reshape(list(map_threads(look, paths[:MOST_SURVEYED])), (-1, 2)).T
+        sides, spans, clear = np.reshape(list(map_threads(look, paths[:MOST_SURVEYED])), (-1, 3)).T
     if np.isnan(sides).all():
         raise InputError("None of these specimens has an image that can be read. Check the frames table's `path`.")
-    plain = bool(np.isfinite(extents).sum() >= PLAIN_SHARE * np.isfinite(sides).sum())
-    return plain, round(MARGIN * np.nanmax(extents) if plain else np.nanmax(sides))
+    span = np.nanmax(sides if np.isnan(spans).all() else spans)
+    return bool(np.nanmean(clear) >= PLAIN_SHARE), round(span)

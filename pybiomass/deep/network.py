@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import threading
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +16,7 @@ from cachetools import LRUCache
 
 from pybiomass.deep.framing import Framing
 from pybiomass.deep.pretrained import encoder_graph, read_card
-from pybiomass.deep.runtime import CPU, Session, choose_provider, open_session
+from pybiomass.deep.runtime import Session, open_session
 from pybiomass.errors import InputError
 from pybiomass.imaging.pixels import single_threaded_opencv
 from pybiomass.io.files import PathLike
@@ -43,57 +44,52 @@ class Outputs(NamedTuple):
 class Network:
     framing: Framing
     encoder: str | None = None
-    graph: bytes | None = field(default=None, repr=False)
-    int8_graph: bytes | None = field(default=None, repr=False)  # checked against float32, and used on the CPU
+    graph: bytes = field(default=b"", repr=False)
     device: str = "auto"
     weights: PathLike | None = None
 
     @classmethod
     def pretrained(cls, encoder: str, follow: bool, span_px: int | None, device: str, weights: Any) -> Network:
-        framing = Framing(**read_card(encoder)["input"], follow=follow, span_px=span_px)
+        card = read_card(encoder)
+        framing = Framing(**card["input"], follow=follow, span_px=span_px, elastic=bool(span_px) and card["any_size"])
         return cls(framing, encoder, device=device, weights=weights)
 
     def state(self) -> dict[str, Any]:
         """All but what belongs to this machine."""
-        graphs = {"graph": self.graph, "int8_graph": self.int8_graph}
-        return {"framing": asdict(self.framing), "encoder": self.encoder, **graphs}
+        return {"framing": asdict(self.framing), "encoder": self.encoder, "graph": self.graph}
 
     @classmethod
     def restore(cls, state: dict[str, Any]) -> Network:
         return cls(**state | {"framing": Framing(**state["framing"])})
 
-    @property
-    def precision(self) -> str:
-        return "int8" if self.int8_graph and choose_provider(self.device) == CPU else "float32"
-
-    @property
-    def float_graph(self) -> bytes:
-        return self.graph or encoder_graph(str(self.encoder), self.weights)
-
     @cached_property
     def session(self) -> Session:
-        graph = self.int8_graph if self.precision == "int8" else self.float_graph
-        return open_session(graph, self.device, f"The encoder {self.encoder}" if self.encoder else "The network")
+        name = f"The encoder {self.encoder}" if self.encoder else "The network"
+        return open_session(encoder_graph(self.encoder, self.weights) if self.encoder else self.graph, self.device, name)
 
     @cached_property
     def _identity(self) -> tuple[str, ...]:
-        carried = self.int8_graph if self.precision == "int8" else self.graph
-        name = hashlib.sha256(carried).hexdigest() if carried else str(self.encoder)
-        return name, repr(self.framing), self.session.provider
+        return self.encoder or hashlib.sha256(self.graph).hexdigest(), repr(self.framing), self.session.provider
 
-    def inputs(self, samples: Sequence[Sample]) -> tuple[dict[str, np.ndarray], list[int], list[bool]]:
-        """The network's inputs for those samples that can be read, which those are, and which of them are cut off."""
-        kept, windows, cut = [], [], []
+    @property
+    def layers(self) -> list[int]:
+        """How many features an encoder takes from each depth."""
+        return list(read_card(str(self.encoder))["outputs"].values())
+
+    def batches(self, samples: Sequence[Sample]) -> Iterator[tuple[dict[str, np.ndarray], list[int], list[bool]]]:
+        """For each size of window: the network's inputs, which samples they are, and which of those are cut off."""
+        sizes = defaultdict(list)
         for index, sample in enumerate(samples):
             found = [seen for path in sample.paths if (seen := self.framing.window(path))]
             if len(found) == len(sample.paths):
-                kept.append(index)
-                windows.append([window[:, ::-1] if sample.mirrored else window for window, _ in found])
-                cut.append(any(lost for _, lost in found))
-        arrays = [self.framing.normalised(np.stack(view)) for view in zip(*windows, strict=True)]
-        if kept and samples[0].metadata:
-            arrays.append(np.array([samples[index].metadata for index in kept], np.float32))
-        return dict(zip(self.session.inputs, arrays, strict=False)), kept, cut
+                windows = [window[:, ::-1] if sample.mirrored else window for window, _ in found]
+                sizes[windows[0].shape].append((index, any(lost for _, lost in found), *windows))
+        for group in sizes.values():
+            kept, cut, *seen_from = map(list, zip(*group, strict=True))
+            arrays = [self.framing.normalised(np.stack(view)) for view in seen_from]
+            if samples[0].metadata:
+                arrays.append(np.array([samples[index].metadata for index in kept], np.float32))
+            yield dict(zip(self.session.inputs, arrays, strict=True)), kept, cut
 
     def run(self, samples: Sequence[Sample]) -> Outputs:
         """Each thread decodes a batch and runs it, so that neither the cores nor a GPU wait for the other."""
@@ -105,10 +101,10 @@ class Network:
             with _LOCK:
                 found = [REMEMBERED.get(key) for key in keys]
             new = [index for index, entry in enumerate(found) if entry is None]
-            inputs, kept, cut = self.inputs([batch[index] for index in new])
-            for index, values, lost in zip(kept, session.run(inputs) if kept else [], cut, strict=True):
-                with _LOCK:
-                    found[new[index]] = REMEMBERED[keys[new[index]]] = (values.copy(), lost)
+            for inputs, kept, cut in self.batches([batch[index] for index in new]):
+                for index, values, lost in zip(kept, session.run(inputs), cut, strict=True):
+                    with _LOCK:
+                        found[new[index]] = REMEMBERED[keys[new[index]]] = (values.copy(), lost)
             return found
 
         entries: list[tuple[np.ndarray, bool] | None] = []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,23 +18,27 @@ class Familiar(NamedTuple):
     reference: np.ndarray  # (specimens, features), standardised
     centre: np.ndarray
     scale: np.ndarray
-    limit: float  # the distance that few held-out training specimens exceed
+    ends: list[int]  # of each layer's features
+    limits: list[float]  # for each layer, the distance that few training specimens have from the others
 
     @classmethod
-    def learn(cls, features: np.ndarray, units: np.ndarray, quantile: float) -> Familiar:
-        """Specimens of one unit, such as an individual, are not compared with each other."""
+    def learn(cls, features: np.ndarray, units: np.ndarray, quantile: float, layers: Sequence[int] = ()) -> Familiar:
+        """Specimens of one unit, such as an individual, are not compared with each other.
+
+        Each of the `layers` is judged apart: another light shows in the early ones, and another shape in the late.
+        """
         kept = np.unique(np.linspace(0, len(features) - 1, MOST_KEPT).astype(int))
         centre, scale = features.mean(axis=0), spread(features).astype(np.float32)
-        reference = ((features[kept] - centre) / scale).astype(np.float16)
-        distances = nearest(reference, reference, units[kept], units[kept])
+        reference, ends = ((features[kept] - centre) / scale).astype(np.float16), np.cumsum(layers)[:-1].tolist()
+        logs = np.log([nearest(part, part, units[kept], units[kept]) + 1e-9 for part in np.split(reference, ends, 1)])
+        middle, upper, limit = np.quantile(logs, [0.5, 0.75, quantile], axis=1)
         # A few spoiled training images must not make everything familiar.
-        logs = np.log(distances + 1e-9)
-        middle, upper = np.quantile(logs, [0.5, 0.75])
-        return cls(reference, centre, scale, float(np.exp(min(np.quantile(logs, quantile), 5 * upper - 4 * middle))))
+        return cls(reference, centre, scale, ends, np.exp(np.minimum(limit, 5 * upper - 4 * middle)).tolist())
 
     def novelty(self, features: np.ndarray) -> np.ndarray:
         """Over 1 for a specimen that is unlike the training ones."""
-        return nearest((features - self.centre) / self.scale, self.reference) / self.limit
+        parts = (np.split(each, self.ends, 1) for each in ((features - self.centre) / self.scale, self.reference))
+        return np.max([nearest(new, old) / limit for new, old, limit in zip(*parts, self.limits, strict=True)], axis=0)
 
 
 def fade(novelty: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-PENALTIES = np.geomspace(0.003, 30, 9)  # on a kernel whose diagonal averages one
+PENALTIES = np.geomspace(0.001, 10, 9)  # on a kernel whose diagonal averages one
 
 
 class Head(NamedTuple):

@@ -67,7 +67,8 @@ class Session:
         options.log_severity_level = 4
         # On the CPU each core takes its own batch, which beats splitting small convolutions among them.
         options.intra_op_num_threads = 1
-        providers = [(CUDA, {"use_tf32": "0"}), CPU] if wanted == CUDA else [CPU]  # TF32 would move the results
+        # TF32 would move the results, and an exhaustive search would be repeated for each size of input.
+        providers = [(CUDA, {"use_tf32": "0", "cudnn_conv_algo_search": "HEURISTIC"}), CPU] if wanted == CUDA else [CPU]
         try:
             self._session = runtime.InferenceSession(graph, options, providers=providers)
         except Exception as error:
@@ -82,7 +83,7 @@ class Session:
 
     @property
     def batch_size(self) -> int:
-        return self._fixed or (64 if self.provider == CUDA else 2)
+        return self._fixed or (64 if self.provider == CUDA else 4)
 
     @property
     def threads(self) -> int:

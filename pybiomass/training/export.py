@@ -18,10 +18,11 @@ from pybiomass.errors import FitError, InputError
 TOLERANCE = 1e-4
 
 
-def to_onnx(net: Any, inputs: dict[str, np.ndarray], outputs: list[str]) -> onnx.ModelProto:
-    """The graph for any batch size, without the exporter's notes, which hold local paths."""
-    batch, before = torch.export.Dim.DYNAMIC, logging.root.manager.disable
-    tensors, shapes = tuple(map(torch.from_numpy, inputs.values())), tuple({0: batch} for _ in inputs)
+def to_onnx(net: Any, inputs: dict[str, np.ndarray], outputs: list[str], free: tuple[int, ...] = (0,)) -> onnx.ModelProto:
+    """The graph for any size of the `free` axes, without the exporter's notes, which hold local paths."""
+    before = logging.root.manager.disable
+    tensors = tuple(map(torch.from_numpy, inputs.values()))
+    shapes = tuple(dict.fromkeys(free, torch.export.Dim.DYNAMIC) for _ in inputs)
     logging.disable(logging.WARNING)
     try:
         with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):

@@ -37,11 +37,7 @@ class Classifier(Stored):
     checked: pd.DataFrame | None = None
 
     def views_of(self, names: pd.Series, frames: pd.DataFrame) -> pd.DataFrame:
-        """A frozen encoder also sees the mirror images of a specimen that has few frames."""
-        chosen = views.choose_views(names, frames, self.max_frames).assign(mirrored=False)
-        few = (2 * chosen.groupby("owner")["owner"].transform("size") <= self.max_frames) & bool(self.network.encoder)
-        both = pd.concat([chosen, chosen[few].assign(mirrored=True)])
-        return both.sort_values(["owner", "side"], kind="stable", ignore_index=True)
+        return views.choose_views(names, frames, self.max_frames, mirror=bool(self.network.encoder))
 
     def combined(self, part: pd.DataFrame, scores: np.ndarray) -> np.ndarray:
         """Each specimen's scores, from those of its frames."""

@@ -51,7 +51,7 @@ class CnnModel(ImageModel):
         chosen = views.choose_views(distinct_specimens(data)[1], frames, settings.max_frames)
         if start is None:
             job = Job(Recipe.of(options, "fit"), settings.encoder, settings.seed, device, weights, checkpoint)
-            framing = framing_for(job, *views.survey_views(chosen))
+            framing = framing_for(job, True, views.survey_views(chosen)[1])
         else:
             start = _to_fine_tune(start, base)
             settings, network = replace(settings, encoder=start.settings.encoder), start.learnt.network
@@ -107,8 +107,7 @@ class CnnModel(ImageModel):
         if calibration.scatter > 1.1**2:
             warn(f"On the validation specimens, the network's error is {calibration.scatter**0.5:.1f} times the linear model's.")
         familiar = Familiar.learn(features, units[owners], FAMILIAR_QUANTILE)
-        learnt = Learnt(network, familiar, 1.0, calibration, checked, record, network.session.provider)
-        return self._with_int8(learnt, frames, samples)
+        return Learnt(network, familiar, 1.0, calibration, checked, record, network.session.provider)
 
     def _shots(self, data: pd.DataFrame, frames: pd.DataFrame, network: str) -> pd.DataFrame:
         """The views of each row of `data` (as `owner`), with the second view or the metadata that the network takes."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +10,6 @@ import pandas as pd
 from pybiomass.deep.network import Network
 from pybiomass.deep.novelty import Familiar
 from pybiomass.deep.ridge import PENALTIES, Head, ridge_path
-from pybiomass.deep.runtime import choose_provider
 from pybiomass.io.files import PathLike
 from pybiomass.io.sheets import as_text
 from pybiomass.stats.calibration import Calibration, earned_trust
@@ -37,6 +35,7 @@ class Seen(NamedTuple):
 
     specimens: list[str]
     features: np.ndarray
+    provider: str
 
     def rows(self, data: pd.DataFrame) -> np.ndarray:
         place = pd.Index(self.specimens).get_indexer(as_text(data["specimen"]))
@@ -45,7 +44,6 @@ class Seen(NamedTuple):
 
 class DeepModel(ImageModel):
     kind = "deep"
-    _frames: pd.DataFrame | None = None
     _start: tuple[Network, Seen] | None = None
 
     @classmethod
@@ -61,17 +59,17 @@ class DeepModel(ImageModel):
         """Encode the weighed specimens. The window is sized for all specimens, weighed or not."""
         model = cls(base, data, settings)
         codes, names = distinct_specimens(data)
-        chosen = views.choose_views(names, frames, settings.max_frames)
-        network = Network.pretrained(settings.encoder, *views.survey_views(chosen), device, weights)
+        chosen = views.choose_views(names, frames, settings.max_frames, mirror=True)
+        network = Network.pretrained(settings.encoder, True, views.survey_views(chosen)[1], device, weights)
         weighed = chosen[chosen["owner"].isin(codes[~np.isnan(model.weighings(data).own)])]
         parts = [views.specimen_means(*part) for part in views.shown(network, weighed)]
         owners, features = map(np.concatenate, zip(*parts, strict=True)) if parts else ([], np.zeros((1, 1)))
-        model._frames, model._start = frames, (network, Seen(names[owners].tolist(), features))
+        model._start = network, Seen(names[owners].tolist(), features, network.session.provider)
         return model
 
     @property
     def _source(self) -> tuple[Network, Seen]:
-        return self._start or (replace(self.learnt.network, int8_graph=None), Seen(*self.learnt.extra["seen"]))
+        return self._start or (self.learnt.network, Seen(*self.learnt.extra["seen"]))
 
     def refit(self, data: pd.DataFrame) -> DeepModel:
         model = DeepModel(self.base.refit(data), data, self.settings)
@@ -81,6 +79,10 @@ class DeepModel(ImageModel):
     def held_out(self) -> pd.DataFrame:
         folds = make_folds(self, self.data, _FOLDS, 0, self.settings.split)
         return held_out(self, self.data, folds, frames=self._source[1])
+
+    def provenance(self) -> dict[str, str]:
+        # Refits of a saved model run no network, and need no weights.
+        return {"provider": self.learnt.provider} if self._start else super().provenance()
 
     def _learn(self) -> Learnt:
         network, seen = self._source
@@ -94,19 +96,15 @@ class DeepModel(ImageModel):
         fitted = linear[rows] + trusts[best] * corrections[best, rows]
         units, taxa = (part[rows] for part in units_and_strata(self, data, self.settings.split, None))
         head = _heads(data, y, features, linear_estimates(self.base, data)[0], rows).at(best)
-        learnt = Learnt(
+        return Learnt(
             network,
-            Familiar.learn(features[rows], units, FAMILIAR_QUANTILE),
+            Familiar.learn(features[rows], units, FAMILIAR_QUANTILE, network.layers),
             trusts[best],
             Calibration.of(y[rows] - fitted, errors, half[rows], taxa),
             pd.DataFrame({"row": rows, "fitted": fitted, "linear": linear[rows]}),
             {"head": head, "seen": seen},
-            choose_provider(network.device) if self._frames is None else network.session.provider,
+            seen.provider,
         )
-        if self._frames is None:
-            return learnt
-        one_each = views.choose_views(pd.Series(seen.specimens), self._frames, 1)
-        return self._with_int8(learnt, self._frames, views.plain_samples(one_each))
 
     def _cross_validated(self, y: np.ndarray, features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For each row, without it: the linear estimate, its half width, and the correction under each penalty."""
@@ -130,7 +128,8 @@ class DeepModel(ImageModel):
             return Look(head(features, free)[:, 0], learnt.familiar.novelty(features))
         codes, names = distinct_specimens(data)
         correction, novelty = np.full((2, len(names)), np.nan)
-        for part, values in views.shown(learnt.network, views.choose_views(names, frames, self.settings.max_frames)):
+        chosen = views.choose_views(names, frames, self.settings.max_frames, mirror=True)
+        for part, values in views.shown(learnt.network, chosen):
             owners, features = views.specimen_means(part, values)
             correction[owners], novelty[owners] = features @ head.slopes[:, 0], learnt.familiar.novelty(features)
             novelty[part["owner"][part["cut"]]] = np.inf

@@ -47,7 +47,6 @@ def fit(
     frames: pd.DataFrame | None = None,
     encoder: str = "resnet18",
     max_frames: int = 8,
-    quantize: bool = True,
     split: str | None = None,
     seed: int = 0,
     device: str = "auto",
@@ -92,9 +91,6 @@ def fit(
         "resnet18", "efficientnet_b0" or "dinov2_small"; for "cnn", any of timm's networks.
     max_frames
         How many frames of each specimen the network sees, evenly spaced within each camera.
-    quantize
-        Whether an 8-bit network, which is about twice as quick on the CPU, is kept if it moves the estimates of these
-        specimens by under 1% at the median.
     split
         A column whose rows stay together when specimens are held out, such as the individual.
     seed
@@ -128,7 +124,7 @@ def planned(data: pd.DataFrame, formula: str | None = None, **given: Any) -> Mod
     defaults = fit.__kwdefaults__ or {}
     training, o = {name: given[name] for name in given.keys() - defaults}, SimpleNamespace(**defaults | given)
     check_choice("method", o.method, [None, "ols", "mixed", *IMAGE_METHODS])
-    for name in ("reml", "robust", "quantize", *["speed"] * (o.speed is not None)):
+    for name in ("reml", "robust", *["speed"] * (o.speed is not None)):
         check_choice(name, getattr(o, name), [True, False])
     if not isinstance(o.by, str | None):
         raise InputError(f"`by` must be the name of one column, not {o.by!r}.")
@@ -146,7 +142,7 @@ def planned(data: pd.DataFrame, formula: str | None = None, **given: Any) -> Mod
     check_choice("device", o.device, DEVICES)
     data, frames = as_specimens(data, o.frames)
     most, seed = whole_number("max_frames", o.max_frames, 1), whole_number("seed", o.seed, 0)
-    settings, base = ImageSettings(o.encoder, most, bool(o.quantize), o.split, seed), _linear(data, None, None, o)
+    settings, base = ImageSettings(o.encoder, most, o.split, seed), _linear(data, None, None, o)
     assert isinstance(base, SpecimenModel)
     arguments = base, data, frames, settings, o.device, o.weights
     return CnnModel.plan(*arguments, training) if o.method == "cnn" else DeepModel.plan(*arguments)

@@ -9,9 +9,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from pybiomass.deep.network import Network, Sample
+from pybiomass.deep.network import Network
 from pybiomass.deep.novelty import Familiar, fade
-from pybiomass.deep.runtime import CPU
 from pybiomass.errors import FitError, check_columns
 from pybiomass.io.files import PathLike
 from pybiomass.io.sheets import as_text
@@ -23,16 +22,13 @@ from pybiomass.workflow.specimen_model import SpecimenModel
 from pybiomass.workflow.views import image_table, with_areas
 
 LEAST_PICTURED = 20  # animals weighed alone, with an image
-FAMILIAR_QUANTILE = 0.98
-# An 8-bit network is kept if it moves the estimates of the checked specimens by less than these.
-MOST_MEDIAN_MOVE, MOST_MEAN_SHIFT, MOST_MOVE, CHECKED_SPECIMENS = 0.01, 0.005, 0.05, 40
+FAMILIAR_QUANTILE = 0.99
 
 
 @dataclass(frozen=True)
 class ImageSettings:
     encoder: str
     max_frames: int
-    quantize: bool
     split: str | None
     seed: int
 
@@ -106,22 +102,6 @@ class ImageModel(Model):
             )
         return y
 
-    def _with_int8(self, learnt: Learnt, frames: pd.DataFrame, samples: list[Sample]) -> Learnt:
-        """`learnt` with an 8-bit network, if that gives the same estimates on the user's own specimens."""
-        from pybiomass.deep.quantize import quantized
-
-        if not self.settings.quantize or learnt.provider != CPU:
-            return learnt
-        quick = learnt._replace(network=quantized(learnt.network, samples))
-        rows = learnt.checked["row"].to_numpy()
-        data = self.data.iloc[rows[:: -(-len(rows) // CHECKED_SPECIMENS)]]
-        centre = linear_estimates(self.base, data)[0]
-        looks = [self._look(each, data, frames, centre) for each in (quick, learnt)]
-        moves = learnt.trust * np.subtract(*(fade(look.novelty) * look.correction for look in looks))
-        median, drift = np.median(np.abs(moves)), np.median(np.abs(looks[0].novelty / looks[1].novelty - 1))
-        same = median < MOST_MEDIAN_MOVE and abs(moves.mean()) < MOST_MEAN_SHIFT and np.abs(moves).max() < MOST_MOVE
-        return (quick if same and drift < 0.1 else learnt)._replace(extra=learnt.extra | {"int8_move": float(median)})
-
     def forecasts(self, data: pd.DataFrame, frames: pd.DataFrame | None = None) -> list[Forecast]:
         check_columns(data, ["specimen"])
         if frames is None or isinstance(frames, pd.DataFrame):
@@ -144,7 +124,7 @@ class ImageModel(Model):
         return flags | {name: flags.get(name, np.zeros(len(data), bool)) for name in ("flag_unfamiliar", "flag_no_image")}
 
     def provenance(self) -> dict[str, str]:
-        return {"provider": self.learnt.network.session.provider, "precision": self.learnt.network.precision}
+        return {"provider": self.learnt.network.session.provider}
 
     def tidy(self, effects: str = "fixed", level: float = 0.95) -> pd.DataFrame:
         """The estimates of the linear model behind the network."""
@@ -171,8 +151,6 @@ class ImageModel(Model):
             encoder=self.settings.encoder,
             max_frames=self.settings.max_frames,
             provider=learnt.provider,
-            precision="int8" if learnt.network.int8_graph else "float32",
-            int8_move=learnt.extra.get("int8_move", np.nan),
         )
 
     def augment(self) -> pd.DataFrame:

@@ -119,7 +119,7 @@ class OnnxModel(GivenModel):
         return [stated_forecast(rows, "onnx", centre[rows], settings["residual_sd"] or np.nan, np.inf, flags)]
 
     def provenance(self) -> dict[str, str]:
-        return {"provider": self.network.session.provider, "precision": self.network.precision}
+        return {"provider": self.network.session.provider}
 
     def use_device(self, device: str, weights: PathLike | None) -> None:
         self.network = replace(self.network, device=device)

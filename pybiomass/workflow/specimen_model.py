@@ -116,7 +116,7 @@ class SpecimenModel(LinearModel):
         separate = bool(self.settings.by) or (method is None and taxa == 2 and counts.min() >= 10)
         why = f"One OLS line for each {group}" if separate else "One OLS line for all"
         cause = (
-            "as asked" if method else f"as {n} weighed animals in {max(taxa, 1)} taxa are too few for partial pooling"
+            "as asked" if method else f"as {n} weighed animals in {taxa} taxa are too few for partial pooling" if taxa > 1 else "as there are no taxa to tell apart"
         )
         return Lines.plan(self, fixed, separate), f"{why}, {cause}."
 

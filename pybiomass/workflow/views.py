@@ -52,10 +52,11 @@ def with_areas(data: pd.DataFrame, frames: pd.DataFrame) -> pd.DataFrame:
     return data.assign(**{name: found[name].array for name in ["area_px", *SPEED_COLUMNS] if name not in data})
 
 
-def choose_views(names: pd.Series, frames: pd.DataFrame, most: int) -> pd.DataFrame:
+def choose_views(names: pd.Series, frames: pd.DataFrame, most: int, mirror: bool = False) -> pd.DataFrame:
     """Up to `most` frames of each of the distinct `names`, evenly spaced within each camera.
 
-    The result has `owner` (a position in `names`, ascending), `side` (a camera's code), `path` and `area_px`.
+    The result has `owner` (a position in `names`, ascending), `side` (a camera's code), `path` and `area_px`. With
+    `mirror`, a specimen that has few frames gets each of them again, `mirrored`.
     """
     owner = pd.Index(names).get_indexer(frames["specimen"])
     rows = frames.assign(owner=owner)[(owner >= 0) & frames["path"].notna() & ~flag(frames, "flag_unreadable")]
@@ -68,7 +69,9 @@ def choose_views(names: pd.Series, frames: pd.DataFrame, most: int) -> pd.DataFr
     quota = np.minimum(np.maximum(most // rows.groupby("owner")["side"].transform("nunique"), 1), count)
     # The frame at the middle of each of `quota` equal stretches.
     chosen = np.ceil((place + 1) * quota / count - 0.5) > np.ceil(place * quota / count - 0.5)
-    return rows[chosen].reindex(columns=["owner", "side", "path", "area_px"]).reset_index(drop=True)
+    rows = rows[chosen].reindex(columns=["owner", "side", "path", "area_px"]).assign(mirrored=False)
+    few = (2 * rows.groupby("owner")["owner"].transform("size") <= most) & mirror
+    return pd.concat([rows, rows[few].assign(mirrored=True)]).sort_values("side", kind="stable", ignore_index=True)
 
 
 def survey_views(views: pd.DataFrame) -> tuple[bool, int]:
