@@ -11,91 +11,25 @@ from pathlib import Path
 from typing import Any
 
 import pybiomass
-from pybiomass.errors import BiomassError, DataWarning
+from pybiomass.cli_options import OPTIONS
+from pybiomass.errors import BiomassError, DataWarning, InputError
 from pybiomass.io.files import check_not_input
 
 pb: Any = pybiomass
 
 
-def _switch(help: str, on: bool = True) -> dict[str, Any]:
-    return {"action": "store_true" if on else "store_false", "help": help}
-
-
-def _value(help: str, kind: type = str, **more: Any) -> dict[str, Any]:
-    return {"type": kind, "help": help, **more}
-
-
-# An option that is not given is not passed on, so the defaults are the functions' own.
-_OPTIONS: dict[str, dict[str, Any]] = {
-    "export": _value("an export folder, a folder of images, or a table"),
-    "folder": _value("a new or empty folder"),
-    "frames": _value("a frames table, from 'measure' or 'read-frames'"),
-    "table": _value("a specimens table, or any table"),
-    "model": _value("a model file"),
-    "--out": _value("where to write the result", required=True),
-    "--to": _value("write the table to this .csv or .parquet file, instead of printing it"),
-    "--masses": _value("the weights sheet (CSV or Excel)"),
-    "--model": _value("a saved model to apply"),
-    "--frames": _value("the frames table"),
-    "--samples": _value("a sample sheet with sample, fraction and area_m2"),
-    "--unit": _value("mg, µg, ug or g, where the sheet's header gives none"),
-    "--mass-column": _value("the sheet's column of weights"),
-    "--specimen-column": _value("the sheet's column of names"),
-    "--decimal": _value("the sheet's decimal mark, where it is not clear"),
-    "--worksheet": _value("the worksheet, where a workbook has several"),
-    "--px-per-mm": _value("the scale; adds millimetre columns", float),
-    "--specimen-from": _value(
-        "for images with no table: is each file an animal, or each folder?", choices=["auto", "file", "folder"]
-    ),
-    "--workers": _value("threads; every core by default", int),
-    "--overlays": _value(
-        "draw contact sheets of the outlines, in this folder or beside the output", nargs="?", const=""
-    ),
-    "--device-areas": _switch("use the device's own areas even where there are images"),
-    "--min-area-px": _value("smaller objects are dust", float),
-    "--rival-share": _value("flag a frame whose second object is this share of the animal", float),
-    "--area-tolerance": _value("flag a frame whose area is this share from its track's median", float),
-    "--min-frames": _value("flag a shorter sequence", int),
-    "--min-speed-px-s": _value("flag a slower animal as not sinking", float),
-    "--speed-ratio": _value("flag cameras or drops whose speeds differ by this factor", float),
-    "--camera-area-ratio": _value("flag cameras whose areas differ by this factor", float),
-    "--drop-area-ratio": _value("flag drops whose areas differ by this factor", float),
-    "--formula": _value("in lme4's notation"),
-    "--method": _value("by default the table decides", choices=["ols", "mixed"]),
-    "--by": _value("the column of groups"),
-    "--sum-by": _value("the columns to group by", nargs="+", flag="--by"),
-    "--no-speed": _switch("use area alone", False) | {"dest": "speed"},
-    "--ml": _switch("fit by maximum likelihood, not REML", False) | {"dest": "reml"},
-    "--robust": _switch("limit the pull of outliers"),
-    "--batch": _value("the column that names rows weighed together"),
-    "--censored": _value("the column that marks upper limits"),
-    "--mass-type": _value("the kind of mass", choices=["dry", "ash-free", "wet"]),
-    "--ethanol-pct": _value("the ethanol's strength", float),
-    "--ethanol-loss": _value("the share of mass lost in ethanol", float),
-    "--level": _value("the intervals' coverage", float),
-    "--draws": _value("draws behind the intervals or errors", int),
-    "--ignore-weights": _switch("estimate the weighed animals too", False) | {"dest": "use_weights"},
-    "--folds": _value("the number of folds", int),
-    "--split": _value("a column whose rows stay in one fold"),
-    "--leave-out": _value("leave out each value of this column in turn"),
-    "--sizes": _value("the numbers of animals to try", int, nargs="+"),
-    "--repeats": _value("random splits", int),
-    "--effects": _value("which estimates", choices=["fixed", "ran_coefs", "ran_vals", "ran_pars", "scatter", "terms"]),
-    "--title": _value("the report's heading"),
-    "--seed": _value("the same seed gives the same result", int),
-    "--specimens": _value("the number of simulated animals", int),
-    "--layout": _value("the device software's year", choices=["2021", "2024"]),
-    "--sideways": _switch("animals cross the image from left to right"),
-    "--background": _value("the cuvette's colour", choices=["steel", "violet"]),
-    "--frame-gap-s": _value("the mean time between frames", float),
-    "--weighed": _value("the share of animals with a weight", float),
-    "--no-faults": _switch("leave out the faults of real exports", False) | {"dest": "faults"},
-    "--no-images": _switch("write only the tables", False) | {"dest": "images"},
-    "--demo-out": _value("the folder for the results; pybiomass-demo by default", flag="--out"),
-}
 _SHEET = "--unit --mass-column --specimen-column --decimal --worksheet"
-_FIT = "--formula --method --by --no-speed --ml --robust --batch --censored --mass-type --ethanol-pct"
-_INPUTS = ("export", "frames", "table", "model", "masses", "samples")
+_DEVICE = "--device --weights"
+_IMAGES = (
+    f"--encoder --max-frames --split --seed {_DEVICE} --augmentation --head-layers --side --epochs --batch-size "
+    "--learning-rate --validation-share --no-pretrained --freeze --checkpoint"
+)
+_FIT = (
+    "--formula --method --by --no-speed --ml --robust --batch --censored --mass-type --ethanol-pct --frames "
+    f"{_IMAGES} --network --loss --start-from"
+)
+_CLASSIFIER = f"--label --classifier-method --combine {_IMAGES}"
+_INPUTS = ("export", "frames", "table", "model", "masses", "samples", "classifier", "network", "card", "start_from")
 
 
 def _demo(out: str = "pybiomass-demo", **options: Any) -> None:
@@ -109,7 +43,8 @@ def _run(export: str, out: str, overlays: str | None = None, **options: Any) -> 
 
 def _announce(estimates: Any, out: str) -> None:
     print(
-        f"Estimated {estimates['pred_median'].count():,} of {len(estimates):,} animals. Open {Path(out) / 'report.html'}"
+        f"Estimated {estimates['pred_median'].count():,} of {len(estimates):,} animals. "
+        f"Open {Path(out) / 'report.html'}"
     )
 
 
@@ -139,12 +74,14 @@ _COMMANDS: dict[str, tuple[str, str, Callable[..., Any]]] = {
     "demo": ("simulate an export and analyse it", "--demo-out --specimens --seed", _demo),
     "run": (
         "from an export to estimates, totals, a model and a report",
-        f"export --out --masses --model --samples --method --by {_SHEET} --px-per-mm --specimen-from --device-areas --overlays --workers",
+        f"export --out --masses --model --samples --method --by --classifier --no-identify {_DEVICE} {_SHEET} "
+        "--px-per-mm --specimen-from --device-areas --overlays --workers",
         _run,
     ),
     "simulate": (
         "write a simulated export with known truth",
-        "folder --specimens --layout --sideways --background --frame-gap-s --weighed --no-faults --no-images --seed --workers",
+        "folder --specimens --layout --sideways --background --frame-gap-s --weighed --no-faults --no-images --seed "
+        "--workers",
         _simulate,
     ),
     "measure": (
@@ -159,7 +96,8 @@ _COMMANDS: dict[str, tuple[str, str, Callable[..., Any]]] = {
     ),
     "summarize": (
         "a row for each animal, with its weight",
-        f"frames --to --masses {_SHEET} --px-per-mm --min-frames --min-speed-px-s --speed-ratio --camera-area-ratio --drop-area-ratio",
+        f"frames --to --masses {_SHEET} --px-per-mm --min-frames --min-speed-px-s --speed-ratio --camera-area-ratio "
+        "--drop-area-ratio",
         lambda frames, **o: pb.summarize(frames, **o),
     ),
     "fit": ("fit a mass model", f"table --out {_FIT}", lambda table, out, **o: _save(pb.fit(table, **o), out)),
@@ -172,23 +110,23 @@ _COMMANDS: dict[str, tuple[str, str, Callable[..., Any]]] = {
     "diagnose": ("check a model's assumptions", "model --to", lambda model: model.diagnose()),
     "predict": (
         "estimate each animal",
-        "model table --to --level --frames",
+        f"model table --to --level --frames {_DEVICE}",
         lambda model, table, **o: model.predict(table, **o),
     ),
     "totals": (
         "sum the biomass",
-        "model table --to --sum-by --samples --level --ignore-weights --draws --seed --frames",
+        f"model table --to --sum-by --samples --level --ignore-weights --draws --seed --frames {_DEVICE}",
         lambda model, table, **o: pb.totals(model, table, **o),
     ),
     "cross-validate": (
         "predict each weighed animal without it",
-        f"table --to {_FIT} --folds --split --leave-out --seed --frames",
+        f"table --to {_FIT} --folds --leave-out --identify",
         _on_table("cross_validate"),
     ),
     "metrics": ("score the output of cross-validate", "table --to --sum-by --draws --seed", _on_table("metrics")),
     "compare-groups": (
         "compare its true and predicted masses",
-        "table --to --sum-by --level --draws --seed",
+        "table --to --sum-by --predicted-by --level --draws --seed",
         _on_table("compare_groups"),
     ),
     "evaluate": (
@@ -198,10 +136,51 @@ _COMMANDS: dict[str, tuple[str, str, Callable[..., Any]]] = {
     ),
     "learning-curve": (
         "error against the number weighed",
-        f"table --to {_FIT} --sizes --repeats --split --seed",
+        f"table --to {_FIT} --sizes --repeats",
         _on_table("learning_curve"),
     ),
-    "report": ("write the HTML report", "model table --out --frames --samples --sum-by --title", _report),
+    "fit-classifier": (
+        "learn to identify animals from their frames",
+        f"frames --out {_CLASSIFIER}",
+        lambda frames, out, **o: _save(pb.fit_classifier(frames, **o), out),
+    ),
+    "classify": (
+        "identify every animal",
+        f"classifier frames --to {_DEVICE}",
+        lambda classifier, frames: classifier.predict(frames),
+    ),
+    "identify": (
+        "give a taxon to the animals that have none",
+        f"classifier table frames --to {_DEVICE}",
+        lambda classifier, table, frames: pb.identify(classifier, table, frames),
+    ),
+    "cross-validate-classifier": (
+        "identify each labelled animal without it",
+        f"frames --to --folds {_CLASSIFIER}",
+        lambda **o: pb.cross_validate_classifier(**o),
+    ),
+    "classification-metrics": ("score those identifications", "table --to", _on_table("classification_metrics")),
+    "confusion-matrix": ("count what each taxon was taken for", "table --to", _on_table("confusion_matrix")),
+    "classifier-curve": (
+        "accuracy against the number labelled",
+        f"frames --to --sizes --repeats {_CLASSIFIER}",
+        lambda **o: pb.classifier_curve(**o),
+    ),
+    "rank-frames": (
+        "rank frames by how odd they look",
+        f"frames --to --encoder {_DEVICE}",
+        lambda **o: pb.rank_frames(**o),
+    ),
+    "from-onnx": (
+        "make a model of your own ONNX network",
+        "network --out --card --max-frames",
+        lambda network, out, **o: _save(pb.from_onnx(network, **o), out),
+    ),
+    "report": (
+        "write the HTML report",
+        f"model table --out --frames --samples --sum-by --classifier --title {_DEVICE}",
+        _report,
+    ),
     "doctor": (
         "say what is installed, and which device will be used",
         "",
@@ -217,7 +196,7 @@ def _parser() -> argparse.ArgumentParser:
     for name, (summary, arguments, _) in _COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, argument_default=argparse.SUPPRESS)
         for argument in arguments.split():
-            option = dict(_OPTIONS[argument])
+            option = dict(OPTIONS[argument])
             if argument == "--to":
                 command.add_argument("--out", dest="to", metavar="OUT", **option)
             else:
@@ -225,16 +204,24 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _opened(command: str, given: dict[str, Any]) -> dict[str, Any]:
+    """The arguments with their tables and models read."""
+    stored = given.keys() & {"model", "classifier"}
+    where = {name: given.pop(name) for name in ("device", "weights") if stored and name in given}
+    for name in stored:
+        path, given[name] = given[name], pb.load(given[name], **where)
+        if isinstance(given[name], pb.Classifier) != (name == "classifier") and command != "tidy":
+            raise InputError(f"'{path}' does not hold a {'mass model' if name == 'model' else name}.")
+    for name in given.keys() & {"frames", "table"}:
+        given[name] = (pb.read_frames if command == "summarize" else pb.read_table)(given[name])
+    return given
+
+
 def _execute(command: str, to: str | None = None, **given: Any) -> None:
     written = [Path(path).expanduser() for path in (to, given.get("out")) if path and command != "run"]
     check_not_input(written, *(given.get(name) for name in _INPUTS))
-    readers = {
-        "frames": "read_frames" if command == "summarize" else "read_table",
-        "table": "read_table",
-        "model": "load",
-    }
-    for name in given.keys() & readers if command not in ("run", "equations") else ():
-        given[name] = getattr(pb, readers[name])(given[name])
+    if command not in ("run", "equations"):
+        given = _opened(command, given)
     if command == "measure" and to:
         given["beside"] = str(Path(to).parent)
     if (table := _COMMANDS[command][2](**given)) is None:

@@ -20,10 +20,30 @@ def test_any_column_name_works(name):
 
 @pytest.mark.parametrize(
     "formula",
-    ["y ~ I(open('{0}', 'w'))", "y ~ x + __import__('os').mkdir('{0}')", "y ~ I(x.__class__)", "y ~ {{x}}", "y ~ I(9^9^9^9)",
-     "y ~ x | g", "y ~ (x | g", "y ~ .", "~ x", "y ~ x ~ g", "y ~ 0", "y ~ y", "y ~ x * (1 | g)", "y ~ 2 * x", "log(y / x) ~ g",
-     "y ~ " + "(" * 900 + "x" + ")" * 900, "y ~ (x + g)^99", "y ~ log(x, 10)", "y ~ (1 | log(x))", "y ~ x +", "y ~ (| g)"],
-)  # fmt: skip
+    [
+        "y ~ I(open('{0}', 'w'))",
+        "y ~ x + __import__('os').mkdir('{0}')",
+        "y ~ I(x.__class__)",
+        "y ~ {{x}}",
+        "y ~ I(9^9^9^9)",
+        "y ~ x | g",
+        "y ~ (x | g",
+        "y ~ .",
+        "~ x",
+        "y ~ x ~ g",
+        "y ~ 0",
+        "y ~ y",
+        "y ~ x * (1 | g)",
+        "y ~ 2 * x",
+        "log(y / x) ~ g",
+        "y ~ " + "(" * 900 + "x" + ")" * 900,
+        "y ~ (x + g)^99",
+        "y ~ log(x, 10)",
+        "y ~ (1 | log(x))",
+        "y ~ x +",
+        "y ~ (| g)",
+    ],
+)
 def test_anything_else_is_refused(tmp_path, formula):
     with pytest.raises(pb.InputError):
         pb.fit(TABLE, formula.format(tmp_path / "made"))

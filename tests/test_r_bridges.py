@@ -63,7 +63,10 @@ def test_every_column_type_comes_back(embedded):
 
 
 def test_pyarrow_is_not_needed(embedded):
-    code = "import sys; sys.modules['pyarrow'] = None; import test_r_bridges as t; t.check_round_trips(); print(t.every_type().text.dtype.storage)"
+    code = (
+        "import sys; sys.modules['pyarrow'] = None; import test_r_bridges as t; t.check_round_trips(); "
+        "print(t.every_type().text.dtype.storage)"
+    )
     assert (
         subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parent, text=True).strip() == "python"
     )
@@ -72,7 +75,8 @@ def test_pyarrow_is_not_needed(embedded):
 def test_r_itself_sees_the_right_values(embedded, rscript, tmp_path):
     pb.write_rds(every_type(), tmp_path / "t.rds")
     said = rscript(
-        "d <- readRDS(commandArgs(TRUE)); cat(sapply(d, function(x) class(x)[1]), is.na(d$text), is.nan(d$double[2]), format(d$helsinki[1]))",
+        "d <- readRDS(commandArgs(TRUE)); cat(sapply(d, function(x) class(x)[1]), is.na(d$text), "
+        "is.nan(d$double[2]), format(d$helsinki[1]))",
         tmp_path / "t.rds",
     )
     kinds = "numeric integer numeric logical logical character character ordered POSIXct POSIXct Date difftime"

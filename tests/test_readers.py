@@ -12,13 +12,17 @@ from PIL import Image
 import pybiomass as pb
 from pybiomass.io.names import parse_names, specimen_of
 
-HEADER = "Sample Name/Number;Species Name;Image File Name;Sample Station;Area;Image Path;ROI (left);ROI (top);ROI (right);ROI (bottom)"
+HEADER = (
+    "Sample Name/Number;Species Name;Image File Name;Sample Station;Area;Image Path;ROI (left);ROI (top);ROI "
+    "(right);ROI (bottom)"
+)
 
 
 def device_table(folder, *runs):
     """Each run is (name, taxon, minute, folder), with four frames that sink at 100 px/s."""
     rows = [
-        f"{name};{taxon};1_{name}_2023_05_04-09-{minute:02}-00-{200 * i:03}.PNG;Station...;{900 + i};{place};0;{10 + 20 * i};464;{474 + 20 * i}"
+        f"{name};{taxon};1_{name}_2023_05_04-09-{minute:02}-00-{200 * i:03}.PNG;"
+        f"Station...;{900 + i};{place};0;{10 + 20 * i};464;{474 + 20 * i}"
         for name, taxon, minute, place in runs
         for i in range(4)
     ]

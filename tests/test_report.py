@@ -41,7 +41,10 @@ def test_report_in_a_browser(export, frames, tmp_path):
     path = pb.report(
         model, specimens, tmp_path / "r #1.html", frames=frames, samples=export / "samples.csv", title=HOSTILE[2]
     )
-    quiet = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"
+    quiet = (
+        "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
+        "--disable-component-update --disable-sync"
+    )
     root = ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
     command = [browser, *quiet.split(), *root, f"--user-data-dir={tmp_path / 'profile'}"]
     page = Page(

@@ -72,9 +72,13 @@ def test_densities_by_hand_with_empty_samples_as_zeros(model, specimens):
 
 @pytest.mark.parametrize(
     ("sheet", "cause"),
-    [(SHEET[1:], "lacks the samples 'A'"), (SHEET.assign(fraction=25), "fraction above 0 and at most 1"),
-     (SHEET.rename(columns={"area_m2": "area_cm2"}), "unit of 'area_cm2'"), (pd.concat([SHEET, SHEET]), "listed twice")],
-)  # fmt: skip
+    [
+        (SHEET[1:], "lacks the samples 'A'"),
+        (SHEET.assign(fraction=25), "fraction above 0 and at most 1"),
+        (SHEET.rename(columns={"area_m2": "area_cm2"}), "unit of 'area_cm2'"),
+        (pd.concat([SHEET, SHEET]), "listed twice"),
+    ],
+)
 def test_a_doubtful_sample_sheet_is_refused(model, specimens, sheet, cause):
     with pytest.raises(pb.InputError, match=cause):
         pb.totals(model, specimens, "sample", samples=sheet)

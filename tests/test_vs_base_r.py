@@ -12,9 +12,11 @@ SCRIPT = """
 a <- commandArgs(TRUE); d <- read.csv(a[1]); m <- lm(as.formula(a[2]), d); e <- resid(m); s <- coef(summary(m))
 x <- model.matrix(m); bp <- nrow(d) * summary(lm(e^2 ~ x))$r.squared
 reset <- anova(m, lm(log(mass_mg) ~ 0 + x + I(fitted(m)^2), d))$F[2]
-cat(jsonlite::toJSON(digits = NA, list(term = rownames(s), table = unname(cbind(s, confint(m))), r2 = summary(m)$r.squared,
-  fit = c(sigma(m), logLik(m), AIC(m), BIC(m)), rows = unname(cbind(e, rstandard(m), rstudent(m), hatvalues(m), cooks.distance(m))),
-  interval = unname(exp(predict(m, d, interval = "prediction", level = 0.9))), checks = c(shapiro.test(e)$statistic, bp, reset))))
+cat(jsonlite::toJSON(digits = NA, list(term = rownames(s), table = unname(cbind(s, confint(m))),
+  r2 = summary(m)$r.squared, fit = c(sigma(m), logLik(m), AIC(m), BIC(m)),
+  rows = unname(cbind(e, rstandard(m), rstudent(m), hatvalues(m), cooks.distance(m))),
+  interval = unname(exp(predict(m, d, interval = "prediction", level = 0.9))),
+  checks = c(shapiro.test(e)$statistic, bp, reset))))
 """
 
 
@@ -46,7 +48,8 @@ def test_ks_and_pearson(specimens, rscript, tmp_path):
     held_out = pb.cross_validate(specimens, speed=False)
     held_out.to_csv(tmp_path / "d.csv")
     script = """d <- read.csv(commandArgs(TRUE)); cat(sapply(split(d, d$taxon), function(g) with(g, format(digits = 15,
-    c(unlist(ks.test(pred_median, observed)[1:2]), unlist(cor.test(log(pred_median), log(observed))[c("estimate", "p.value")]))))))"""
+    c(unlist(ks.test(pred_median, observed)[1:2]),
+      unlist(cor.test(log(pred_median), log(observed))[c("estimate", "p.value")]))))))"""
     theirs = np.array(rscript(script, tmp_path / "d.csv").split(), float).reshape(-1, 4)
     ours = pb.compare_groups(held_out)[["ks_statistic", "ks_p_value", "pearson_r", "pearson_p_value"]]
     np.testing.assert_allclose(ours, theirs, rtol=1e-6)

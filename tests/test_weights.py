@@ -27,7 +27,8 @@ def read(tmp_path, text, encoding="utf-8", **options):
         ("Specimen ID;Dry weight (µg)\r\n007;250\r\nNäyte-2;1 500\r\n", "cp1252"),
         ("sep=;\nID ; DW [mg]\n 7 ; 0,25\n näyte-2 ;1,5\n;\n\n", "utf-8"),
         (
-            "Weights of spring 2024,\n\n,\nname,wet mass (g),dry mass (g),tare (g)\n007,9,2.5e-4,1\nNäyte-2,9,0.0015,1\nc,9,NA,1",
+            "Weights of spring 2024,\n\n,\nname,wet mass (g),dry mass (g),tare "
+            "(g)\n007,9,2.5e-4,1\nNäyte-2,9,0.0015,1\nc,9,NA,1",
             "utf-8",
         ),
         ('animal,mass_ug\n7.0,250\nNäyte-2,"1,500.0"\n', "utf-8"),

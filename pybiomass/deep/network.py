@@ -60,12 +60,14 @@ class Network:
 
     @classmethod
     def restore(cls, state: dict[str, Any]) -> Network:
-        return cls(**state | {"framing": Framing(**state["framing"])})
+        return cls(Framing(**state["framing"]), state["encoder"], state["graph"])
 
     @cached_property
     def session(self) -> Session:
         name = f"The encoder {self.encoder}" if self.encoder else "The network"
-        return open_session(encoder_graph(self.encoder, self.weights) if self.encoder else self.graph, self.device, name)
+        return open_session(
+            encoder_graph(self.encoder, self.weights) if self.encoder else self.graph, self.device, name
+        )
 
     @cached_property
     def _identity(self) -> tuple[str, ...]:

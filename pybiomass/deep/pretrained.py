@@ -41,8 +41,10 @@ def weights_file(source: str, name: str, folder: PathLike | None) -> Path:
         )
     except Exception as error:
         raise InputError(
-            f"The weights of {name} could not be downloaded from huggingface.co/{source} ({type(error).__name__}). Without a "
-            f"network, save its model.safetensors as {name}.safetensors in a folder, and name that in `weights` or {WEIGHTS_VARIABLE}."
+            f"The weights of {name} could not be downloaded from huggingface.co/{source} ({type(error).__name__}). "
+            "Without a "
+            f"network, save its model.safetensors as {name}.safetensors in a folder, "
+            f"and name that in `weights` or {WEIGHTS_VARIABLE}."
         ) from error
 
 

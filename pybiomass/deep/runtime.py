@@ -25,7 +25,8 @@ def optional(module: str, extra: str) -> Any:
         return import_module(module)
     except ImportError as error:
         raise BiomassError(
-            f"This needs {module.partition('.')[0]}, from pybiomass's '{extra}' extra. In a clone, run pip install \".[{extra}]\"; "
+            f"This needs {module.partition('.')[0]}, from pybiomass's '{extra}' extra. In a clone, "
+            f'run pip install ".[{extra}]"; '
             f"in R, call bm_use({'train = TRUE' if extra == 'train' else ''}) before anything else. ({error})"
         ) from error
 

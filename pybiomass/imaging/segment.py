@@ -91,7 +91,7 @@ def _surface_terms() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     axis = np.linspace(-1, 1, SAMPLE_SIDE)
     y, x = (grid.ravel() for grid in np.meshgrid(axis, axis, indexing="ij"))
     terms = np.column_stack([np.ones_like(x), x, y, x * x, x * y, y * y]).astype(np.float32)
-    return terms, np.flatnonzero((abs(x) == 1) | (abs(y) == 1)), np.diag(np.float32([1e-6, 0.3, 0.3, 0.3, 0.3, 0.3]))
+    return terms, np.flatnonzero((abs(x) == 1) | (abs(y) == 1)), np.diag(np.array([1e-6, *[0.3] * 5], np.float32))
 
 
 def _background(coarse: np.ndarray) -> tuple[np.ndarray, float]:

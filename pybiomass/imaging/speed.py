@@ -43,7 +43,7 @@ def track_speeds(frames: pd.DataFrame, track: pd.Series) -> pd.DataFrame:
     known = points["t"].notna() & points["x"].notna()
     fresh = known & ~flag(frames, "flag_repeated")
     sound = fresh & ~_doubtful(frames)
-    # Doubtful positions serve only where the sound ones are too few. A long run of nothing but repeats is standing still.
+    # Doubtful positions serve only where the sound ones are too few. A long run of repeats is standing still.
     enough = sound.groupby(track).transform("sum") >= 2
     still = (fresh.groupby(track).transform("sum") == 1) & (
         points["t"].where(known).groupby(track).transform("nunique") > 2

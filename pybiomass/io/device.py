@@ -117,7 +117,8 @@ def _run(sheet: Sheet, from_file: pd.Series) -> pd.Series:
     renamed = stated[stated.notna() & from_file.notna() & (stated != from_file)]
     if len(renamed):
         warn(
-            f"{sheet.name}: the runs {listed(renamed.unique())} have other names in their file names; the table's are used."
+            f"{sheet.name}: the runs {listed(renamed.unique())} have other names in their file names; "
+            "the table's are used."
         )
     return stated.fillna(from_file)
 

@@ -7,7 +7,8 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-import numpy as np
+import numpy as npfrom typing import TypeAlias
+
 import pandas as pd
 
 from pybiomass.errors import InputError, check_columns, listed
@@ -22,7 +23,7 @@ CAPTURE_GAP_S = 3.0  # a longer pause under one run name starts another capture
 _NOT_A_FRAME = re.compile(r"(?i).*_(binary|mask)\.\w+|cam[12]_(crop|dtct|wide)\.\w+|overlays-\d+\.jpg")
 _NOT_FRAME_FOLDER = re.compile(r"(?i)calibration(_\d+)?|__MACOSX|\..*")
 
-Source = PathLike | pd.DataFrame
+Source: TypeAlias = PathLike | pd.DataFrame
 
 
 def list_frames(source: Source, specimen_from: str = "auto") -> pd.DataFrame:
@@ -85,7 +86,9 @@ def _check_one_taxon(frames: pd.DataFrame) -> None:
 
 def _walk(root: Path) -> tuple[list[str], list[Path], list[Path]]:
     """The frame images, per-image tables and other tables below `root`, each in a fixed order."""
-    images, per_image, others, seen = [], [], [], set()
+    per_image: list[Path] = []
+    others: list[Path] = []
+    images, seen = [], set()
 
     def refuse(error: OSError) -> None:
         raise InputError(f"Cannot read the folder '{error.filename}': {error.strerror}.")

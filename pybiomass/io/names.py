@@ -49,7 +49,8 @@ def frames_from_names(root: PurePath, paths: list[str], specimen_from: str) -> p
     frames = parse_names(stem).assign(path=path)
     sides = stem.str.extract(_SIDE_MARK)
     marked = camera_of(stem)
-    rows, guessed = [], False
+    rows: list[tuple[str, str | None, str | None]] = []
+    guessed = False
     for file, name, run, specimen, pair, mark in zip(
         paths, stem, frames["run"], specimen_of(frames["run"]), sides[0], marked, strict=True
     ):

@@ -100,7 +100,8 @@ class Sheet:
             uses_other = text.str.fullmatch(rf"[+-]?\d*\{other}\d+").any()
             if uses_other or (mark != self.usual_decimal and (mark == "," or text.str.fullmatch(r"\d+").any())):
                 raise InputError(
-                    f"{self.name}: in column '{column}', '{marked.iloc[0]}' could be a decimal or a number of thousands. "
+                    f"{self.name}: in column '{column}', '{marked.iloc[0]}' could be a decimal or a number of "
+                    "thousands. "
                     "Give the decimal mark (`decimal`), or save the file without thousands separators."
                 )
         return None

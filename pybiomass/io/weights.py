@@ -183,8 +183,10 @@ def _pooled(sheet: Sheet, column: str, rows: pd.DataFrame) -> pd.Series:
         return batch.where(batch.isin([]))  # each animal has its own weight: the column means something else
     if (weights > 1).any():
         raise InputError(
-            f"{sheet.name}: a batch is weighed as one, but the batches {listed(weights.index[weights > 1])} hold several "
-            f"weights. Give each batch one weight, its total, or rename the column '{column}' if it means something else."
+            f"{sheet.name}: a batch is weighed as one, "
+            f"but the batches {listed(weights.index[weights > 1])} hold several "
+            "weights. Give each batch one weight, its total, "
+            f"or rename the column '{column}' if it means something else."
         )
     batch = batch.where(batch.isin(weights.index[weights == 1]))
     for name, how in (("text", "first"), ("amount", "first"), ("below", "any")):

@@ -44,7 +44,7 @@ def _vector(r: Any, value: Any) -> Any:
     if isinstance(value, np.ndarray):
         kind = r.FloatSexpVector if value.dtype == float else r.IntSexpVector
         vector = (
-            kind.from_memoryview(memoryview(np.ascontiguousarray(value, float if value.dtype == float else np.int32)))
+            kind.from_memoryview(np.ascontiguousarray(value, float if value.dtype == float else np.int32).data)
             if len(value)
             else kind([])
         )

@@ -45,7 +45,7 @@ def in_r_terms(text: str) -> str:
 
 
 def call(name: str, arguments: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
-    """Call a public function or, where `arguments` has `self`, a method. Return its value or error, and its warnings."""
+    """Call a public function or, given `self`, a method. Return its value or error, and its warnings."""
     SHOW_PROGRESS.set(options["progress"])
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", DataWarning)

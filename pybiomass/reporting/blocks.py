@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 import io
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,7 +17,7 @@ from pybiomass.plots.style import render
 OPEN_ROWS, MOST_ROWS = 16, 1500  # a longer table is folded; a still longer one is cut
 
 Block = dict[str, Any]
-Format = Callable[[Any], str]
+Columns = dict[str, tuple[str, Callable[[Any], str]]]  # each one's heading and format; `str` marks words
 
 
 @dataclass
@@ -53,6 +53,10 @@ def span(table: pd.DataFrame, low: str, high: str) -> pd.Series:
     )
 
 
+def words(*names: str | None) -> Columns:
+    return {name: (name, str) for name in names if name}
+
+
 def text(*sentences: str) -> Block:
     return {"kind": "text", "text": " ".join(sentences)}
 
@@ -61,8 +65,8 @@ def bullets(items: list[str]) -> Block:
     return {"kind": "list", "entries": items}
 
 
-def table(rows: pd.DataFrame, caption: str, columns: Mapping[str, tuple[str, Format]]) -> Block:
-    """Those of `columns` that `rows` has, each with its heading and format. `str` marks a column of words."""
+def table(rows: pd.DataFrame, caption: str, columns: Columns) -> Block:
+    """Those of `columns` that `rows` has."""
     shown = {name: column for name, column in columns.items() if name in rows and rows[name].notna().any()}
     cells = [
         ["–" if pd.isna(value) else form(value) for value in rows[name].iloc[:MOST_ROWS]]

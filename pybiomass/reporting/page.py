@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
@@ -12,7 +13,10 @@ import pandas as pd
 from pybiomass.errors import FitError, InputError, check_columns
 from pybiomass.io.files import PathLike, as_path, atomic, check_not_input
 from pybiomass.reporting import sections
+from pybiomass.reporting.identification import caveats, identification
 from pybiomass.reporting.methods import methods
+from pybiomass.reporting.quality import IMAGE_FLAGS, quality
+from pybiomass.workflow.classifier import Classifier
 from pybiomass.workflow.evaluation import metrics
 from pybiomass.workflow.folds import quietly
 from pybiomass.workflow.model import Model
@@ -27,10 +31,11 @@ def report(
     frames: pd.DataFrame | None = None,
     samples: Samples = None,
     by: By = None,
+    classifier: Classifier | None = None,
     title: str = "Biomass report",
     notes: Sequence[str] = (),
 ) -> Path:
-    """Write a self-contained HTML report: the totals, how far to trust them, the model's checks, and a methods paragraph.
+    """Write a self-contained HTML report: the totals, how far to trust them, the model's checks, and the methods.
 
     Parameters
     ----------
@@ -46,6 +51,8 @@ def report(
         A sample sheet, as for `totals`.
     by
         The columns to sum by; the sample and the taxon by default.
+    classifier
+        The classifier that `identify` was given. It adds the accuracy of the identifications.
     title
         The page's heading.
     notes
@@ -59,13 +66,18 @@ def report(
     check_not_input([as_path(path)], samples)
     if not isinstance(model, Model):
         raise InputError(f"`model` must be a mass model, not {type(model).__name__}.")
+    if not isinstance(classifier, Classifier | None):
+        raise InputError(f"`classifier` must be a classifier, not {type(classifier).__name__}.")
     keys = default_keys(model, specimens) if by is None else [by] if isinstance(by, str) else list(by)
-    given = {"samples": samples, "frames": frames if model.needs_frames else None}
-    overall = totals(model, specimens, **given).iloc[0]  # type: ignore[arg-type]
+    summed = partial(totals, model, specimens, samples=samples, frames=frames if model.needs_frames else None)
+    overall = summed().iloc[0]
     with quietly():
-        tables = {
-            part: totals(model, specimens, part, **given) for part in [*((key,) for key in keys), tuple(keys)] if part
-        }  # type: ignore[arg-type]
+        tables = {part: summed(part) for part in dict.fromkeys([*((key,) for key in keys), tuple(keys)]) if part}
+        flagged = (
+            specimens.assign(**model.predict(specimens, frames=frames).filter(IMAGE_FLAGS))
+            if model.needs_frames
+            else specimens
+        )
     notes, held_out, checks = [notes] if isinstance(notes, str) else list(notes), None, None
     if model.glance()["n_obs"].iloc[0]:
         checks = model.diagnose()
@@ -78,13 +90,17 @@ def report(
         if held_out is not None and (held_out["observed"] + held_out["pred_median"]).notna().any()
         else None
     )
-    parts = [sections.answer(model, overall, tables), sections.trust(model, overall, scores, checks)]
-    parts += [sections.quality(specimens, frames, notes), sections.coefficients(model)]
+    parts = [
+        sections.answer(model, overall, tables),
+        sections.trust(model, overall, scores, checks, caveats(flagged, classifier)),
+    ]
+    parts += [quality(flagged, frames, notes), sections.coefficients(model)]
     if checks is not None:
         parts.append(sections.diagnostics(model, checks, parts[-1]))
-    if scores is not None:
+    if held_out is not None and scores is not None:
         parts.append(sections.accuracy(model, held_out, scores))
-    parts.append(methods(model, specimens, scores is not None, samples is not None))
+    parts.append(identification(specimens, classifier))
+    parts.append(methods(model, specimens, classifier, scores is not None, samples is not None))
     template = jinja2.Environment(autoescape=True, trim_blocks=True).from_string(
         (files(__package__) / "page.html").read_text("utf-8")
     )

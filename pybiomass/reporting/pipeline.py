@@ -10,15 +10,19 @@ from typing import Any
 
 import pandas as pd
 
-from pybiomass.errors import DataWarning, InputError, warn, whole_number
+from pybiomass.deep.runtime import DEVICES
+from pybiomass.errors import BiomassError, DataWarning, InputError, check_choice, warn, whole_number
 from pybiomass.io.export import list_frames
 from pybiomass.io.files import PathLike, as_path, check_not_input
 from pybiomass.io.samples import read_samples
 from pybiomass.io.sheets import write_table
 from pybiomass.reporting.page import report
-from pybiomass.workflow.fitting import fit, load
+from pybiomass.workflow import identification
+from pybiomass.workflow.classifier import Classifier
+from pybiomass.workflow.classifier_fitting import fit_classifier, labels_of
+from pybiomass.workflow.fitting import IMAGE_METHODS, fit, load
 from pybiomass.workflow.frames import measure, read_frames
-from pybiomass.workflow.model import Model
+from pybiomass.workflow.model import Model, Stored
 from pybiomass.workflow.specimens import check_masses, summarize
 from pybiomass.workflow.totals import Samples, default_keys, totals
 
@@ -29,8 +33,10 @@ OUTPUTS = (
     "totals.csv",
     "weight_problems.csv",
     "model.pbm",
+    "classifier.pbm",
     "report.html",
 )
+LEAST_EXAMPLES, MOST_EXAMPLES = 3, 100  # labelled animals of one taxon, for a classifier that `run` fits itself
 
 
 def run(
@@ -42,6 +48,10 @@ def run(
     samples: Samples = None,
     method: str | None = None,
     by: str | None = None,
+    classifier: Classifier | PathLike | None = None,
+    identify: bool = True,
+    device: str = "auto",
+    weights: PathLike | None = None,
     unit: str | None = None,
     mass_column: str | None = None,
     specimen_column: str | None = None,
@@ -67,8 +77,13 @@ def run(
         A model, or its file, to apply.
     samples
         A sample sheet, as for `totals`.
-    method, by
+    method, by, device, weights
         As for `fit`.
+    classifier
+        A classifier, or its file, for the animals that have no taxon. By default one is fitted to the labelled animals,
+        if there are three each of two taxa.
+    identify
+        Whether animals with no taxon are identified, and then estimated and summed as that taxon.
     unit, mass_column, specimen_column, decimal, worksheet
         As for `summarize`.
     px_per_mm, specimen_from, workers
@@ -84,6 +99,8 @@ def run(
     """
     if masses is None and model is None:
         raise InputError("Give the weights to fit a model to (`masses`), or a saved model to apply (`model`).")
+    check_choice("method", method, [None, "ols", "mixed", *IMAGE_METHODS])
+    check_choice("device", device, DEVICES)
     folder = as_path(out, "out")
     if folder.is_file():
         raise InputError(f"'{folder}' is a file; `out` must be a folder.")
@@ -98,9 +115,8 @@ def run(
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", DataWarning)
         # Every sheet is read before the long step, so that a fault in one costs seconds.
-        applied = model if model is None or isinstance(model, Model) else load(model)
-        if applied is not None and not isinstance(applied, Model):
-            raise InputError(f"'{model}' does not hold a mass model.")
+        applied = _opened(model, Model, "`model` must be a mass model", device, weights)
+        namer = _opened(classifier, Classifier, "`classifier` must be a classifier", device, weights)
         listed = list_frames(export, specimen_from)
         problems = None if masses is None else check_masses(listed, masses, **sheet)
         samples = None if samples is None else read_samples(samples)
@@ -112,14 +128,18 @@ def run(
         else:
             frames = measure(listed, workers, px_per_mm=px_per_mm, overlays=folder / "overlays" if overlays else None)
         specimens = summarize(frames, masses, **sheet)
-        used = applied or fit(specimens, method=method, by=by)
+        used = applied or fit(specimens, method=method, by=by, frames=frames, device=device, weights=weights)
+        namer = (namer or _own_classifier(specimens, frames, device, weights)) if identify else None
+        specimens = specimens if namer is None else identification.identify(namer, specimens, frames)
         images = frames if used.needs_frames else None
         predicted = used.predict(specimens, frames=images).drop(columns="specimen")
         summed = totals(used, specimens, default_keys(used, specimens), samples=samples, frames=images)
     notes = list(dict.fromkeys(str(warning.message) for warning in caught if warning.category is DataWarning))
     for note in notes:
         warn(note)
-    estimates = pd.concat([specimens.filter(["specimen", "sample", "taxon", used.response]), predicted], axis=1)
+    estimates = pd.concat(
+        [specimens.filter(["specimen", "sample", "taxon", "confidence", used.response]), predicted], axis=1
+    )
     estimates = estimates.join(specimens.filter(regex="^flag_").drop(columns=estimates.columns, errors="ignore"))
     tables = {
         "frames.csv": frames,
@@ -135,21 +155,50 @@ def run(
             if table is not None:
                 write_table(table, staging / name)
         used.save(staging / "model.pbm")
+        if namer:
+            namer.save(staging / "classifier.pbm")
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", DataWarning)
-            report(used, specimens, staging / "report.html", frames=frames, samples=samples, notes=notes)
-        _publish(staging, folder, keep=model if isinstance(model, str | Path) else None)
+            report(
+                used, specimens, staging / "report.html", frames=frames, samples=samples, classifier=namer, notes=notes
+            )
+        _publish(staging, folder, [as_path(given) for given in (model, classifier) if isinstance(given, str | Path)])
     finally:
         shutil.rmtree(staging)
     return estimates
 
 
-def _publish(staging: Path, folder: Path, keep: PathLike | None) -> None:
+def _opened(given: Any, kind: type, must: str, device: str, weights: PathLike | None) -> Any:
+    found = given if given is None or isinstance(given, Stored) else load(given, device, weights)
+    if found is not None and not isinstance(found, kind):
+        raise InputError(f"{must}, and this one is of the kind '{found.kind}'.")
+    return found
+
+
+def _own_classifier(
+    specimens: pd.DataFrame, frames: pd.DataFrame, device: str, weights: PathLike | None
+) -> Classifier | None:
+    """A classifier fitted to the labelled animals, if there are others that need it and it can be had."""
+    pictured = specimens[specimens["specimen"].isin(frames["specimen"][frames["path"].notna()])]
+    labels = labels_of(pictured, "taxon")
+    if not labels.hasnans or (labels.value_counts() >= LEAST_EXAMPLES).sum() < 2:
+        return None
+    examples = pictured[labels.notna()].sample(frac=1, random_state=0).groupby("taxon").head(MOST_EXAMPLES)
+    try:
+        return fit_classifier(frames[frames["specimen"].isin(examples["specimen"])], device=device, weights=weights)
+    except BiomassError as error:
+        if device == "cuda" or weights:
+            raise
+        warn(f"{labels.isna().sum()} animals have no taxon, and are summed without one. {error}")
+        return None
+
+
+def _publish(staging: Path, folder: Path, inputs: list[Path]) -> None:
     """Move the results into place. The report goes first and comes last, so it never stands beside other tables."""
     (folder / "report.html").unlink(missing_ok=True)
     for name in OUTPUTS:
         target = folder / name
-        if keep is not None and target.exists() and target.samefile(as_path(keep)):
+        if target.exists() and any(map(target.samefile, inputs)):
             continue
         if (staging / name).exists():
             (staging / name).replace(target)

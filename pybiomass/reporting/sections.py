@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import pandas as pd
-from PIL import Image
 
-from pybiomass.imaging.flags import flag
 from pybiomass.io.sheets import as_text
 from pybiomass.plots import results
 from pybiomass.reporting.blocks import (
     Block,
-    Format,
+    Columns,
     Section,
     bullets,
     count,
-    embedded,
     figures,
     number,
     p_value,
@@ -22,27 +19,53 @@ from pybiomass.reporting.blocks import (
     span,
     table,
     text,
+    words,
 )
 from pybiomass.workflow.evaluation import compare_groups, metrics
 from pybiomass.workflow.model import Model
 
-MOST_THUMBNAILS = 24
-FLAG_MEANINGS = {
-    "flag_no_area": "No frame gave an area, so there is no estimate.",
-    "flag_short_sequence": "Few frames. The speed is rough, bounded or unknown, and the interval allows for that.",
-    "flag_not_sinking": "It floated or stuck, and is estimated from area alone.",
-    "flag_cameras_disagree": "The two cameras' areas or speeds differ much.",
-    "flag_drops_disagree": "Repeated drops differ much. They may be two animals under one name.",
-    "flag_bad_mass": "Its weight could not be used.",
-    "flag_edge": "It touches the image's edge, and may be cut off.",
-    "flag_multiple": "Something else of some size is in the image.",
-    "flag_summary_only": "Only the device's summary of the run was at hand.",
-    "flag_resized": "The image has another size than the device's table says, so its pixels may be at another scale.",
-    "flag_unreadable": "The image is missing or damaged. Not used.",
-    "flag_empty": "Nothing larger than dust. Not used.",
-    "flag_area_outlier": "The area is out of line with its run. Not used.",
-    "flag_repeated": "The device repeated an earlier row. Not used.",
-    "flag_not_in_table": "The device's table lacks this image, so its position is unknown.",
+_FIT: Columns = {
+    "n_obs": ("rows", count),
+    "n_held_out": ("held out", count),
+    "sigma": ("residual SD", number),
+    "sigma_linear": ("of the linear model", number),
+    "r_squared": ("R²", number),
+    "r_squared_marginal": ("marginal R²", number),
+    "icc": ("ICC", number),
+    "log_lik": ("log-likelihood", "{:,.2f}".format),
+    "aic": ("AIC", "{:,.1f}".format),
+    "provider": ("run on", str),
+}
+_COEFFICIENTS: Columns = {
+    "estimate": ("estimate", lambda value: number(value, 4)),
+    "std_error": ("SE", number),
+    "span": ("95% interval", format),
+    "df": ("df", "{:.1f}".format),
+    "p_value": ("p", p_value),
+}
+_CHECKS: Columns = {
+    "statistic": ("statistic", number),
+    "p_value": ("p", p_value),
+    "verdict": ("verdict", str),
+    "message": ("meaning", str),
+}
+_SCORES: Columns = {
+    "mdape": ("MdAPE", percent),
+    "mape": ("MAPE", percent),
+    "mae": ("MAE{}", number),
+    "rmse": ("RMSE{}", number),
+    "r_squared_log": ("R² on logs", "{:.2f}".format),
+    "total_bias": ("bias of total", percent),
+    "coverage": ("coverage", percent),
+}
+_AGREEMENT: Columns = {
+    "n": ("n", count),
+    "total_ratio": ("predicted ÷ true total", number),
+    "span": ("95% interval", format),
+    "pearson_r": ("Pearson r", number),
+    "concordance": ("Lin's concordance", number),
+    "ks_statistic": ("KS D", number),
+    "ks_p_value": ("KS p", p_value),
 }
 
 
@@ -52,7 +75,7 @@ def _unit(model: Model) -> str:
 
 def totals_table(totals: pd.DataFrame, caption: str, model: Model) -> Block:
     keys = totals.columns[: totals.columns.get_loc("n")]
-    columns: dict[str, tuple[str, Format]] = {key: (key, str) for key in keys}
+    columns = words(*keys)
     columns |= {"n": ("animals", count), "n_weighed": ("weighed", count)}
     columns |= {"n_no_estimate": ("no estimate", count)} if totals["n_no_estimate"].any() else {}
     rows = totals.assign(**{key: as_text(totals[key]).fillna("(unknown)") for key in keys})
@@ -75,22 +98,32 @@ def answer(model: Model, overall: pd.Series, by: dict[tuple[str, ...], pd.DataFr
         lead = f"None of the {n:,} animals has an estimate."
     else:
         interval = "" if pd.isna(lower) or lower == upper else f" (95% interval {number(lower)} to {number(upper)})"
-        lead = f"The {n - lacking:,} animals come to {number(total)}{_unit(model)}{f' {kind} mass' if kind else ''}{interval}."
-    how = f"Of the {n:,} animals, {weighed:,} were weighed and count at their weight, and {n - weighed - lacking:,} are estimated."
+        lead = (
+            f"The {n - lacking:,} animals come to "
+            f"{number(total)}{_unit(model)}{f' {kind} mass' if kind else ''}{interval}."
+        )
+    how = (
+        f"Of the {n:,} animals, {weighed:,} were weighed and count at their weight, "
+        f"and {n - weighed - lacking:,} are estimated."
+    )
     blocks = [{"kind": "lead", "text": lead}, text(how)]
     blocks += [totals_table(rows, f"Totals by {' and '.join(keys)}.", model) for keys, rows in by.items()]
     return Section("The answer", blocks)
 
 
-def trust(model: Model, overall: pd.Series, scores: pd.DataFrame | None, checks: pd.DataFrame | None) -> Section:
+def trust(
+    model: Model, overall: pd.Series, scores: pd.DataFrame | None, checks: pd.DataFrame | None, more: list[str]
+) -> Section:
     said = []
     if scores is None:
         said.append("The model's accuracy could not be checked on weighed animals, so it is not known.")
     else:
         row = scores.iloc[0]
         said.append(
-            f"Tried on {row['n']:,.0f} weighed animals that it had not seen, the model was typically {percent(row['mdape'])} off for "
-            f"one animal. Their total came out {percent(abs(row['total_bias']))} too {'high' if row['total_bias'] > 0 else 'low'}."
+            f"Tried on {row['n']:,.0f} weighed animals that it had not seen, "
+            f"the model was typically {percent(row['mdape'])} off for "
+            f"one animal. Their total came out {percent(abs(row['total_bias']))} too "
+            f"{'high' if row['total_bias'] > 0 else 'low'}."
         )
         doubt = (
             " That is too few: take the intervals as too narrow."
@@ -102,21 +135,26 @@ def trust(model: Model, overall: pd.Series, scores: pd.DataFrame | None, checks:
             said.append("So few animals were weighed that these figures are themselves rough.")
     if overall["n_no_estimate"]:
         said.append(
-            f"{overall['n_no_estimate']:,.0f} animals have no estimate and are missing from the totals, which are that much too low."
+            f"{overall['n_no_estimate']:,.0f} animals have no estimate and are missing from the totals, "
+            "which are that much too low."
         )
     shares = {
         "share_new_taxon": "rests on taxa that the model was not fitted to. Weigh some of them",
         "share_extrapolated": "is from animals outside the range of size or speed that the model was fitted to",
-        "share_mismatch": "is from animals measured under other conditions than the model's (kind of mass, ethanol or source of areas)",
+        "share_mismatch": (
+            "is from animals measured under other conditions than the model's (kind of mass, "
+            "ethanol or source of areas)"
+        ),
     }
     said += [
         f"{percent(overall[name])} of the biomass {meaning}."
         for name, meaning in shares.items()
         if overall[name] > 0.0005
     ]
+    said += more
     if pd.isna(overall.filter(regex="^biomass_lower").iloc[0]) and overall["n"] > overall["n_no_estimate"]:
         said.append(
-            "Some equations have no residual SD, so the totals have no interval and are not corrected for the log transform."
+            "The model lacks a residual SD, so the totals have no interval and are not corrected for the log transform."
         )
     if checks is not None:
         failed = checks["check"][~checks["ok"].fillna(True) & (checks["check"] != "convergence")].unique()
@@ -126,79 +164,26 @@ def trust(model: Model, overall: pd.Series, scores: pd.DataFrame | None, checks:
             else "The checks below raise no doubt."
         )
     said.append(
-        "The intervals assume that the weighed animals are like the others. They do not cover variation between field samples."
+        "The intervals assume that the weighed animals are like the others. "
+        "They do not cover variation between field samples."
     )
     return Section("How far to trust it", [bullets(said)])
-
-
-def quality(specimens: pd.DataFrame, frames: pd.DataFrame | None, notes: list[str]) -> Section:
-    blocks = [bullets(notes)] if notes else []
-    for rows, what in ((specimens, "animals"), (frames, "frames")):
-        if rows is None or rows.filter(FLAG_MEANINGS).columns.empty:
-            continue
-        counts = pd.Series({name: flag(rows, name).sum() for name in FLAG_MEANINGS})
-        listed = pd.DataFrame({"flag": counts.index, "n": counts, "meaning": FLAG_MEANINGS.values()})[counts > 0]
-        columns: dict[str, tuple[str, Format]] = {
-            "flag": ("flag", str),
-            "n": (what, count),
-            "meaning": ("meaning", str),
-        }
-        none = text(f"None of the {len(rows):,} {what} is flagged.")
-        blocks.append(table(listed, f"Flags on the {len(rows):,} {what}.", columns) if len(listed) else none)
-    if frames is not None and {"path", "specimen"} <= set(frames.columns) and "specimen" in specimens:
-        blocks += _thumbnails(specimens, frames)
-    return Section("Data quality", blocks)
-
-
-def _thumbnails(specimens: pd.DataFrame, frames: pd.DataFrame) -> list[Block]:
-    """A frame of each flagged animal, those with the rarest flags first."""
-    from pybiomass.imaging.overlays import outlined
-
-    flags = pd.DataFrame(
-        {name: flag(specimens, name).to_numpy() for name in FLAG_MEANINGS}, as_text(specimens["specimen"])
-    )
-    flags = flags.loc[:, ~flags.all() | (len(flags) == 1)]  # a flag on every animal singles out none
-    pictured = frames[frames["path"].notna() & ~flag(frames, "flag_unreadable")]
-    paths = pictured["path"].groupby(as_text(pictured["specimen"]))
-    flags = flags[flags.any(axis=1) & flags.index.isin(list(paths.groups))]
-    tiles = []
-    for position in (-(flags / flags.sum()).max(axis=1)).to_numpy().argsort(kind="stable")[:MOST_THUMBNAILS]:
-        raised, own = flags.iloc[position], paths.get_group(flags.index[position])
-        source = embedded(Image.fromarray(outlined(own.iloc[len(own) // 2], 240)), "jpeg")
-        reasons = ", ".join(name.removeprefix("flag_").replace("_", " ") for name in raised.index[raised])
-        tiles.append({"source": source, "title": raised.name, "caption": reasons})
-    caption = (
-        f"{len(tiles)} of the {len(flags):,} flagged animals with images. The line is the outline that was measured."
-    )
-    return [{"kind": "tiles", "tiles": tiles, "caption": caption}] if tiles else []
 
 
 def coefficients(model: Model) -> Section:
     glance, tidy = model.glance().iloc[0], model.tidy()
     blocks = [{"kind": "code", "text": glance["formula"]}, text(glance["reason"])]
     if "term" not in tidy:
-        forms: dict[str, tuple[str, Format]] = {c: (c, number if tidy[c].dtype == float else str) for c in tidy.columns}
-        return Section("The model", [*blocks, table(tidy, "The equations.", forms)])
-    summary = {"n_obs": ("rows", count), "sigma": ("residual SD", number), "r_squared": ("R²", number),
-               "r_squared_marginal": ("marginal R²", number), "icc": ("ICC", number), "log_lik": ("log-likelihood", "{:,.2f}".format),
-               "aic": ("AIC", "{:,.1f}".format)}  # fmt: skip
-    blocks.append(
-        table(
-            glance.to_frame().T, f"The fit{', by REML' if glance.get('reml') else ''}, on the formula's scale.", summary
-        )
-    )
-    first: dict[str, tuple[str, Format]] = {
-        name: (name, str) for name in tidy.columns[: tidy.columns.get_loc("term") + 1]
-    }
-    columns = first | {"estimate": ("estimate", lambda value: number(value, 4)), "std_error": ("SE", number), "span": ("95% interval", format),
-                       "df": ("df", "{:.1f}".format), "p_value": ("p", p_value)}  # fmt: skip
+        forms: Columns = {c: (c, number if tidy[c].dtype == float else str) for c in tidy.columns}
+        return Section("The model", [*blocks, table(tidy, "As it was given.", forms)])
+    caption = f"The fit{', by REML' if glance.get('reml') else ''}, on the formula's scale."
+    if model.needs_frames:
+        caption = "The errors in log mass of held-out animals. The tables below are those of the linear model."
+    blocks.append(table(glance.to_frame().T, caption, _FIT))
+    columns = words(*tidy.loc[:, :"term"]) | _COEFFICIENTS
     blocks.append(table(tidy.assign(span=span(tidy, "conf_low", "conf_high")), "Coefficients.", columns))
     if len(parts := model.tidy("ran_pars")) > 1 and pd.isna(glance.get("by")):
-        names: dict[str, tuple[str, Format]] = {
-            "group": ("group", str),
-            "term": ("term", str),
-            "estimate": ("estimate", number),
-        }
+        names = words("group", "term") | {"estimate": _COEFFICIENTS["estimate"]}
         readable = (
             parts["term"]
             .str.replace("sd__Observation", "SD")
@@ -213,19 +198,13 @@ def diagnostics(model: Model, checks: pd.DataFrame, section: Section) -> Section
     """The checks and their figures. The figures of the fit itself are added to `section`."""
     drawn = model.plot("all") if model.augment()["resid"].notna().any() else {}
     captions = {
-        "fit": "The weighed animals, and the trend of each group's fitted values.",
+        "fit": "The held-out animals."
+        if model.needs_frames
+        else "The weighed animals, and the trend of each group's fitted values.",
         "taxa": "Each group's own coefficients.",
     }
     section.blocks.append(figures(*((drawn.pop(name), caption) for name, caption in captions.items() if name in drawn)))
-    first: dict[str, tuple[str, Format]] = {
-        name: (name, str) for name in checks.columns[: checks.columns.get_loc("test") + 1]
-    }
-    columns = first | {
-        "statistic": ("statistic", number),
-        "p_value": ("p", p_value),
-        "verdict": ("verdict", str),
-        "message": ("meaning", str),
-    }
+    columns = words(*checks.loc[:, :"test"]) | _CHECKS
     verdict = checks["ok"].map({True: "fine", False: "note"}, na_action="ignore")
     captions = {
         "residuals": "Residuals should show no trend.",
@@ -245,33 +224,27 @@ def accuracy(model: Model, held_out: pd.DataFrame, scores: pd.DataFrame) -> Sect
         pd.concat([scores.assign(**{by: "(all)"}), metrics(held_out, by)], ignore_index=True) if by else scores.copy()
     )
     unit = f" ({model.unit})" if model.unit else ""
-    columns: dict[str, tuple[str, Format]] = ({by: (by, str)} if by else {}) | {"n": ("n", count)}
-    titles = {"mdape": ("MdAPE", percent), "mape": ("MAPE", percent), "mae": (f"MAE{unit}", number), "rmse": (f"RMSE{unit}", number),
-              "r_squared_log": ("R² on logs", "{:.2f}".format), "total_bias": ("bias of total", percent), "coverage": ("coverage", percent)}  # fmt: skip
-    for name, (title, form) in titles.items():
+    columns = words(by) | {"n": ("n", count)}
+    for name, (title, form) in _SCORES.items():
         value, error = (rows[column].map(form, na_action="ignore").astype("str") for column in (name, f"{name}_se"))
-        rows[name], columns[name] = (value + " ± " + error).fillna(value), (title, format)
+        rows[name], columns[name] = (value + " ± " + error).fillna(value), (title.format(unit), format)
     scatter = (results.plot_predictions(held_out, by), "Each weighed animal, predicted by a model that did not see it.")
     second = (
         (results.plot_groups(held_out, by), "True and predicted masses.")
         if by and (held_out["observed"] > 0).any()
         else None
     )
-    groups: dict[str, tuple[str, Format]] = ({by: (by, str)} if by else {}) | {
-        "n": ("n", count), "total_ratio": ("predicted ÷ true total", number), "span": ("95% interval", format), "pearson_r": ("Pearson r", number),
-        "concordance": ("Lin's concordance", number), "ks_statistic": ("KS D", number), "ks_p_value": ("KS p", p_value),
-    }  # fmt: skip
     compared = compare_groups(held_out, by)
     caution = (
         "Go by the ratio. The KS test has almost no power on paired masses, so a large p-value is no sign of agreement."
     )
     blocks = [
-        table(rows, "Five-fold cross-validation, split by specimen, ± the bootstrap's standard error.", columns),
+        table(rows, f"From {model.validation}; ± the bootstrap's standard error.", columns),
         figures(*filter(None, [scatter, second])),
         table(
             compared.assign(span=span(compared, "total_ratio_lower", "total_ratio_upper")),
             f"Agreement. {caution}",
-            groups,
+            words(by) | _AGREEMENT,
         ),
     ]
     return Section("Cross-validated accuracy", blocks)

@@ -15,7 +15,7 @@ _RIDGE = 1e-8  # statsmodels cannot hold a singular covariance
 
 
 def as_statsmodels(fit: Regression) -> Any:
-    """`OLS` results, or `MixedLM` results built at our optimum, from which statsmodels' own search often stops short."""
+    """`OLS` results, or `MixedLM` results built at our optimum, which statsmodels' own search often misses."""
     from statsmodels.regression.linear_model import OLS
     from statsmodels.regression.mixed_linear_model import MixedLM, MixedLMParams, VCSpec
 

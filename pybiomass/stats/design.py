@@ -181,7 +181,8 @@ class Design:
                     if len(columns) + len(parts) * len(self.levels[factor]) > MOST_FIXED_COLUMNS:
                         raise FitError(
                             f"'{factor.label}' has {len(self.levels[factor])} levels, which makes over "
-                            f"{MOST_FIXED_COLUMNS} coefficients. If it holds numbers, make it numeric; else use it as a group."
+                            f"{MOST_FIXED_COLUMNS} coefficients. If it holds numbers, make it numeric; "
+                            "else use it as a group."
                         )
                     codes = values[factor]
                     levels = list(enumerate(self.levels[factor]))[int(covered) :]

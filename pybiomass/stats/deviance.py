@@ -47,7 +47,7 @@ class Structure(NamedTuple):
         """Each grouping's L, as (batch, k, k)."""
         factors, start = [], 0
         for pattern in self.patterns:
-            factor, stop = np.zeros((len(theta), *pattern.shape)), start + np.count_nonzero(pattern)
+            factor, stop = np.zeros((len(theta), *pattern.shape)), start + int(pattern.sum())
             factor[:, pattern] = theta[:, start:stop]
             factors.append(factor)
             start = stop

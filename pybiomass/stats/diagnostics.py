@@ -32,10 +32,9 @@ def row_diagnostics(fit: Regression) -> pd.DataFrame:
     studentized = residual / np.sqrt(free * np.maximum(others, 1e-300) / np.where(df > 1.5, df - 1, np.nan))
     cook = standard**2 * fit.leverage / (free * fit.structure.p)
     limit = stats.t.isf(stats.norm.sf(OUTLIER_SD), np.maximum(fit.scatter.df - 1, 1))[taxon]
-    return pd.DataFrame(
-        {"fitted": fit.fitted, "resid": residual, "std_resid": standard, "student_resid": studentized, "hat": fit.leverage,
-         "cooksd": cook, "flag_outlier": np.abs(studentized) > limit, "flag_influential": cook > MOST_COOK}
-    )  # fmt: skip
+    table = pd.DataFrame({"fitted": fit.fitted, "resid": residual, "std_resid": standard, "student_resid": studentized})
+    flags = {"flag_outlier": np.abs(studentized) > limit, "flag_influential": cook > MOST_COOK}
+    return table.assign(hat=fit.leverage, cooksd=cook, **flags)
 
 
 def checks(fit: Regression) -> pd.DataFrame:

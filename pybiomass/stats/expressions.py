@@ -87,7 +87,8 @@ class Expression:
             cause = "zero or negative" if re.search("log|sqrt", self.label) else "out of range"
             raise InputError(
                 f"{self.label} is undefined where {listed(self.columns)} is {cause}, or infinite: "
-                f"{'specimens' if 'specimen' in data else 'rows'} {listed(rows)}. Correct those values, or make them missing."
+                f"{'specimens' if 'specimen' in data else 'rows'} {listed(rows)}. Correct those values, "
+                "or make them missing."
             )
         return np.where(undefined, np.nan, values)
 

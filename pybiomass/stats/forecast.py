@@ -60,7 +60,7 @@ class Forecast:
             inner = self.errors(seed, draws)
             return lambda rows, rng: inner(places[rows], rng)
 
-        spreads = [(part[places], np.broadcast_to(df, part.shape)[places]) for part, df in self.spreads]
+        spreads: Any = [(part[places], np.broadcast_to(df, part.shape)[places]) for part, df in self.spreads]
         arrays: dict[str, Any] = {name: getattr(self, name)[places] for name in ("rows", "centre", "scatter")}
         flags = {name: raised[places] for name, raised in self.flags.items()}
         return replace(self, **arrays, spreads=spreads, flags=flags, errors=errors)
@@ -96,7 +96,13 @@ class Forecast:
 
 
 def stated_forecast(
-    rows: np.ndarray, label: str, centre: np.ndarray, sd: float, n: float, flags: dict[str, np.ndarray], stream: str = ""
+    rows: np.ndarray,
+    label: str,
+    centre: np.ndarray,
+    sd: float,
+    n: float,
+    flags: dict[str, np.ndarray],
+    stream: str = "",
 ) -> Forecast:
     """Log estimates of which only a residual SD is known, from `n` animals. With a missing SD they have no interval."""
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 from pybiomass.errors import InputError
 from pybiomass.stats.expressions import NAME, Expression, Scale, is_function
@@ -180,7 +181,7 @@ def _expand(tokens: list[str], atoms: list[Expression], text: str) -> tuple[Term
     """The terms of a sum, lower orders first, and each with its factors in the order in which the formula has them."""
     import formulaic
 
-    powers = [after for token, after in zip(tokens, tokens[1:], strict=False) if token == "^"]
+    powers = [after for token, after in pairwise(tokens) if token == "^"]
     try:
         if any(power not in ("2", "3") for power in powers) or tokens.count("*") > MOST_CROSSINGS:
             raise ValueError(text)

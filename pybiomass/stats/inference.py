@@ -89,7 +89,7 @@ def random_parameters(
     fit: Regression, factors: list[np.ndarray], sigma: np.ndarray
 ) -> dict[tuple[str, str], np.ndarray]:
     """Standard deviations and correlations for a batch of fits, by group and by broom.mixed's name for them."""
-    found = {}
+    found: dict[tuple[str, str], np.ndarray] = {}
     for index, grouping in enumerate(fit.formula.groupings):
         place, names = fit.problem.order.index(index), fit.design.effect_names[index]
         root = sigma[:, None, None] * fit.problem.z_bases[place] @ factors[place]

@@ -54,7 +54,7 @@ class Uncertainty:
         new = unseen[fit.taxon_index]
         shift = fit.problem.values(self.solution, rows) - fit.problem.values(fit.solution, rows)
         line = fit.sigma**2 * fit.problem.variances(self.solution, rows) + shift**2
-        # For a new taxon the line's error is mostly that of the mean over taxa, and is as poorly known as their variance.
+        # For a new taxon the line's error is mostly that of the mean over taxa, as poorly known as their variance.
         spreads: list[tuple[np.ndarray, np.ndarray | float]] = [
             (fit.scatter.variance[taxon] + line * ~new, fit.scatter.df[taxon])
         ]

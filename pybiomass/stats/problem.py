@@ -89,7 +89,7 @@ class Problem:
         return values
 
     def variances(self, solution: Solution, rows: Matrices) -> np.ndarray:
-        """The variance of the error in `values`, in units of σ², from the fixed effects and the levels that were seen."""
+        """The variance of the error in `values`, in units of σ², from the fixed effects and the known levels."""
         coupling, main_cov = _padded(solution.coupling[0]), _padded(solution.main_cov[0])
         step = max(_CELLS // (coupling[0].size + coupling.shape[-1]), 1)
         variances = np.empty(len(rows.x))

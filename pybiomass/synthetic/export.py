@@ -130,7 +130,7 @@ def _specimen(
     """Drop one animal: write its images, and return its truth and its rows of the device's table."""
     name, taxon = f"sim{index + 1:04}", animal.plan.taxon
     home = f"images/{'Pending/' * (setup.layout == '2024')}Expo_2000_Ap_8/{taxon}/{name}"
-    runs = [f"{name}_1"] + {"second drop": [f"{name}_2"], "reused run name": [f"{name}_1"]}.get(str(fault), [])
+    runs = [f"{name}_1", *{"second drop": [f"{name}_2"], "reused run name": [f"{name}_1"]}.get(str(fault), [])]
     (setup.root / home / "Calibration").mkdir(parents=True)
     for camera, view in enumerate(setup.cameras, 1):
         _save(setup, f"{home}/Calibration/Cam{camera}_Crop.PNG", view.empty[:SIDE_PX])

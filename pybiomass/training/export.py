@@ -18,7 +18,9 @@ from pybiomass.errors import FitError, InputError
 TOLERANCE = 1e-4
 
 
-def to_onnx(net: Any, inputs: dict[str, np.ndarray], outputs: list[str], free: tuple[int, ...] = (0,)) -> onnx.ModelProto:
+def to_onnx(
+    net: Any, inputs: dict[str, np.ndarray], outputs: list[str], free: tuple[int, ...] = (0,)
+) -> onnx.ModelProto:
     """The graph for any size of the `free` axes, without the exporter's notes, which hold local paths."""
     before = logging.root.manager.disable
     tensors = tuple(map(torch.from_numpy, inputs.values()))
@@ -62,7 +64,9 @@ def checked_export(net: Any, inputs: dict[str, np.ndarray]) -> tuple[bytes, floa
 
 
 def load_weights(net: Any, graph: bytes) -> None:
-    stored = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in onnx.load_from_string(graph).graph.initializer}
+    stored = {
+        tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in onnx.load_from_string(graph).graph.initializer
+    }
     if lacking := [name for name, _ in net.named_parameters() if name not in stored]:
         raise InputError(f"The model in `start_from` lacks the weights '{lacking[0]}', so it cannot be fine-tuned.")
     net.load_state_dict({name: torch.tensor(stored[name]) for name in net.state_dict() if name in stored}, strict=False)

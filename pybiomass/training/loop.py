@@ -64,7 +64,14 @@ def _device(asked: str) -> str:
 
 class _Trainer:
     def __init__(self, net: Net, job: Job, framing: Framing, examples: Examples, loss: str, device: str) -> None:
-        self.net, self.job, self.framing, self.examples, self.loss, self.device = net, job, framing, examples, loss, device
+        self.net, self.job, self.framing, self.examples, self.loss, self.device = (
+            net,
+            job,
+            framing,
+            examples,
+            loss,
+            device,
+        )
         self.rows = np.flatnonzero(~examples.validation)
         # bfloat16 is far quicker where the hardware has it, and far slower where it is emulated.
         native = torch.cuda.is_bf16_supported(False) if device == "cuda" else torch.cpu._is_avx512_bf16_supported()

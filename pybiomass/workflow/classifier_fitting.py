@@ -71,7 +71,9 @@ def fit_classifier(
     max_frames, seed = whole_number("max_frames", max_frames, 1), whole_number("seed", seed, 0)
     frames = views.image_table(frames)
     animals = labelled_specimens(frames, label, split)
-    animals = animals[animals.index.isin(views.choose_views(animals["specimen"], frames, 1)["owner"])].reset_index(drop=True)
+    animals = animals[animals.index.isin(views.choose_views(animals["specimen"], frames, 1)["owner"])].reset_index(
+        drop=True
+    )
     codes, classes = pd.factorize(animals["taxon"], sort=True)
     if len(classes) < 2 or animals["unit"].nunique() < 4:
         raise FitError(
@@ -84,7 +86,9 @@ def fit_classifier(
     if method == "frozen":
         if training:
             raise InputError(f"{listed(training)} is not an argument of `fit_classifier` with method='frozen'.")
-        blank = Classifier(Network.pretrained(encoder, follow, None, device, weights), list(classes), combine, max_frames, about)
+        blank = Classifier(
+            Network.pretrained(encoder, follow, None, device, weights), list(classes), combine, max_frames, about
+        )
         return _frozen(blank, animals.assign(code=codes), frames, seed)
     checkpoint = training.pop("checkpoint", None)
     recipe = Recipe.of({"learning_rate": 1e-3} | training, "fit_classifier", {"network": "single"})

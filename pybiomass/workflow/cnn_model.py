@@ -77,7 +77,9 @@ class CnnModel(ImageModel):
         """The validation specimens. Cross-validation would train five more networks; `cross_validate` does."""
         checked, table = self.learnt.checked, self.data.reset_index(drop=True)
         fold = np.where(table.index.isin(checked["row"]), 0, -1)
-        return with_predictions(self, self.data, (fold, np.arange(len(table))), [self.learnt.extra["predicted"].set_axis(checked["row"])])
+        return with_predictions(
+            self, self.data, (fold, np.arange(len(table))), [self.learnt.extra["predicted"].set_axis(checked["row"])]
+        )
 
     def _learn(self) -> Learnt:
         assert self._plan is not None
@@ -105,7 +107,10 @@ class CnnModel(ImageModel):
         record["predicted"] = plain.tabulate(weighed.iloc[test], forecasts, 0.95).assign(model_used=self.kind)
         checked = pd.DataFrame({"row": rows[test], "fitted": fitted, "linear": linear})
         if calibration.scatter > 1.1**2:
-            warn(f"On the validation specimens, the network's error is {calibration.scatter**0.5:.1f} times the linear model's.")
+            warn(
+                f"On the validation specimens, the network's error is {calibration.scatter**0.5:.1f} times the linear "
+                "model's."
+            )
         familiar = Familiar.learn(features, units[owners], FAMILIAR_QUANTILE)
         return Learnt(network, familiar, 1.0, calibration, checked, record, network.session.provider)
 
@@ -124,7 +129,9 @@ class CnnModel(ImageModel):
         usual = np.log(self.base.training_rows["speed_px_s"].median()) if self.base.with_speed else np.nan
         timed = np.isfinite(speed + usual)
         own = np.log(shots["area_px"].where(shots["area_px"] > 0).to_numpy(float))
-        values = np.column_stack([np.where(np.isnan(own), area, own), area, np.where(timed, speed, np.nan_to_num(usual)), timed])
+        values = np.column_stack(
+            [np.where(np.isnan(own), area, own), area, np.where(timed, speed, np.nan_to_num(usual)), timed]
+        )
         return shots.assign(metadata=list(map(tuple, values.tolist())))[np.isfinite(area)]
 
     def _look(self, learnt: Learnt, data: pd.DataFrame, frames: Any, centre: np.ndarray) -> Look:
@@ -157,7 +164,9 @@ def _to_fine_tune(start: Any, base: SpecimenModel) -> CnnModel:
     if not isinstance(start, CnnModel):
         raise InputError("`start_from` must be a model that was fitted with method='cnn', or its file.")
     if start.response != base.response:
-        raise InputError(f"The model in `start_from` estimates '{start.response}', and this table has '{base.response}'.")
+        raise InputError(
+            f"The model in `start_from` estimates '{start.response}', and this table has '{base.response}'."
+        )
     known = start.data[["specimen", "area_px"]].iloc[np.flatnonzero(np.isfinite(start.weighings(start.data).own))]
     if again := len(known.astype(str).merge(base.data[["specimen", "area_px"]].astype(str))):
         warn(f"The model in `start_from` was fitted to {again} of these specimens, so held-out errors will be too low.")

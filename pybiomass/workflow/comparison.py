@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -69,7 +70,7 @@ def compare_models(
     return table.sort_values(["aic", *table.columns.intersection(["cv_mdape"])], ignore_index=True)
 
 
-def _named(models: tuple[object, ...]) -> dict[str, LinearModel]:
+def _named(models: tuple[Any, ...]) -> dict[str, LinearModel]:
     given = models[0] if len(models) == 1 and isinstance(models[0], Sequence | Mapping) else models
     named = dict(given) if isinstance(given, Mapping) else {f"model {n}": model for n, model in enumerate(given, 1)}
     if len(named) < 2 or not all(isinstance(model, LinearModel) for model in named.values()):
@@ -79,12 +80,12 @@ def _named(models: tuple[object, ...]) -> dict[str, LinearModel]:
 
 def _by_likelihood(model: LinearModel, rows: np.ndarray) -> list[Regression]:
     weighings = model.weighings(model.data)
-    return [
-        Regression(part.formula, model.training_rows, weighings._replace(value=np.where(rows & part.fit.used, weighings.value, np.nan)),
-                   reml=False, robust=model.settings.robust)
-        for part in model.main
-        if (rows & part.fit.used).any()
-    ]  # fmt: skip
+    fits = []
+    for part in model.main:
+        if (used := rows & part.fit.used).any():
+            own = weighings._replace(value=np.where(used, weighings.value, np.nan))
+            fits.append(Regression(part.formula, model.training_rows, own, reml=False, robust=model.settings.robust))
+    return fits
 
 
 def _criteria(model: LinearModel, fits: list[Regression]) -> dict[str, object]:

@@ -10,6 +10,7 @@ import pandas as pd
 from pybiomass.deep.network import Network
 from pybiomass.deep.novelty import Familiar
 from pybiomass.deep.ridge import PENALTIES, Head, ridge_path
+from pybiomass.errors import FitError
 from pybiomass.io.files import PathLike
 from pybiomass.io.sheets import as_text
 from pybiomass.stats.calibration import Calibration, earned_trust
@@ -63,7 +64,9 @@ class DeepModel(ImageModel):
         network = Network.pretrained(settings.encoder, True, views.survey_views(chosen)[1], device, weights)
         weighed = chosen[chosen["owner"].isin(codes[~np.isnan(model.weighings(data).own)])]
         parts = [views.specimen_means(*part) for part in views.shown(network, weighed)]
-        owners, features = map(np.concatenate, zip(*parts, strict=True)) if parts else ([], np.zeros((1, 1)))
+        if not parts:
+            raise FitError("Too few rows: no animal that was weighed alone has an image that can be read.")
+        owners, features = map(np.concatenate, zip(*parts, strict=True))
         model._start = network, Seen(names[owners].tolist(), features, network.session.provider)
         return model
 
@@ -82,7 +85,7 @@ class DeepModel(ImageModel):
 
     def provenance(self) -> dict[str, str]:
         # Refits of a saved model run no network, and need no weights.
-        return {"provider": self.learnt.provider} if self._start else super().provenance()
+        return super().provenance() if "session" in vars(self.learnt.network) else {"provider": self.learnt.provider}
 
     def _learn(self) -> Learnt:
         network, seen = self._source

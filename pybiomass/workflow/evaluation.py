@@ -11,6 +11,7 @@ import pandas as pd
 from scipy import stats
 
 from pybiomass.errors import FitError, InputError, check_between, check_columns, column_list, warn, whole_number
+from pybiomass.io.sheets import as_text
 from pybiomass.stats.expressions import numbers
 from pybiomass.stats.scores import accuracy, concordance, resampled
 from pybiomass.workflow.fitting import fit
@@ -64,6 +65,7 @@ def compare_groups(
     held_out: pd.DataFrame,
     by: By = "taxon",
     *,
+    predicted_by: str | None = None,
     truth: str | None = None,
     level: float = 0.95,
     draws: int = 1000,
@@ -71,8 +73,8 @@ def compare_groups(
 ) -> pd.DataFrame:
     """Compare the predicted and the true masses of each group.
 
-    The Kolmogorov-Smirnov test is given because the main paper gives it. The two samples are paired, so it has almost no
-    power, and a large p-value is no evidence of agreement. `total_ratio` and its interval are what to go by.
+    The Kolmogorov-Smirnov test is given because the main paper gives it. The two samples are paired, so it has almost
+    no power, and a large p-value is no evidence of agreement. `total_ratio` and its interval are what to go by.
 
     Parameters
     ----------
@@ -80,6 +82,10 @@ def compare_groups(
         As for `metrics`.
     by
         The columns that make the groups; none for a single row.
+    predicted_by
+        A column, such as "pred_taxon", that stands for the last of `by` on the predicted side. The KS test and the
+        total then count misidentified animals where they were put (`n_predicted`), as the main paper's Figure 9 does.
+        The correlations pair each animal of the true group with its own estimate, whatever it was taken for.
     level
         The coverage of the ratio's interval, from a paired bootstrap.
 
@@ -90,33 +96,51 @@ def compare_groups(
     """
     check_between("level", level, 0, 1)
     draws, seed = whole_number("draws", draws, 2), whole_number("seed", seed, 0)
+    pairs, columns = _pairs(held_out, truth), column_list(held_out, by)
+    pairs, table = pairs.assign(belongs=True, named=True), held_out
+    if predicted_by is not None:
+        pairs, table = _on_both_sides(pairs, held_out, columns, predicted_by)
     rows = [
-        keys | _compared(part.dropna(subset="median"), level, draws, seed)
-        for keys, part in _groups(_pairs(held_out, truth), held_out, by)
+        keys | _compared(part.dropna(subset="median"), level, draws, seed) for keys, part in _groups(pairs, table, by)
     ]
-    names = ["n", "ks_statistic", "ks_p_value", "pearson_r", "pearson_p_value", "concordance", "total_ratio"]
-    return pd.DataFrame(rows).reindex(
-        columns=[*column_list(held_out, by), *names, "total_ratio_lower", "total_ratio_upper", "message"]
-    )
+    names = ["n", *["n_predicted"] * (predicted_by is not None), "ks_statistic", "ks_p_value", "pearson_r"]
+    names += ["pearson_p_value", "concordance", "total_ratio", "total_ratio_lower", "total_ratio_upper", "message"]
+    return pd.DataFrame(rows).reindex(columns=[*columns, *names])
+
+
+def _on_both_sides(
+    pairs: pd.DataFrame, table: pd.DataFrame, by: list[str], predicted_by: str
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The pairs and their groups, with a misidentified animal twice: where it belongs, and where it was put."""
+    if not by:
+        raise InputError("`predicted_by` needs `by`, the column of true groups.")
+    check_columns(table, [predicted_by], "`held_out`")
+    rows = table.iloc[pairs.index]
+    true, named = as_text(rows[by[-1]]), as_text(rows[predicted_by])
+    wrong = (true.fillna("") != named.fillna("")).to_numpy()
+    both = pd.concat([pairs.assign(named=~wrong), pairs[wrong].assign(belongs=False)], ignore_index=True)
+    return both, pd.concat([rows[by].assign(**{by[-1]: true}), rows[by].assign(**{by[-1]: named})[wrong]])
 
 
 def _compared(part: pd.DataFrame, level: float, draws: int, seed: int) -> dict[str, Any]:
-    row: dict[str, Any] = {"n": len(part), "message": "Too few animals to judge the total."}
-    if part.empty:
+    own, named = part[part["belongs"]], part[part["named"]]
+    row: dict[str, Any] = {"n": len(own), "n_predicted": len(named), "message": "Too few animals to judge the total."}
+    if own.empty:
         return row
-    truth, median, mean = (part[name].to_numpy() for name in ("truth", "median", "mean"))
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", RuntimeWarning)  # it falls back on the large-sample p-value, and says so
-        row["ks_statistic"], row["ks_p_value"] = stats.ks_2samp(median, truth)[:2]
-    row["total_ratio"] = mean.sum() / truth.sum()
-    if len(part) > 2 and min(truth.min(), median.min()) > 0 and np.ptp(truth) and np.ptp(median):
+    truth, median = own["truth"].to_numpy(), own["median"].to_numpy()
+    if len(named):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", RuntimeWarning)  # it falls back on the large-sample p-value, and says so
+            row["ks_statistic"], row["ks_p_value"] = stats.ks_2samp(named["median"], truth)[:2]
+    row["total_ratio"] = named["mean"].to_numpy().sum() / truth.sum()
+    if len(own) > 2 and min(truth.min(), median.min()) > 0 and np.ptp(truth) and np.ptp(median):
         row["pearson_r"], row["pearson_p_value"] = stats.pearsonr(np.log(truth), np.log(median))
         row["concordance"] = concordance(np.log(truth), np.log(median))
-    if part["unit"].nunique() >= 5:
-        ratios = resampled(
-            lambda a, b: {"ratio": a.sum(-1) / b.sum(-1)}, [mean, truth], part["unit"].to_numpy(), draws, seed
-        )
-        low, high = np.quantile(ratios["ratio"], [(1 - level) / 2, (1 + level) / 2])
+    if own["unit"].nunique() >= 5:
+        sides = [(part["mean"] * part["named"]).to_numpy(), (part["truth"] * part["belongs"]).to_numpy()]
+        sums = resampled(lambda a, b: {"a": a.sum(-1), "b": b.sum(-1)}, sides, part["unit"].to_numpy(), draws, seed)
+        drawn = sums["b"] != 0
+        low, high = np.quantile(sums["a"][drawn] / sums["b"][drawn], [(1 - level) / 2, (1 + level) / 2])
         verdict = "too high" if low > 1 else "too low" if high < 1 else "off"
         message = f"The predicted total is {verdict} by {low - 1:+.0%} to {high - 1:+.0%}."
         row |= {"total_ratio_lower": low, "total_ratio_upper": high, "message": message}
@@ -193,7 +217,7 @@ def evaluate(
     if grouped:
         schemes[f"{by} left out"] = make_folds(base, specimens, folds, seed, split, leave_out=by)
     speeds = [False, True] if "speed" in base.main[0].formula.text else [False]
-    trials = [
+    trials: list[tuple[str, dict[str, Any], pd.DataFrame | None]] = [
         (f"{kind}, {'area+speed' if speed else 'area'}", options | {"speed": speed}, None)
         for kind, options in kinds.items()
         for speed in speeds
@@ -207,7 +231,7 @@ def evaluate(
                 continue  # a taxon that is left out has no line of its own
             try:
                 with quietly():
-                    predicted = predict_held_out(fit(specimens, **options), specimens, fold, frames=each_frame)  # type: ignore[arg-type]
+                    predicted = predict_held_out(fit(specimens, **options), specimens, fold, frames=each_frame)
             except FitError as error:
                 warn(f"'{name}' is left out of the {scheme} comparison. {error}")
                 continue

@@ -131,6 +131,8 @@ def planned(data: pd.DataFrame, formula: str | None = None, **given: Any) -> Mod
     if training and o.method != "cnn":
         raise InputError(f"{listed(sorted(training))} is not an argument of `fit` with method={o.method!r}.")
     if o.method not in IMAGE_METHODS:
+        if o.encoder != defaults["encoder"]:
+            raise InputError("`encoder` is for method='deep' or 'cnn'. Give one of those too.")
         return _linear(data, formula, o.method, o)
     if formula is not None:
         raise InputError(f"method='{o.method}' builds on the default area-and-speed model, and takes no formula.")

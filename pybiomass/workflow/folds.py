@@ -101,5 +101,3 @@ def with_predictions(
     }
     added = pd.concat([pd.DataFrame(extra), predicted], axis=1).set_axis(data.index)
     return pd.concat([data.drop(columns=added.columns, errors="ignore"), added], axis=1)
-
-

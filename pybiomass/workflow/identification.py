@@ -65,7 +65,13 @@ def identified_without(
 
 
 def cross_validate_classifier(
-    frames: pd.DataFrame, label: str = "taxon", *, folds: int = 5, seed: int = 0, split: str | None = None, **options: Any
+    frames: pd.DataFrame,
+    label: str = "taxon",
+    *,
+    folds: int = 5,
+    seed: int = 0,
+    split: str | None = None,
+    **options: Any,
 ) -> pd.DataFrame:
     """Identify each labelled specimen by a classifier fitted without it.
 

@@ -121,7 +121,9 @@ class ImageModel(Model):
 
     def flags(self, data: pd.DataFrame, forecasts: list[Forecast]) -> dict[str, np.ndarray]:
         flags = super().flags(data, forecasts)
-        return flags | {name: flags.get(name, np.zeros(len(data), bool)) for name in ("flag_unfamiliar", "flag_no_image")}
+        return flags | {
+            name: flags.get(name, np.zeros(len(data), bool)) for name in ("flag_unfamiliar", "flag_no_image")
+        }
 
     def provenance(self) -> dict[str, str]:
         return {"provider": self.learnt.network.session.provider}
@@ -184,7 +186,9 @@ class ImageModel(Model):
     @classmethod
     def restore(cls, state: dict[str, Any]) -> Self:
         model, learnt = cls.__new__(cls), Learnt(**state["learnt"])
-        ImageModel.__init__(model, SpecimenModel.restore(state["base"]), state["data"], ImageSettings(**state["settings"]))
+        ImageModel.__init__(
+            model, SpecimenModel.restore(state["base"]), state["data"], ImageSettings(**state["settings"])
+        )
         model._learnt = learnt._replace(
             network=Network.restore(state["learnt"]["network"]),
             familiar=Familiar(*learnt.familiar),

@@ -63,7 +63,7 @@ class Part:
 
 
 class LinearModel(Model):
-    """A model made of regressions. `main` holds those that its summaries describe: one, or one for each level of `by`."""
+    """A model made of regressions. Its summaries describe those in `main`: one, or one for each level of `by`."""
 
     settings: Settings
     data: pd.DataFrame  # the columns of the fitted table that the model uses

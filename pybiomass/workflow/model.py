@@ -18,8 +18,8 @@ from pybiomass.stats.forecast import Forecast
 from pybiomass.stats.latent import Weighings
 from pybiomass.workflow.weighings import read_weighings
 
-MASS_TYPES = {"dry": "dry", "dm": "dry", "dw": "dry", "ashfree": "ash-free", "ashfreedry": "ash-free", "afdm": "ash-free",
-              "afdw": "ash-free", "wet": "wet", "fresh": "wet"}  # fmt: skip
+_SPELLINGS = {"dry": "dry dm dw", "ash-free": "ashfree ashfreedry afdm afdw", "wet": "wet fresh"}
+MASS_TYPES = {word: kind for kind, words in _SPELLINGS.items() for word in words.split()}
 CONDITIONS = ("mass_type", "ethanol_pct", "area_source", "px_per_mm")
 _ETHANOL_TOLERANCE = 2.0  # percentage points
 
@@ -172,7 +172,10 @@ class Model(Stored):
                 (theirs - ours).abs() > tolerance[name] if name in tolerance else theirs.notna() & (theirs != ours)
             )
             if differs.any():
-                message = f"The model holds for {name} = '{ours}', but {differs.sum()} rows have {listed(theirs[differs].unique())}."
+                message = (
+                    f"The model holds for {name} = '{ours}', "
+                    f"but {differs.sum()} rows have {listed(theirs[differs].unique())}."
+                )
                 if name == "px_per_mm":
                     raise InputError(
                         f"{message} Its pixels are not theirs; fit a formula on the millimetre columns instead."
@@ -201,7 +204,10 @@ class GivenModel(Model):
         formula, reason, _ = self.description()
         row = {"method": self.kind, "formula": formula, "n_obs": 0}
         row |= dict.fromkeys(["sigma", "r_squared", "log_lik", "aic"], np.nan) | {"converged": True, "singular": False}
-        row |= {"mass_type": self.conditions.get("mass_type"), "ethanol_pct": self.conditions.get("ethanol_pct", np.nan)}
+        row |= {
+            "mass_type": self.conditions.get("mass_type"),
+            "ethanol_pct": self.conditions.get("ethanol_pct", np.nan),
+        }
         return pd.DataFrame([row | {"reason": reason}]).astype({"mass_type": "str"})
 
     def augment(self) -> NoReturn:

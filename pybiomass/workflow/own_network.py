@@ -89,9 +89,13 @@ def _framing(given: Any) -> Framing:
     except (LookupError, TypeError, ValueError) as error:
         raise InputError("The card's `input` needs `side`, and a `mean` and `std` for each colour.") from error
     if unknown or not (min(std) > 0 and np.isfinite([mean, std]).all()):
-        raise InputError(f"The card's `input` has {f'no field {listed(unknown)}' if unknown else 'a `std` that is not positive'}.")
+        raise InputError(
+            f"The card's `input` has {f'no field {listed(unknown)}' if unknown else 'a `std` that is not positive'}."
+        )
     check_between("side", side, 0, 4097)
-    return Framing(whole_number("side", side, 1), mean, std, False, None if span is None else whole_number("span_px", span, 1))
+    return Framing(
+        whole_number("side", side, 1), mean, std, False, None if span is None else whole_number("span_px", span, 1)
+    )
 
 
 class OnnxModel(GivenModel):

@@ -39,7 +39,13 @@ def rank_frames(
     for _, group in every.groupby("taxon", dropna=False):
         for part, values in views.shown(network, group):
             scores.loc[part.index] = _distances(part, values)
-    usual = pd.concat([scores.iloc[:, 0].groupby(side).transform("median"), scores.iloc[:, 1].groupby(frames["taxon"], dropna=False).transform("median")], axis=1)
+    usual = pd.concat(
+        [
+            scores.iloc[:, 0].groupby(side).transform("median"),
+            scores.iloc[:, 1].groupby(frames["taxon"], dropna=False).transform("median"),
+        ],
+        axis=1,
+    )
     usual = usual.clip(lower=scores.median(), axis=1)  # among near copies, a slight difference is not odd
     scores = scores / usual.where(usual > 0)
     ranked = frames.assign(**scores, oddness=scores.max(axis=1), provider=network.session.provider)

@@ -111,12 +111,19 @@ class SpecimenModel(LinearModel):
                 f"({'log(area_px)' if slopes else 1} | {quoted(str(group))})",
                 *(f"(1 | {quoted(rank)})" for rank in ranks),
             ]
-            why = f"Partial pooling of {'intercepts and slopes' if slopes else 'intercepts'} over {taxa} groups ({group})."
+            why = (
+                f"Partial pooling of {'intercepts and slopes' if slopes else 'intercepts'} over {taxa} groups "
+                f"({group})."
+            )
             return Lines.plan(self, " + ".join([fixed, *terms]), False), why
         separate = bool(self.settings.by) or (method is None and taxa == 2 and counts.min() >= 10)
         why = f"One OLS line for each {group}" if separate else "One OLS line for all"
         cause = (
-            "as asked" if method else f"as {n} weighed animals in {taxa} taxa are too few for partial pooling" if taxa > 1 else "as there are no taxa to tell apart"
+            "as asked"
+            if method
+            else f"as {n} weighed animals in {taxa} taxa are too few for partial pooling"
+            if taxa > 1
+            else "as there are no taxa to tell apart"
         )
         return Lines.plan(self, fixed, separate), f"{why}, {cause}."
 
@@ -169,7 +176,7 @@ class SpecimenModel(LinearModel):
         return self.settings.speed is not False and np.isin(kind, [speeds.TIMED, speeds.ROUGH]).sum() >= 4
 
     def _add_ranks(self, table: pd.DataFrame, data: pd.DataFrame) -> None:
-        """Fill each rank from the fitted table's taxonomy. Where it stays unknown, the rank below stands alone in it."""
+        """Fill each rank from the fitted table's taxonomy. Where it is unknown, the rank below stands alone in it."""
         below = [str(self.group)]
         for rank in self.ranks:
             values = (

@@ -254,6 +254,7 @@ def _with_weights(table: pd.DataFrame, masses: PathLike | pd.DataFrame, **sheet:
         if differ.any():
             weights[f"{name}_sheet"] = theirs
             warn(
-                f"The weights sheet gives another `{name}` for {listed(table['specimen'][differ])}; it is kept as `{name}_sheet`."
+                f"The weights sheet gives another `{name}` for {listed(table['specimen'][differ])}; "
+                f"it is kept as `{name}_sheet`."
             )
     return table.join(weights)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ from pybiomass.stats.sums import Masses
 from pybiomass.workflow.model import Model
 
 By = str | Sequence[str] | None
-Samples = PathLike | pd.DataFrame | None
+Samples: TypeAlias = PathLike | pd.DataFrame | None
 MOST_DRAWN = 50_000_000  # cells × draws that `total_draws` will return
 
 
@@ -49,7 +50,7 @@ def totals(
         The columns to sum by, from `specimens` or from `samples`. By default there is one total.
     samples
         A sample sheet, as a file or data frame, with `sample`, the `fraction` of it that was imaged, and its
-        `area_m2`. It adds densities, whose intervals include the error of subsampling, and keeps empty samples as zeros.
+        `area_m2`. It adds densities, whose intervals include subsampling error, and keeps empty samples as zeros.
     level
         The coverage of the intervals.
     use_weights
@@ -187,7 +188,8 @@ class _Sums:
         check_columns(specimens, [], "`specimens`")
         if "specimen" in specimens and (twice := specimens["specimen"].dropna().duplicated()).any():
             warn(
-                f"The specimens {listed(specimens['specimen'].dropna()[twice].unique())} have several rows; each row is summed."
+                f"The specimens {listed(specimens['specimen'].dropna()[twice].unique())} have several rows; "
+                "each row is summed."
             )
         sheet = None if samples is None else read_samples(samples)
         table = specimens if sheet is None else _with_samples(specimens, sheet)
@@ -204,7 +206,8 @@ class _Sums:
         self.masses = Masses(forecasts, weighings, self.cells)
         if lacking := np.isnan(self.masses.expected).sum():
             warn(
-                f"{lacking} of {len(table)} animals have no estimate, and are missing from the biomass (`n_no_estimate`)."
+                f"{lacking} of {len(table)} animals have no estimate, "
+                "and are missing from the biomass (`n_no_estimate`)."
             )
         self.mass = np.nan_to_num(self.masses.expected)
         unit = f"_{model.unit}" if model.unit else ""

@@ -33,7 +33,10 @@ def validation_rows(job: Job, units: np.ndarray, strata: np.ndarray) -> np.ndarr
     count = len(np.unique(units))
     if count < 5:
         raise FitError(f"Too few rows: training needs at least 5 specimens or groups, and there are {count}.")
-    return assign_folds(units, strata, count, job.seed) * job.recipe.validation_share % 1 >= 1 - job.recipe.validation_share - 1e-9
+    return (
+        assign_folds(units, strata, count, job.seed) * job.recipe.validation_share % 1
+        >= 1 - job.recipe.validation_share - 1e-9
+    )
 
 
 def train_network(
@@ -55,7 +58,9 @@ def train_network(
     if min(validation[kept].sum(), (~validation[kept]).sum()) < 2:
         raise FitError("Too few rows: there are not enough readable images to train and to validate on.")
     metadata = np.array([sample.metadata for sample in samples], np.float32)
-    trained = train(job, framing, Examples(windows[: len(kept)], metadata[kept], targets[kept], validation[kept]), classes)
+    trained = train(
+        job, framing, Examples(windows[: len(kept)], metadata[kept], targets[kept], validation[kept]), classes
+    )
     record = {"recipe": asdict(job.recipe), "history": trained.history, "export_error": trained.export_error}
     return Network(framing, graph=trained.graph, device=job.device), record | {"trained_on": trained.device}
 

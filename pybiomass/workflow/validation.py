@@ -76,7 +76,9 @@ def cross_validate(
     column = model.taxon_column or "taxon"
     with quietly():
         named = identified_without(data, frames, fold[0], column, **{k: options[k] for k in _SHARED if k in options})
-    seen = data.drop(columns=[name for name in data if str(name).lower() in RANKS]).assign(**{column: named["pred_taxon"]})
+    seen = data.drop(columns=[name for name in data if str(name).lower() in RANKS]).assign(
+        **{column: named["pred_taxon"]}
+    )
     return held_out(model, data, fold, level, frames if model.needs_frames else None, seen).assign(**named)
 
 
@@ -126,7 +128,10 @@ def learning_curve(
     A data frame with a row for each `n_weighed`: the median over the repeats of the MdAPE, the MAE and the error of
     the total, with their 10th and 90th percentiles, the mean coverage, and the number of fits that succeeded.
     """
-    (model, data, frames), repeats = _planned(data, formula, frames, split, options), whole_number("repeats", repeats, 1)
+    (model, data, frames), repeats = (
+        _planned(data, formula, frames, split, options),
+        whole_number("repeats", repeats, 1),
+    )
     weighings = model.weighings(data)
     weighed = ~np.isnan(weighings.value)
     units, strata = units_and_strata(model, data, split, None)
@@ -160,9 +165,7 @@ def _interleaved(units: np.ndarray, strata: np.ndarray, rng: np.random.Generator
     return ordered[np.argsort((groups.cumcount() + rng.random(len(ordered))) / groups.transform("size"))]
 
 
-def _scored(
-    model: Model, train: pd.DataFrame, test: pd.DataFrame, frames: pd.DataFrame | None
-) -> dict[str, float]:
+def _scored(model: Model, train: pd.DataFrame, test: pd.DataFrame, frames: pd.DataFrame | None) -> dict[str, float]:
     truth = model.weighings(test).own
     try:
         predicted = model.refit(train).predict(test, frames=frames)

@@ -53,7 +53,8 @@ def _checked_batches(weighings: Weighings, names: pd.Index) -> Weighings:
     several = (codes >= 0) & (totals.transform("size") > 1).to_numpy()
     if (clash := several & ((totals.transform("nunique") > 1).to_numpy() | limits)).any():
         raise InputError(
-            f"A batch has one weight, its total, and is not censored; {listed(names[np.unique(codes[clash])])} break that."
+            "A batch has one weight, its total, and is not censored; "
+            f"{listed(names[np.unique(codes[clash])])} break that."
         )
     value = np.where(several, totals.transform("first"), value)
     batched = several & ~np.isnan(value)

@@ -51,7 +51,8 @@ augment.bm_model <- function(x, newdata = NULL, ...) {
   predicted <- stats::predict(x, newdata, ...)
   predicted$.fitted <- on_model_scale(x, predicted$pred_median)
   newdata <- as.data.frame(newdata)
-  cbind(newdata[setdiff(names(newdata), setdiff(names(predicted), "specimen"))], predicted[names(predicted) != "specimen"])
+  added <- setdiff(names(predicted), "specimen")
+  cbind(newdata[setdiff(names(newdata), added)], predicted[added])
 }
 
 on_model_scale <- function(model, values) {

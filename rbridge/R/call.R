@@ -12,7 +12,7 @@ forward <- function(name, caller = parent.frame(), signature = formals(sys.funct
   }
   arguments <- mget(named, caller)
   # Data first works too, so that a table can be piped in.
-  if (identical(named[1], "model") && is.data.frame(arguments[[1]]) && inherits(arguments[[2]], "bm_stored")) {
+  if (length(named) > 1 && is.data.frame(arguments[[1]]) && inherits(arguments[[2]], "bm_stored")) {
     arguments[1:2] <- arguments[2:1]
   }
   more <- if ("..." %in% names(signature)) eval(quote(list(...)), caller)

@@ -1,7 +1,7 @@
 #' Show and restyle figures
 #'
 #' Figures are plotnine's, which follows ggplot2. They print to the current graphics device, at its size. Add
-#' plotnine's layers, scales and themes with `+` (from R 4.3). A figure lives in Python, so [saveRDS()] does not keep it.
+#' plotnine's layers, scales and themes with `+` (from R 4.3). A figure lives in Python: [saveRDS()] cannot keep it.
 #'
 #' @param x,e1 A figure.
 #' @param e2 Something made by one of the functions in `bm_plotnine()`.

@@ -56,7 +56,8 @@ bm_load(path)
 
 ## from_equations
 # These coefficients are made up.
-equations <- data.frame(taxon = "Asellus", a = -4.7, b = 2.4, log_base = "e", predictor = "length_mm", residual_sd = 0.3)
+equations <- data.frame(taxon = "Asellus", a = -4.7, b = 2.4, log_base = "e",
+                        predictor = "length_mm", residual_sd = 0.3)
 predict(bm_from_equations(equations), data.frame(taxon = "Asellus", length_mm = c(4, 8)))
 
 ## totals
@@ -124,5 +125,41 @@ specimens <- bm_example()$specimens
 bm_plot_totals(bm_totals(bm_fit(specimens), specimens, by = "taxon"))
 
 ## plot_confusion
-named <- data.frame(taxon = c("a", "a", "b", "b"), pred_taxon = c("a", "b", "a", "b"), n = c(9, 1, 0, 5))
-bm_plot_confusion(transform(named, share = n / ave(n, taxon, FUN = sum)))
+named <- data.frame(taxon = c("a", "a", "b", "b"), pred_taxon = c("a", "b", "b", "b"))
+bm_plot_confusion(bm_confusion_matrix(named))
+
+## confusion_matrix
+bm_confusion_matrix(data.frame(taxon = c("a", "a", "b"), pred_taxon = c("a", "b", "b")))
+
+## classification_metrics
+bm_classification_metrics(data.frame(taxon = c("a", "a", "b"), pred_taxon = c("a", "b", "b")))
+
+## fit_classifier
+frames <- bm_example(30, images = TRUE)$frames
+classifier <- bm_fit_classifier(frames, encoder = "resnet18", max_frames = 2)
+head(predict(classifier, frames))
+
+## identify
+example <- bm_example(30, images = TRUE)
+unlabelled <- example$specimens[1:3, names(example$specimens) != "taxon"]
+labelled <- example$frames[!example$frames$specimen %in% unlabelled$specimen, ]
+classifier <- bm_fit_classifier(labelled, encoder = "resnet18", max_frames = 2)
+bm_identify(classifier, unlabelled, example$frames)[c("specimen", "taxon", "confidence")]
+
+## cross_validate_classifier
+bm_example(30, images = TRUE)$frames |>
+  bm_cross_validate_classifier(encoder = "resnet18", max_frames = 2) |>
+  bm_classification_metrics()
+
+## classifier_curve
+frames <- bm_example(30, images = TRUE)$frames
+bm_classifier_curve(frames, sizes = 2:3, repeats = 2, encoder = "resnet18", max_frames = 2)
+
+## rank_frames
+frames <- bm_example(30, images = TRUE)$frames
+head(bm_rank_frames(head(frames, 60))[c("specimen", "path", "oddness")])
+
+## from_onnx
+card <- list(task = "regressor", output = "log", unit = "mg",
+             input = list(side = 224, mean = 0.5, std = 0.25))
+if (file.exists("my-network.onnx")) bm_from_onnx("my-network.onnx", card)
