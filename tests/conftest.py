@@ -39,6 +39,32 @@ def lake(real_data):
 
 
 @pytest.fixture(scope="session")
+def shrimp(real_data):
+    """Frames and specimens. Each photograph is a specimen."""
+    labels = pd.read_csv(real_data / "shrimp" / "labels.csv")
+    frames = pb.measure(
+        labels.assign(path=[str(real_data / "shrimp" / n) for n in labels.image], specimen=labels.image)
+    )
+    return frames, pb.summarize(frames)
+
+
+@pytest.fixture(scope="session")
+def devices(tmp_path_factory):
+    """Frames and specimens of two simulated devices, with every animal weighed."""
+    found = []
+    for background, count in (("steel", 90), ("violet", 25)):
+        folder = tmp_path_factory.mktemp(background)
+        pb.simulate(folder, count, background=background, frame_gap_s=0.5, weighed=1, faults=False, seed=count)
+        frames = pb.measure(folder)
+        found.append((frames, pb.summarize(frames, folder / "weights.csv")))
+    return found
+
+
+def mdape(predicted, truth=None):
+    return (predicted.pred_median / (predicted.observed if truth is None else truth) - 1).abs().median()
+
+
+@pytest.fixture(scope="session")
 def rscript():
     """Run an R script, given as a file or as text, and return what it printed."""
     program = find_r()

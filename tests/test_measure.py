@@ -173,10 +173,6 @@ def test_larva(real_data):
             assert pb.summarize(changed).area_px[0] == pytest.approx(area, rel=0.01)
 
 
-def test_shrimp(real_data):
-    labels = pd.read_csv(real_data / "shrimp" / "labels.csv")
-    frames = pb.measure(
-        labels.assign(path=[real_data / "shrimp" / name for name in labels.image], specimen=labels.image)
-    )
-    held_out = pb.cross_validate(pb.summarize(frames), method="ols", by="stage", split="individual")
+def test_shrimp(shrimp):
+    held_out = pb.cross_validate(shrimp[1], method="ols", by="stage", split="individual")
     assert pb.metrics(held_out, draws=0).mdape[0] <= 0.04

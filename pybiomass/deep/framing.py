@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -18,6 +19,7 @@ MARGIN = 1.25  # of the window, over the animal's extent
 LEAST_ZOOMED_PX = 96  # a smaller window would show only blur
 PLAIN_SHARE = 0.8  # of the images must hold one clear object, for the window to follow it
 MOST_SURVEYED = 200
+OBLONG = 1.2  # long side over short
 STRIDE = 32  # of the convolutional encoders
 
 
@@ -30,10 +32,12 @@ class Framing:
     span_px: int | None = None  # the window's side in the image. Fixed, it keeps the scale; None fits it to each image.
     elastic: bool = False  # whether the input is only as large as the animal needs, at the scale that `span_px` sets
 
-    def window(self, path: str) -> tuple[np.ndarray, bool] | None:
+    def window(self, path: str, stretched: bool = False) -> tuple[np.ndarray, bool] | None:
         """The (height, width, 3) uint8 input and whether it cuts the animal off; None if the file cannot be read."""
         if (image := read_image(path)) is None:
             return None
+        if stretched:
+            return _resized(image, [self.side, self.side]), False
         extent = np.array(image.shape[1::-1])
         centre, span = extent / 2, extent.max()
         if self.follow and (found := segment(image)) is not None:
@@ -45,8 +49,7 @@ class Framing:
             size = (STRIDE * np.ceil(extent / shrink / STRIDE + 0.5)).clip(2 * STRIDE, 2 * self.side).astype(int)
         covered = (size * shrink).round().astype(int)
         part = _part(image, *np.floor(centre - covered / 2).astype(int).tolist(), *covered.tolist())
-        method = cv2.INTER_AREA if shrink > 1 else cv2.INTER_CUBIC
-        return cv2.resize(part, size.tolist(), interpolation=method), bool((extent > covered).any())
+        return _resized(part, size.tolist()), bool((extent > covered).any())
 
     @property
     def levels(self) -> np.ndarray:
@@ -62,6 +65,12 @@ class Framing:
         return images
 
 
+def _resized(image: np.ndarray, size: list[int]) -> np.ndarray:
+    return cv2.resize(
+        image, size, interpolation=cv2.INTER_AREA if max(image.shape[:2]) > max(size) else cv2.INTER_CUBIC
+    )
+
+
 def _part(image: np.ndarray, left: int, top: int, width: int, height: int) -> np.ndarray:
     """Part of an image. What lies beyond its edges takes the colour of its rim."""
     inside = image[max(top, 0) : top + height, max(left, 0) : left + width]
@@ -74,20 +83,24 @@ def _part(image: np.ndarray, left: int, top: int, width: int, height: int) -> np
     return cv2.copyMakeBorder(inside, *pads, cv2.BORDER_CONSTANT | cv2.BORDER_ISOLATED, value=colour)
 
 
-def survey(paths: Sequence[str]) -> tuple[bool, int]:
-    """Whether the images show one clear animal each, and the side of a window that holds the largest of them."""
+class Survey(NamedTuple):
+    clear: bool  # whether the images show one clear animal each
+    span_px: int  # the side of a window that holds the largest of them
+    oblong: bool  # whether most images are far from square
 
-    def look(path: str) -> tuple[float, float, float]:
+
+def survey(paths: Sequence[str]) -> Survey:
+    def look(path: str) -> tuple[float, ...]:
         if (image := read_image(path)) is None:
-            return np.nan, np.nan, np.nan
+            return (np.nan,) * 4
         found = segment(image)
         clear = found is not None and not found.touches_edge and found.rival_area < 0.5 * found.mask.sum()
         side = max(image.shape[:2])
-        return side, min(MARGIN * max(found.mask.shape), side) if found else np.nan, clear
+        return side, min(MARGIN * max(found.mask.shape), side) if found else np.nan, clear, side / min(image.shape[:2])
 
     with single_threaded_opencv():
-        sides, spans, clear = np.reshape(list(map_threads(look, paths[:MOST_SURVEYED])), (-1, 3)).T
+        sides, spans, clear, aspects = np.reshape(list(map_threads(look, paths[:MOST_SURVEYED])), (-1, 4)).T
     if np.isnan(sides).all():
         raise InputError("None of these specimens has an image that can be read. Check the frames table's `path`.")
     span = np.nanmax(sides if np.isnan(spans).all() else spans)
-    return bool(np.nanmean(clear) >= PLAIN_SHARE), round(span)
+    return Survey(bool(np.nanmean(clear) >= PLAIN_SHARE), round(span), bool(np.nanmedian(aspects) > OBLONG))

@@ -33,6 +33,7 @@ class Sample(NamedTuple):
     paths: tuple[str, ...]  # one image for each of its views
     metadata: tuple[float, ...] = ()
     mirrored: bool = False
+    stretched: bool = False  # whether the whole image is drawn out to a square
 
 
 class Outputs(NamedTuple):
@@ -82,7 +83,7 @@ class Network:
         """For each size of window: the network's inputs, which samples they are, and which of those are cut off."""
         sizes = defaultdict(list)
         for index, sample in enumerate(samples):
-            found = [seen for path in sample.paths if (seen := self.framing.window(path))]
+            found = [seen for path in sample.paths if (seen := self.framing.window(path, sample.stretched))]
             if len(found) == len(sample.paths):
                 windows = [window[:, ::-1] if sample.mirrored else window for window, _ in found]
                 sizes[windows[0].shape].append((index, any(lost for _, lost in found), *windows))

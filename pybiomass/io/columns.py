@@ -50,7 +50,7 @@ def _encode(column: pd.Series) -> Column:
             and column.map(lambda cell: isinstance(cell, list | dict | tuple | np.ndarray)).any()
         ):
             raise InputError(f"The column '{column.name}' holds lists. Tables must be flat.")
-        column = column.convert_dtypes(convert_integer=held == "integer")
+        column = column.astype("Float64") if held in ("floating", "mixed-integer-float") else column.convert_dtypes()
     if isinstance(column.dtype, pd.CategoricalDtype):
         levels = as_text(pd.Series(column.cat.categories)).fillna("").tolist()
         return {

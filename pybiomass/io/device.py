@@ -92,7 +92,7 @@ def device_rows(sheet: Sheet) -> pd.DataFrame:
     _to_window(rows)
     if "latitude" in rows and "longitude" in rows:
         place = rows[["latitude", "longitude"]]
-        rows[place.columns] = place.mask(((place - _UNTOUCHED_PLACE).abs() < 1e-5).all(axis=1), axis=0)
+        rows[place.columns] = place.mask(((place - np.array(_UNTOUCHED_PLACE)).abs() < 1e-5).all(axis=1), axis=0)
     for column in sheet.cells.columns:
         if key(column) not in _KNOWN and column not in rows:
             rows[column] = sheet.typed(column)

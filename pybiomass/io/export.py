@@ -6,9 +6,9 @@ import os
 import re
 from collections import defaultdict
 from pathlib import Path
+from typing import TypeAlias
 
-import numpy as npfrom typing import TypeAlias
-
+import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, check_columns, listed

@@ -15,7 +15,7 @@ MOST_LEVELS = 60
 
 
 def _points(rows: pd.DataFrame, by: str | None, x: Any, y: Any, titles: tuple[str, str]) -> Any:
-    table, colours = coloured(rows.filter([by]).assign(x_=x, y_=y).dropna(subset=["x_", "y_"]), by)
+    table, colours = coloured(rows.filter(items=[by]).assign(x_=x, y_=y).dropna(subset=["x_", "y_"]), by)
     table, caption = thinned(table[["x_", "y_", "shade"]])
     figure = gg.ggplot(table, gg.aes("x_", "y_")) + gg.geom_point(gg.aes(color="shade"), size=2.4, alpha=0.7, stroke=0)
     return figure + colours + gg.labs(x=titles[0], y=titles[1]) + caption + theme()
@@ -33,7 +33,7 @@ def _trend(x: pd.Series, y: pd.Series) -> Any:
 def fit_figure(rows: pd.DataFrame, lines: pd.DataFrame, by: str | None, x: str, y: str, logs: tuple[bool, bool]) -> Any:
     """The weighed animals, and each group's line. `lines` has `x`, `y` and `by`."""
     figure = _points(rows, by, rows[x], rows[y], (axis_title(x), axis_title(y)))
-    shades = coloured(rows.filter([by]), by)[0]
+    shades = coloured(rows.filter(items=[by]), by)[0]
     lines = pd.DataFrame({"x_": lines[x], "y_": lines[y], "line": names(lines[by]) if by else "all"})
     lookup = shades["shade"].groupby(names(shades[by]) if by else np.full(len(shades), "all")).first()
     lines["shade"] = lines["line"].map(lookup).astype(shades["shade"].dtype)

@@ -56,7 +56,9 @@ def plot_masses(specimens: pd.DataFrame, by: str | None = "taxon", mass: str = "
         The column to draw, such as "pred_median" for estimates.
     """
     check_columns(specimens, [mass])
-    table, layers = _by_group(specimens.filter([by]).assign(value=specimens[mass])[specimens[mass] > 0], by, "value")
+    table, layers = _by_group(
+        specimens.filter(items=[by]).assign(value=specimens[mass])[specimens[mass] > 0], by, "value"
+    )
     dots = gg.geom_jitter(
         data=thinned(table)[0], width=0.2, height=0, size=1.8, alpha=0.5, color=BLUE, stroke=0, random_state=0
     )
@@ -77,8 +79,8 @@ def plot_predictors(specimens: pd.DataFrame, by: str | None = "taxon", mass: str
         The column of weights.
     """
     check_columns(specimens, [mass, "area_px"])
-    table, colours = coloured(specimens.filter([by]).assign(value=specimens[mass]), by)
-    sinking = specimens.filter(["speed_px_s"]).mask(
+    table, colours = coloured(specimens.filter(items=[by]).assign(value=specimens[mass]), by)
+    sinking = specimens.filter(items=["speed_px_s"]).mask(
         specimens.get("flag_not_sinking", pd.Series(False, specimens.index)), axis=0
     )
     columns = {"area_px": specimens["area_px"], **dict(sinking.items())}

@@ -81,7 +81,7 @@ def from_r(value: Any) -> pd.DataFrame | Stored:
         value = r.baseenv["get"](value, r.globalenv) if isinstance(value, str) else value
         classes = list(value.rclass) if isinstance(value, r.Sexp) else [type(value).__name__]
         if "bm_stored" in classes:
-            return from_bytes(bytes(r.baseenv["[["](value, "bytes").memoryview()))
+            return from_bytes(np.asarray(r.baseenv["[["](value, "bytes")).tobytes())
         if "data.frame" not in classes:
             raise InputError(f"Only a data frame or a pybiomass model can come from R, not a {classes[0]}.")
         columns = []

@@ -71,5 +71,10 @@ class Net(nn.Module):
         return self.head(features) * self.target_scale + self.target_centre
 
     def forward(self, *inputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        features = self.features(inputs)
-        return self.finish(features, inputs[-1]), features
+        """The prediction, and the features that tell a familiar image.
+
+        Training teaches an encoder to ignore the light, yet its estimates fail under another. So the features end with
+        the mean colours of the image and of its first row.
+        """
+        features, colours = self.features(inputs), [inputs[0].mean((2, 3)), inputs[0][:, :, 0].mean(2)]
+        return self.finish(features, inputs[-1]), torch.cat([features, *colours], 1)

@@ -11,6 +11,7 @@ from pybiomass.io.files import PathLike, as_path
 NETWORKS = ("metadata", "single", "multi")
 LOSSES = ("log_l1", "log_l2", "log_percentage", "l1", "l2", "percentage")
 AUGMENTATIONS = ("flips", "rotation", "photometric", "none")
+COLOUR_FEATURES = 6  # that a trained network gives after its encoder's
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ class Classifier(Stored):
     combine: str  # "sum" or "vote"
     max_frames: int
     about: dict[str, Any]  # for `glance`
+    variants: int = 1  # of each frame, as for `choose_views`
     head: Head | None = None  # on frozen features. Without one, the network's first outputs are the scores.
     probabilities: bool = False  # whether those outputs are probabilities, and not logits
     sharpness: float | None = None  # None where the confidence is the network's own, not calibrated
@@ -37,7 +38,7 @@ class Classifier(Stored):
     checked: pd.DataFrame | None = None
 
     def views_of(self, names: pd.Series, frames: pd.DataFrame) -> pd.DataFrame:
-        return views.choose_views(names, frames, self.max_frames, mirror=bool(self.network.encoder))
+        return views.choose_views(names, frames, self.max_frames, self.variants)
 
     def combined(self, part: pd.DataFrame, scores: np.ndarray) -> np.ndarray:
         """Each specimen's scores, from those of its frames."""

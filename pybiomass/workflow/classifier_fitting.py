@@ -80,15 +80,14 @@ def fit_classifier(
             f"Too few rows: a classifier needs images of 4 specimens in 2 or more values of '{label}', and there are "
             f"{animals['unit'].nunique()} in {len(classes)}."
         )
-    follow = views.survey_views(views.choose_views(animals["specimen"], frames, 1))[0]
+    follow, _, oblong = views.survey_views(views.choose_views(animals["specimen"], frames, 1))
     encoder = encoder or ("dinov2_small" if method == "frozen" else "efficientnet_b0")
     about = {"method": method, "encoder": encoder, "label": label, "n_obs": len(animals)}
     if method == "frozen":
         if training:
             raise InputError(f"{listed(training)} is not an argument of `fit_classifier` with method='frozen'.")
-        blank = Classifier(
-            Network.pretrained(encoder, follow, None, device, weights), list(classes), combine, max_frames, about
-        )
+        network = Network.pretrained(encoder, follow, None, device, weights)
+        blank = Classifier(network, list(classes), combine, max_frames, about, 4 if oblong and not follow else 2)
         return _frozen(blank, animals.assign(code=codes), frames, seed)
     checkpoint = training.pop("checkpoint", None)
     recipe = Recipe.of({"learning_rate": 1e-3} | training, "fit_classifier", {"network": "single"})

@@ -15,7 +15,7 @@ from pybiomass.deep.novelty import Familiar
 from pybiomass.errors import InputError, warn
 from pybiomass.io.files import PathLike
 from pybiomass.stats.calibration import Calibration
-from pybiomass.training.recipe import Job, Recipe
+from pybiomass.training.recipe import COLOUR_FEATURES, Job, Recipe
 from pybiomass.workflow import views
 from pybiomass.workflow.folds import quietly, units_and_strata, with_predictions
 from pybiomass.workflow.image_model import (
@@ -51,7 +51,7 @@ class CnnModel(ImageModel):
         chosen = views.choose_views(distinct_specimens(data)[1], frames, settings.max_frames)
         if start is None:
             job = Job(Recipe.of(options, "fit"), settings.encoder, settings.seed, device, weights, checkpoint)
-            framing = framing_for(job, True, views.survey_views(chosen)[1])
+            framing = framing_for(job, True, views.survey_views(chosen).span_px)
         else:
             start = _to_fine_tune(start, base)
             settings, network = replace(settings, encoder=start.settings.encoder), start.learnt.network
@@ -111,7 +111,8 @@ class CnnModel(ImageModel):
                 f"On the validation specimens, the network's error is {calibration.scatter**0.5:.1f} times the linear "
                 "model's."
             )
-        familiar = Familiar.learn(features, units[owners], FAMILIAR_QUANTILE)
+        layers = [features.shape[1] - COLOUR_FEATURES, COLOUR_FEATURES]
+        familiar = Familiar.learn(features, units[owners], FAMILIAR_QUANTILE, layers)
         return Learnt(network, familiar, 1.0, calibration, checked, record, network.session.provider)
 
     def _shots(self, data: pd.DataFrame, frames: pd.DataFrame, network: str) -> pd.DataFrame:

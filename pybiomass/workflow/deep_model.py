@@ -60,8 +60,8 @@ class DeepModel(ImageModel):
         """Encode the weighed specimens. The window is sized for all specimens, weighed or not."""
         model = cls(base, data, settings)
         codes, names = distinct_specimens(data)
-        chosen = views.choose_views(names, frames, settings.max_frames, mirror=True)
-        network = Network.pretrained(settings.encoder, True, views.survey_views(chosen)[1], device, weights)
+        chosen = views.choose_views(names, frames, settings.max_frames, variants=2)
+        network = Network.pretrained(settings.encoder, True, views.survey_views(chosen).span_px, device, weights)
         weighed = chosen[chosen["owner"].isin(codes[~np.isnan(model.weighings(data).own)])]
         parts = [views.specimen_means(*part) for part in views.shown(network, weighed)]
         if not parts:
@@ -131,7 +131,7 @@ class DeepModel(ImageModel):
             return Look(head(features, free)[:, 0], learnt.familiar.novelty(features))
         codes, names = distinct_specimens(data)
         correction, novelty = np.full((2, len(names)), np.nan)
-        chosen = views.choose_views(names, frames, self.settings.max_frames, mirror=True)
+        chosen = views.choose_views(names, frames, self.settings.max_frames, variants=2)
         for part, values in views.shown(learnt.network, chosen):
             owners, features = views.specimen_means(part, values)
             correction[owners], novelty[owners] = features @ head.slopes[:, 0], learnt.familiar.novelty(features)

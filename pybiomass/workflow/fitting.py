@@ -45,7 +45,7 @@ def fit(
     mass_type: str | None = None,
     ethanol_pct: float | None = None,
     frames: pd.DataFrame | None = None,
-    encoder: str = "resnet18",
+    encoder: str | None = None,
     max_frames: int = 8,
     split: str | None = None,
     seed: int = 0,
@@ -88,7 +88,8 @@ def fit(
     frames
         The frames table, for "deep" and "cnn". Like the arguments below, it is for those two methods alone.
     encoder
-        "resnet18", "efficientnet_b0" or "dinov2_small"; for "cnn", any of timm's networks.
+        For "deep": "efficientnet_b0" (the default), "resnet18" or "dinov2_small". For "cnn": any of timm's networks,
+        "resnet18" by default.
     max_frames
         How many frames of each specimen the network sees, evenly spaced within each camera.
     split
@@ -131,7 +132,7 @@ def planned(data: pd.DataFrame, formula: str | None = None, **given: Any) -> Mod
     if training and o.method != "cnn":
         raise InputError(f"{listed(sorted(training))} is not an argument of `fit` with method={o.method!r}.")
     if o.method not in IMAGE_METHODS:
-        if o.encoder != defaults["encoder"]:
+        if o.encoder is not None:
             raise InputError("`encoder` is for method='deep' or 'cnn'. Give one of those too.")
         return _linear(data, formula, o.method, o)
     if formula is not None:
@@ -144,7 +145,8 @@ def planned(data: pd.DataFrame, formula: str | None = None, **given: Any) -> Mod
     check_choice("device", o.device, DEVICES)
     data, frames = as_specimens(data, o.frames)
     most, seed = whole_number("max_frames", o.max_frames, 1), whole_number("seed", o.seed, 0)
-    settings, base = ImageSettings(o.encoder, most, o.split, seed), _linear(data, None, None, o)
+    encoder = o.encoder or ("resnet18" if o.method == "cnn" else "efficientnet_b0")
+    settings, base = ImageSettings(encoder, most, o.split, seed), _linear(data, None, None, o)
     assert isinstance(base, SpecimenModel)
     arguments = base, data, frames, settings, o.device, o.weights
     return CnnModel.plan(*arguments, training) if o.method == "cnn" else DeepModel.plan(*arguments)

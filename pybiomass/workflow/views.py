@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from pybiomass.deep.framing import survey
+from pybiomass.deep.framing import Survey, survey
 from pybiomass.deep.network import Network, Sample
 from pybiomass.errors import InputError, check_columns, listed, warn
 from pybiomass.imaging.flags import flag, track_codes
@@ -52,11 +52,11 @@ def with_areas(data: pd.DataFrame, frames: pd.DataFrame) -> pd.DataFrame:
     return data.assign(**{name: found[name].array for name in ["area_px", *SPEED_COLUMNS] if name not in data})
 
 
-def choose_views(names: pd.Series, frames: pd.DataFrame, most: int, mirror: bool = False) -> pd.DataFrame:
+def choose_views(names: pd.Series, frames: pd.DataFrame, most: int, variants: int = 1) -> pd.DataFrame:
     """Up to `most` frames of each of the distinct `names`, evenly spaced within each camera.
 
-    The result has `owner` (a position in `names`, ascending), `side` (a camera's code), `path` and `area_px`. With
-    `mirror`, a specimen that has few frames gets each of them again, `mirrored`.
+    The result has `owner` (a position in `names`, ascending), `side` (a camera's code), `path` and `area_px`. A specimen
+    that has few frames gets each of them in up to 2 `variants` (as it is, and mirrored) or 4 (those, stretched too).
     """
     owner = pd.Index(names).get_indexer(frames["specimen"])
     rows = frames.assign(owner=owner)[(owner >= 0) & frames["path"].notna() & ~flag(frames, "flag_unreadable")]
@@ -69,20 +69,24 @@ def choose_views(names: pd.Series, frames: pd.DataFrame, most: int, mirror: bool
     quota = np.minimum(np.maximum(most // rows.groupby("owner")["side"].transform("nunique"), 1), count)
     # The frame at the middle of each of `quota` equal stretches.
     chosen = np.ceil((place + 1) * quota / count - 0.5) > np.ceil(place * quota / count - 0.5)
-    rows = rows[chosen].reindex(columns=["owner", "side", "path", "area_px"]).assign(mirrored=False)
-    few = (2 * rows.groupby("owner")["owner"].transform("size") <= most) & mirror
-    return pd.concat([rows, rows[few].assign(mirrored=True)]).sort_values("side", kind="stable", ignore_index=True)
+    rows = rows[chosen].reindex(columns=["owner", "side", "path", "area_px"])
+    room = most * max(variants // 2, 1) // rows.groupby("owner")["owner"].transform("size")
+    copies = [
+        rows[(room > n) | (n == 0)].assign(mirrored=n in (1, 2), stretched=variants == 4 and n in (1, 3))
+        for n in range(variants)
+    ]
+    return pd.concat(copies).sort_values("side", kind="stable", ignore_index=True)
 
 
-def survey_views(views: pd.DataFrame) -> tuple[bool, int]:
+def survey_views(views: pd.DataFrame) -> Survey:
     """`survey` of one frame from each specimen and camera, the largest animals first."""
     first = views.drop_duplicates("side").sample(frac=1, random_state=0)
     return survey(first.sort_values("area_px", ascending=False, kind="stable")["path"].tolist())
 
 
 def plain_samples(views: pd.DataFrame) -> list[Sample]:
-    mirrored = views.get("mirrored", [False] * len(views))
-    return [Sample((path,), (), turned) for path, turned in zip(views["path"], mirrored, strict=True)]
+    rows = views.filter(["path", "mirrored", "stretched"]).itertuples(index=False, name=None)
+    return [Sample((path,), (), *variant) for path, *variant in rows]
 
 
 def shown(

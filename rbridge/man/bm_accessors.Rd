@@ -19,9 +19,9 @@
 \alias{bm_bootstrap}
 \title{The usual accessors of a fitted model}
 \usage{
-fixef.bm_model(object, ...)
+\method{fixef}{bm_model}(object, ...)
 
-ranef.bm_model(object, ...)
+\method{ranef}{bm_model}(object, ...)
 
 \method{coef}{bm_model}(object, ...)
 

@@ -7,6 +7,7 @@
 bm_compare_groups(
   held_out,
   by = "taxon",
+  predicted_by = NULL,
   truth = NULL,
   level = 0.95,
   draws = 1000,
@@ -17,6 +18,10 @@ bm_compare_groups(
 \item{held_out, truth, draws, seed}{As for \code{\link[=bm_metrics]{bm_metrics()}}.}
 
 \item{by}{The columns that make the groups; none for a single row.}
+
+\item{predicted_by}{A column, such as "pred_taxon", that stands for the last of \code{by} on the predicted side. The KS
+test and the total then count misidentified animals where they were put (\code{n_predicted}), as the main paper's Figure
+9 does. The correlations pair each animal of the true group with its own estimate, whatever it was taken for.}
 
 \item{level}{The coverage of the ratio's interval, from a paired bootstrap.}
 }

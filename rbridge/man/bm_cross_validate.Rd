@@ -14,6 +14,7 @@ bm_cross_validate(
   leave_out = NULL,
   level = 0.95,
   frames = NULL,
+  identify = FALSE,
   ...
 )
 }
@@ -35,6 +36,9 @@ bm_cross_validate(
 
 \item{frames}{The frames table, which image models need. A linear model that is given one estimates each frame and
 takes the median, as the main paper does.}
+
+\item{identify}{Whether each row is also identified from \code{frames}, by a classifier fitted without it, and estimated
+as the taxon that it was taken for. That adds \code{pred_taxon} and \code{confidence}.}
 
 \item{...}{Other arguments of \code{\link[=bm_fit]{bm_fit()}}.}
 }

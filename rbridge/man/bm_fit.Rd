@@ -15,7 +15,15 @@ bm_fit(
   batch = NULL,
   censored = NULL,
   mass_type = NULL,
-  ethanol_pct = NULL
+  ethanol_pct = NULL,
+  frames = NULL,
+  encoder = NULL,
+  max_frames = 8,
+  split = NULL,
+  seed = 0,
+  device = "auto",
+  weights = NULL,
+  ...
 )
 }
 \arguments{
@@ -23,7 +31,8 @@ bm_fit(
 
 \item{formula}{A formula in lme4's notation, such as "log(mass_mg) ~ log(length_mm) + (log(length_mm) | taxon)".}
 
-\item{method}{"ols" or "mixed". By default the table or the formula decides.}
+\item{method}{"ols" or "mixed"; by default the table or the formula decides. "deep" corrects the default model from
+the images, with a pretrained network. "cnn" trains the main paper's network, and needs the \code{train} extra.}
 
 \item{by}{The column of groups: one line for each under "ols", the random effects' group under "mixed".}
 
@@ -42,6 +51,28 @@ limits are used without it.}
 \item{mass_type}{"dry", "ash-free" or "wet". It is recorded, and rows whose \code{mass_type} differs are flagged.}
 
 \item{ethanol_pct}{The strength of the ethanol. It is recorded, and rows whose \code{ethanol_pct} differs are flagged.}
+
+\item{frames}{The frames table, for "deep" and "cnn". Like the arguments below, it is for those two methods alone.}
+
+\item{encoder}{For "deep": "efficientnet_b0" (the default), "resnet18" or "dinov2_small". For "cnn": any of timm's
+networks, "resnet18" by default.}
+
+\item{max_frames}{How many frames of each specimen the network sees, evenly spaced within each camera.}
+
+\item{split}{A column whose rows stay together when specimens are held out, such as the individual.}
+
+\item{seed}{The same seed holds out the same specimens.}
+
+\item{device}{"auto", "cpu" or "cuda".}
+
+\item{weights}{A folder that holds the encoder's weights, as resnet18.safetensors and so on. By default they are
+downloaded from Hugging Face, once.}
+
+\item{...}{For "cnn". \code{network}: "metadata", "single" or "multi". \code{loss}: "log_l1", "log_l2", "log_percentage", "l1",
+"l2" or "percentage". \code{augmentation}: "flips", "rotation", "photometric" or "none". \code{head_layers}: 1 or 2. \code{side}
+(128), \code{epochs} (30), \code{batch_size} (32), \code{learning_rate} (0.0003), \code{validation_share} (0.2) and \code{pretrained}.
+\code{start_from}: a model, or its file, to fine-tune; \code{freeze} trains only the head. \code{checkpoint}: a folder, from which
+the same call resumes after an interruption.}
 }
 \value{
 A model. A fit that fails is an error; a singular one is usable, and \code{glance()} says that it is singular.

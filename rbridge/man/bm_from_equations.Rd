@@ -36,6 +36,7 @@ Make a model from a table of published equations
 }
 \examples{
 # These coefficients are made up.
-equations <- data.frame(taxon = "Asellus", a = -4.7, b = 2.4, log_base = "e", predictor = "length_mm", residual_sd = 0.3)
+equations <- data.frame(taxon = "Asellus", a = -4.7, b = 2.4, log_base = "e",
+                        predictor = "length_mm", residual_sd = 0.3)
 predict(bm_from_equations(equations), data.frame(taxon = "Asellus", length_mm = c(4, 8)))
 }

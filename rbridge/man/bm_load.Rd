@@ -4,10 +4,12 @@
 \alias{bm_load}
 \title{Open a model saved from Python or R. No code in the file is run}
 \usage{
-bm_load(path)
+bm_load(path, device = "auto", weights = NULL)
 }
 \arguments{
 \item{path}{The model file.}
+
+\item{device, weights}{As for \code{\link[=bm_fit]{bm_fit()}}, where the model looks at images.}
 }
 \value{
 A model.

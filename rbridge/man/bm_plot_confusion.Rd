@@ -7,7 +7,7 @@
 bm_plot_confusion(confusion)
 }
 \arguments{
-\item{confusion}{A table from \code{confusion_matrix}.}
+\item{confusion}{A table from \code{\link[=bm_confusion_matrix]{bm_confusion_matrix()}}.}
 }
 \value{
 A figure; see \code{\link[=bm_plotnine]{bm_plotnine()}}.
@@ -16,6 +16,6 @@ A figure; see \code{\link[=bm_plotnine]{bm_plotnine()}}.
 The confusion matrix, shaded by the share of each true taxon
 }
 \examples{
-named <- data.frame(taxon = c("a", "a", "b", "b"), pred_taxon = c("a", "b", "a", "b"), n = c(9, 1, 0, 5))
-bm_plot_confusion(transform(named, share = n / ave(n, taxon, FUN = sum)))
+named <- data.frame(taxon = c("a", "a", "b", "b"), pred_taxon = c("a", "b", "b", "b"))
+bm_plot_confusion(bm_confusion_matrix(named))
 }

@@ -7,7 +7,7 @@
 bm_plot_learning_curve(curve, metric = NULL, unit = "mg")
 }
 \arguments{
-\item{curve}{A table from \code{\link[=bm_learning_curve]{bm_learning_curve()}} or \code{classifier_curve}.}
+\item{curve}{A table from \code{\link[=bm_learning_curve]{bm_learning_curve()}} or \code{\link[=bm_classifier_curve]{bm_classifier_curve()}}.}
 
 \item{metric}{"mdape", "mae", "total_error" or "accuracy"; by default the table's first.}
 

@@ -29,7 +29,7 @@ bm_plotnine()
 }
 \description{
 Figures are plotnine's, which follows ggplot2. They print to the current graphics device, at its size. Add
-plotnine's layers, scales and themes with \code{+}. A figure lives in Python, so \code{\link[=saveRDS]{saveRDS()}} does not keep it.
+plotnine's layers, scales and themes with \code{+} (from R 4.3). A figure lives in Python: \code{\link[=saveRDS]{saveRDS()}} cannot keep it.
 }
 \examples{
 gg <- bm_plotnine()

@@ -2,7 +2,7 @@
 % Please edit documentation in R/api-page.R
 \name{bm_report}
 \alias{bm_report}
-\title{Write a self-contained HTML report: the totals, how far to trust them, the model's checks, and a methods paragraph}
+\title{Write a self-contained HTML report: the totals, how far to trust them, the model's checks, and the methods}
 \usage{
 bm_report(
   model,
@@ -11,6 +11,7 @@ bm_report(
   frames = NULL,
   samples = NULL,
   by = NULL,
+  classifier = NULL,
   title = "Biomass report",
   notes = character()
 )
@@ -28,6 +29,8 @@ bm_report(
 
 \item{by}{The columns to sum by; the sample and the taxon by default.}
 
+\item{classifier}{The classifier that \code{\link[=bm_identify]{bm_identify()}} was given. It adds the accuracy of the identifications.}
+
 \item{title}{The page's heading.}
 
 \item{notes}{Sentences to show under "Data quality".}
@@ -36,7 +39,7 @@ bm_report(
 The path of the report.
 }
 \description{
-Write a self-contained HTML report: the totals, how far to trust them, the model's checks, and a methods paragraph
+Write a self-contained HTML report: the totals, how far to trust them, the model's checks, and the methods
 }
 \examples{
 specimens <- bm_example()$specimens

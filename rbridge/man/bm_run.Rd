@@ -12,6 +12,10 @@ bm_run(
   samples = NULL,
   method = NULL,
   by = NULL,
+  classifier = NULL,
+  identify = TRUE,
+  device = "auto",
+  weights = NULL,
   unit = NULL,
   mass_column = NULL,
   specimen_column = NULL,
@@ -36,7 +40,12 @@ used.}
 
 \item{samples}{A sample sheet, as for \code{\link[=bm_totals]{bm_totals()}}.}
 
-\item{method, by}{As for \code{\link[=bm_fit]{bm_fit()}}.}
+\item{method, by, device, weights}{As for \code{\link[=bm_fit]{bm_fit()}}.}
+
+\item{classifier}{A classifier, or its file, for the animals that have no taxon. By default one is fitted to the
+labelled animals, if there are three each of two taxa.}
+
+\item{identify}{Whether animals with no taxon are identified, and then estimated and summed as that taxon.}
 
 \item{unit, mass_column, specimen_column, decimal, worksheet}{As for \code{\link[=bm_summarize]{bm_summarize()}}.}
 

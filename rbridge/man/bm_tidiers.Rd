@@ -7,11 +7,11 @@
 \alias{augment.bm_model}
 \title{A model as data frames, with broom's column names}
 \usage{
-tidy.bm_model(x, effects = "fixed", conf.int = TRUE, conf.level = 0.95, ...)
+\method{tidy}{bm_model}(x, effects = "fixed", conf.int = TRUE, conf.level = 0.95, ...)
 
-glance.bm_model(x, ...)
+\method{glance}{bm_model}(x, ...)
 
-augment.bm_model(x, newdata = NULL, ...)
+\method{augment}{bm_model}(x, newdata = NULL, ...)
 }
 \arguments{
 \item{x}{A model.}

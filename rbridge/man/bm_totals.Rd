@@ -24,7 +24,7 @@ bm_totals(
 \item{by}{The columns to sum by, from \code{specimens} or from \code{samples}. By default there is one total.}
 
 \item{samples}{A sample sheet, as a file or data frame, with \code{sample}, the \code{fraction} of it that was imaged, and its
-\code{area_m2}. It adds densities, whose intervals include the error of subsampling, and keeps empty samples as zeros.}
+\code{area_m2}. It adds densities, whose intervals include subsampling error, and keeps empty samples as zeros.}
 
 \item{level}{The coverage of the intervals.}
 

@@ -94,7 +94,8 @@ def generated() -> dict[Path, str]:
 
 
 if __name__ == "__main__":
+    files = generated()
     for old in (PACKAGE / "R").glob("api-*.R"):
         old.unlink()
-    for path, text in generated().items():
+    for path, text in files.items():
         path.write_text(text, "utf-8")
