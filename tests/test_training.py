@@ -12,14 +12,14 @@ from pybiomass.training.augment import augmented
 from pybiomass.training.losses import mean_loss
 
 pytestmark = pytest.mark.xdist_group("training")
-SMALL = {"method": "cnn", "side": 64, "max_frames": 2, "batch_size": 16, "device": "cpu"}
+SMALL = {"method": "cnn", "side": 64, "max_frames": 4, "batch_size": 16, "device": "cpu"}
 TINY = SMALL | {"encoder": "test_resnet", "pretrained": False, "epochs": 3}
 
 
 @pytest.mark.parametrize("network", ["metadata", "single", "multi"])
 def test_each_network_learns_and_is_exported(network, devices):
     (frames, specimens), (other_frames, others) = devices
-    model = pb.fit(specimens[:70], frames=frames, network=network, epochs=6, learning_rate=1e-3, **SMALL)
+    model = pb.fit(specimens[:70], frames=frames, network=network, epochs=8, learning_rate=1e-3, **SMALL)
     test, about, history = specimens[70:], model.glance().iloc[0], model.tidy("history")
     predicted = model.predict(test, frames=frames)
     familiar = ~predicted.flag_unfamiliar

@@ -49,7 +49,7 @@ _UNUSED = (  # noqa: SIM905
 ).split()
 _KNOWN = {key(name) for names in (_FILE, _RUN, _STAMP, _UNUSED, *_TEXT.values(), *_NUMBERS.values()) for name in names}
 _UNTOUCHED_TEXT = r"24[/.-]0?6[/.-](20)?16|0?6/24/(20)?16|2016-06-24( 00:00:00)?|[A-Z][A-Za-z ]*(\.\.\.|…)"
-_UNTOUCHED_PLACE = (56.149375, 10.212404)
+_UNTOUCHED_PLACE = {"latitude": 56.149375, "longitude": 10.212404}
 _UNDEFINED = 2147483647
 
 
@@ -92,7 +92,7 @@ def device_rows(sheet: Sheet) -> pd.DataFrame:
     _to_window(rows)
     if "latitude" in rows and "longitude" in rows:
         place = rows[["latitude", "longitude"]]
-        rows[place.columns] = place.mask(((place - np.array(_UNTOUCHED_PLACE)).abs() < 1e-5).all(axis=1), axis=0)
+        rows[place.columns] = place.mask(((place - pd.Series(_UNTOUCHED_PLACE)).abs() < 1e-5).all(axis=1), axis=0)
     for column in sheet.cells.columns:
         if key(column) not in _KNOWN and column not in rows:
             rows[column] = sheet.typed(column)

@@ -55,7 +55,7 @@ def with_areas(data: pd.DataFrame, frames: pd.DataFrame) -> pd.DataFrame:
 def choose_views(names: pd.Series, frames: pd.DataFrame, most: int, variants: int = 1) -> pd.DataFrame:
     """Up to `most` frames of each of the distinct `names`, evenly spaced within each camera.
 
-    The result has `owner` (a position in `names`, ascending), `side` (a camera's code), `path` and `area_px`. A specimen
+    The result has `owner` (a position in `names`, ascending), `side` (a camera's code), `path` and `area_px`. One
     that has few frames gets each of them in up to 2 `variants` (as it is, and mirrored) or 4 (those, stretched too).
     """
     owner = pd.Index(names).get_indexer(frames["specimen"])
