@@ -13,7 +13,7 @@ from pybiomass.io.sheets import as_text
 from pybiomass.plots.style import BLUE, GREY, ORANGE, axis_title, coloured, literal, log_axes, names, theme, thinned
 
 MOST_GROUPS = 30
-_SCORE_TITLES = {"mdape": "median absolute error", "mape": "mean absolute error", "total_error": "error of the total",
+_SCORE_TITLES = {"mdape": "median relative error", "mape": "mean relative error", "total_error": "error of the total",
                  "total_bias": "bias of the total", "coverage": "coverage of the intervals", "accuracy": "accuracy",
                  "mae": "MAE ({})", "rmse": "RMSE ({})", "r_squared_log": "R² on logs"}  # fmt: skip
 
@@ -39,8 +39,9 @@ def _by_group(table: pd.DataFrame, by: str | None, value: str) -> tuple[pd.DataF
 def _response(held_out: pd.DataFrame) -> str:
     """The title of the column that `observed` was taken from."""
     check_columns(held_out, ["observed", "pred_median"], "`held_out`")
-    same = (name for name in held_out.columns if name != "observed" and held_out[name].equals(held_out["observed"]))
-    return axis_title(str(next(same, "mass_mg" if "mass_mg" in held_out else "value")))
+    same = [name for name in held_out.columns if name != "observed" and held_out[name].equals(held_out["observed"])]
+    usual = "mass_mg" in (same or held_out)
+    return axis_title(str(same[0]) if len(same) == 1 else "mass_mg" if usual else "value")
 
 
 def plot_masses(specimens: pd.DataFrame, by: str | None = "taxon", mass: str = "mass_mg") -> Any:

@@ -37,6 +37,7 @@ def theme(width: float = 6.0, height: float = 3.8) -> Any:
         figure_size=(width, height),
         panel_grid_minor=gg.element_blank(),
         strip_background=gg.element_rect(fill="#f2f2f2"),
+        panel_spacing_x=0.035,
         legend_key=gg.element_blank(),
     )
 

@@ -14,7 +14,7 @@ from PIL import Image
 
 from pybiomass.plots.style import render
 
-OPEN_ROWS, MOST_ROWS = 16, 1500  # a longer table is folded; a still longer one is cut
+OPEN_ROWS, MOST_ROWS = 30, 1500  # a longer table is folded; a still longer one is cut
 
 Block = dict[str, Any]
 Columns = dict[str, tuple[str, Callable[[Any], str]]]  # each one's heading and format; `str` marks words
@@ -38,7 +38,7 @@ def count(value: float) -> str:
 
 
 def percent(value: float) -> str:
-    return f"{value:.1%}" if 0 < abs(value) < 0.0995 else f"{value:.0%}"
+    return f"{value:z.1%}" if 0 < abs(value) < 0.0995 else f"{value:.0%}"
 
 
 def p_value(value: float) -> str:

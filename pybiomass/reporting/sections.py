@@ -70,7 +70,7 @@ _AGREEMENT: Columns = {
 
 
 def _unit(model: Model) -> str:
-    return f" {model.unit}" if model.unit else ""
+    return f" {model.unit}" if model.unit else f" units of {model.response}"
 
 
 def totals_table(totals: pd.DataFrame, caption: str, model: Model) -> Block:
