@@ -68,8 +68,9 @@ def check_columns(table: pd.DataFrame, columns: Iterable[str], what: str = "The 
         if present.count(column) > 1:
             raise InputError(f"{what} has more than one column named '{column}'.")
         if column not in present:
-            near = difflib.get_close_matches(str(column), present, 1)
-            hint = f"Did you mean '{near[0]}'?" if near else f"Its columns are {listed(present, 12)}."
+            lower = {name.lower(): name for name in present}
+            near = difflib.get_close_matches(str(column).lower(), lower, 1)
+            hint = f"Did you mean '{lower[near[0]]}'?" if near else f"Its columns are {listed(present, 12)}."
             raise InputError(f"{what} has no column '{column}'. {hint}")
 
 

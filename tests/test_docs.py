@@ -72,5 +72,7 @@ def test_r_vignettes(vignette, result, rscript, tmp_path):
 
 
 def test_the_python_vignette_on_own_data(folder):
-    subprocess.run([sys.executable, ROOT / "vignettes" / "first_analysis.py", "export", "export/weights.csv"], check=True)
+    subprocess.run(
+        [sys.executable, ROOT / "vignettes" / "first_analysis.py", "export", "export/weights.csv"], check=True
+    )
     assert "How far to trust it" in (folder / "first-analysis" / "report.html").read_text("utf-8")

@@ -153,3 +153,19 @@ def test_names_are_read_from_both_ends(specimen, run, mark):
 def test_frames_read_back_unchanged(frames, tmp_path):
     pb.write_table(frames, tmp_path / "frames.csv")
     pd.testing.assert_frame_equal(pb.summarize(pb.read_frames(tmp_path / "frames.csv")), pb.summarize(frames))
+
+
+def test_a_table_as_people_type_it(tmp_path):
+    rows = ["specimen,Taxon,a", "1,Baetis sp.,−4.5", "2,baetis sp,−2", "3,Baetis sp.,1", "Total,,−5.5"]
+    (tmp_path / "t.csv").write_text("\n".join(rows), "utf-8")
+    with pytest.warns(pb.DataWarning, match="taken to be"):
+        table = pb.read_table(tmp_path / "t.csv")
+    assert (list(table.Taxon), list(table.a)) == (["Baetis sp."] * 3, [-4.5, -2, 1])
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_pixel_counts_with_thousands_marks(tmp_path, mark):
+    device_table(tmp_path, ("a_1", "Baetis", 1, "x"))
+    file = tmp_path / "Image data.csv"
+    file.write_text(file.read_text("latin-1").replace("Station...;9", f"Station...;4{mark}9"), "latin-1")
+    assert list(pb.read_frames(file).area_px) == [4900, 4901, 4902, 4903]

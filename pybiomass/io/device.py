@@ -88,7 +88,8 @@ def device_rows(sheet: Sheet) -> pd.DataFrame:
     rows["specimen"] = rows["specimen"].fillna(specimen_of(rows["run"]))
     for name, spellings in _NUMBERS.items():
         if column := sheet.find(*spellings):
-            rows[name] = sheet.numbers(column).replace(_UNDEFINED, float("nan"))
+            counts = file is not None and ("area" in name or "roi" in name)
+            rows[name] = sheet.numbers(column, counts).replace(_UNDEFINED, float("nan"))
     _to_window(rows)
     if "latitude" in rows and "longitude" in rows:
         place = rows[["latitude", "longitude"]]

@@ -16,7 +16,7 @@ from pybiomass.io.device import device_rows, is_device_header
 from pybiomass.io.files import PathLike, existing
 from pybiomass.io.images import IMAGE_SUFFIXES
 from pybiomass.io.names import camera_of, frames_from_names, parse_names, stems
-from pybiomass.io.sheets import TABLE_SUFFIXES, as_text, key, read_sheet
+from pybiomass.io.sheets import TABLE_SUFFIXES, as_text, key, one_spelling, read_sheet
 
 KEY_COLUMNS = ["specimen", "run", "camera", "time", "path", "taxon"]
 CAPTURE_GAP_S = 3.0  # a longer pause under one run name starts another capture
@@ -57,6 +57,7 @@ def standardize(frames: pd.DataFrame, needed: list[str]) -> pd.DataFrame:
         frames["time"] = frames.get("time", named["time"])
     frames["run"] = frames["run"].fillna(frames["specimen"])
     frames["time"] = _as_time(frames.get("time", pd.Series(pd.NaT, frames.index)))
+    frames["taxon"] = one_spelling(frames["taxon"])
     _check_one_taxon(frames)
     return frames[KEY_COLUMNS + [name for name in frames.columns if name not in KEY_COLUMNS]]
 

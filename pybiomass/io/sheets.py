@@ -15,7 +15,7 @@ import charset_normalizer
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import InputError, check_choice, listed
+from pybiomass.errors import InputError, check_choice, listed, warn
 from pybiomass.io.files import PathLike, atomic, existing
 
 WORKBOOK_SUFFIXES = frozenset({".xlsx", ".xlsm", ".xls", ".ods"})
@@ -25,6 +25,7 @@ MISSING = frozenset({"", "NA", "NaN", "nan", "N/A", "n/a", "#N/A", "NULL", "null
 IDENTIFIERS = frozenset(
     {"specimen", "run", "camera", "taxon", "sample", "batch", "site", "station", "individual", "path"}
 )
+TAXONOMY = ("taxon", "genus", "family", "order")
 HEADER_ROWS = 40  # how far down the header is looked for
 _FORMULA_START = r"'*[=+\-@\t\r]"  # what a spreadsheet would run; an apostrophe before it keeps it text
 
@@ -61,9 +62,14 @@ class Sheet:
     def text(self, column: str) -> pd.Series:
         return as_text(self.cells[column])
 
-    def numbers(self, column: str) -> pd.Series:
-        """A column as floats. A cell that holds something else is an error."""
-        values = self.parse_numbers(self.cells[column])
+    def numbers(self, column: str, counts: bool = False) -> pd.Series:
+        """A column as floats. A cell that holds something else is an error. In `counts`, 4.422 is thousands."""
+        cells = self.cells[column]
+        if counts and isinstance(cells.dtype, pd.StringDtype):
+            marked = cells[cells.str.contains("[.,]")]
+            if marked.str.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}").all() and not marked.str.endswith("000").all():
+                cells = cells.str.replace("[.,]", "", regex=True)
+        values = self.parse_numbers(cells)
         unread = self.cells[column][values.isna()].dropna()
         if len(unread := unread[~unread.isin(MISSING)]):
             raise InputError(
@@ -109,6 +115,8 @@ class Sheet:
     def typed(self, column: str) -> pd.Series:
         """A column as flags, numbers or times if all of its cells are such, else as text."""
         cells = self.cells[column]
+        if key(column) in TAXONOMY:
+            return one_spelling(as_text(cells))
         if key(column) in IDENTIFIERS:
             return as_text(cells)
         if not isinstance(cells.dtype, pd.StringDtype):
@@ -135,6 +143,17 @@ def as_text(column: pd.Series) -> pd.Series:
         names = [str(int(name)) if isinstance(name, float) and name.is_integer() else str(name) for name in distinct]
         text = pd.Series(pd.array(names, dtype="str").take(codes, allow_fill=True), column.index, name=column.name)
     return text.mask(text == "")
+
+
+def one_spelling(names: pd.Series) -> pd.Series:
+    """Taxa that differ only in case, spaces, Unicode form or a final full stop, spelled in their commonest way."""
+    spellings = names.value_counts().index.to_series()
+    loose = spellings.str.normalize("NFKC").str.casefold().str.replace(r"\s|\.\s*$", "", regex=True)
+    if loose.is_unique:
+        return names
+    usual = spellings.groupby(loose).transform("first")
+    warn(f"The taxa {listed(usual.index[usual != spellings])} are taken to be {listed(usual[usual != spellings])}.")
+    return names.map(usual).astype("str")
 
 
 def read_sheet(
@@ -178,10 +197,10 @@ def _header_row(rows: list[list[str]], is_header: Recognizer | None) -> tuple[tu
 
 def _text_rows(path: Path, is_header: Recognizer | None) -> tuple[pd.DataFrame, str]:
     """The rows of a delimited file from its header down, and the separator."""
-    best = charset_normalizer.from_bytes(
+    readings = charset_normalizer.from_bytes(
         path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
-    ).best()
-    text = str(best or "")
+    )
+    text = str(max(readings, key=lambda reading: reading.encoding == "utf_8", default=""))  # UTF-8 is never an accident
     if not text.strip() or "\0" in text:
         raise InputError(f"'{path}' is empty, or is not a text table. Save it as CSV (UTF-8) or as an Excel workbook.")
     lines = [line for line in islice(io.StringIO(text[:200_000], newline=""), HEADER_ROWS)]
@@ -233,7 +252,7 @@ def _workbook_rows(path: Path, is_header: Recognizer | None, worksheet: str | No
 
 
 def _under_header(rows: pd.DataFrame, name: str) -> pd.DataFrame:
-    """Name the columns by the first row, and drop blank rows, blank columns and repeats of the header."""
+    """Name the columns by the first row, and drop blank rows and columns, repeats of the header, and a total."""
     columns: dict[str, pd.Series] = {}
     for position, (_, column) in enumerate(rows.items(), 1):
         cells = column.str.strip()
@@ -248,7 +267,11 @@ def _under_header(rows: pd.DataFrame, name: str) -> pd.DataFrame:
     table = pd.DataFrame(columns).dropna(how="all")
     suspects = table[table.iloc[:, 0] == table.columns[0]] if len(table.columns) > 1 else table.iloc[:0]
     repeats = suspects.index[(suspects == suspects.columns).all(axis=1)]
-    return table.drop(repeats).reset_index(drop=True)
+    table = table.drop(repeats).reset_index(drop=True)
+    if len(table) > 2 and len(table.columns) > 1 and key(table.iat[-1, 0]) in ("total", "totals", "grandtotal", "sum"):
+        warn(f"{name}: the last row, '{table.iat[-1, 0]}', is taken to be a sum of the others, and is left out.")
+        return table[:-1]
+    return table
 
 
 def read_table(path: PathLike, decimal: str | None = None, worksheet: str | None = None) -> pd.DataFrame:

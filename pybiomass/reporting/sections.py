@@ -118,12 +118,11 @@ def trust(
     if scores is None:
         said.append("The model's accuracy could not be checked on weighed animals, so it is not known.")
     else:
-        row = scores.iloc[0]
+        row, bias = scores.iloc[0], scores["total_bias"][0]
+        off = f"{percent(abs(bias))} too {'high' if bias > 0 else 'low'}"
         said.append(
-            f"Tried on {row['n']:,.0f} weighed animals that it had not seen, "
-            f"the model was typically {percent(row['mdape'])} off for "
-            f"one animal. Their total came out {percent(abs(row['total_bias']))} too "
-            f"{'high' if row['total_bias'] > 0 else 'low'}."
+            f"Tried on {row['n']:,.0f} weighed animals that it had not seen, the model was typically "
+            f"{percent(row['mdape'])} off for one animal. Their total came out {off if abs(bias) > 0.001 else 'right'}."
         )
         doubt = (
             " That is too few: take the intervals as too narrow."

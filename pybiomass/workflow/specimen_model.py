@@ -40,7 +40,8 @@ class SpecimenModel(LinearModel):
         check_columns(data, ["area_px", *filter(None, [settings.by, settings.batch, settings.censored])])
         self.settings, self.conditions = settings, conditions
         self.response = state["response"] if state else _response(data)
-        self.group = settings.by or ("taxon" if "taxon" in data and data["taxon"].notna().any() else None)
+        taxa = (name for name in ("taxon", "Taxon", "TAXON") if name in data and data[name].notna().any())
+        self.group = settings.by or next(taxa, None)
         above = RANKS[RANKS.index(str(self.group).lower()) + 1 :] if str(self.group).lower() in RANKS else RANKS
         self.ranks = [name for rank in above for name in data.columns if str(name).lower() == rank and self.group]
         kept = ["specimen", self.group, *self.ranks, "area_px", *speeds.SPEED_COLUMNS, self.response, *COMPANIONS]
