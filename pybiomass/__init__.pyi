@@ -4,6 +4,7 @@ from .errors import FitError as FitError
 from .errors import InputError as InputError
 from .io.sheets import read_table as read_table
 from .io.sheets import write_table as write_table
+from .plots.domains import plot_domains as plot_domains
 from .plots.results import plot_confusion as plot_confusion
 from .plots.results import plot_groups as plot_groups
 from .plots.results import plot_learning_curve as plot_learning_curve
@@ -24,6 +25,8 @@ from .reporting.page import report as report
 from .reporting.pipeline import demo as demo
 from .reporting.pipeline import run as run
 from .synthetic.export import simulate as simulate
+from .synthetic.rendering import render as render
+from .workflow.adaptation import adapt as adapt
 from .workflow.class_scores import classification_metrics as classification_metrics
 from .workflow.class_scores import confusion_matrix as confusion_matrix
 from .workflow.classifier import Classifier as Classifier
@@ -42,8 +45,13 @@ from .workflow.frames import read_frames as read_frames
 from .workflow.identification import classifier_curve as classifier_curve
 from .workflow.identification import cross_validate_classifier as cross_validate_classifier
 from .workflow.identification import identify as identify
+from .workflow.inspection import embed_domains as embed_domains
+from .workflow.inspection import grad_cam as grad_cam
+from .workflow.inspection import silhouettes as silhouettes
 from .workflow.model import Model as Model
 from .workflow.own_network import from_onnx as from_onnx
+from .workflow.recalibration import recalibrate as recalibrate
+from .workflow.regimes import compare_regimes as compare_regimes
 from .workflow.review import rank_frames as rank_frames
 from .workflow.specimens import check_masses as check_masses
 from .workflow.specimens import summarize as summarize

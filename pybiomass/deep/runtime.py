@@ -27,7 +27,7 @@ def optional(module: str, extra: str) -> Any:
         raise BiomassError(
             f"This needs {module.partition('.')[0]}, from pybiomass's '{extra}' extra. In a clone, "
             f'run pip install ".[{extra}]"; '
-            f"in R, call bm_use({'train = TRUE' if extra == 'train' else ''}) before anything else. ({error})"
+            f"in R, call bm_use({'' if extra in ('cpu', 'gpu') else extra + ' = TRUE'}) before anything else. ({error})"
         ) from error
 
 
@@ -96,8 +96,11 @@ class Session:
         count = len(next(iter(inputs.values())))
         size = self.batch_size if self._fixed else count  # a graph with a fixed batch gets repeats to fill it
         filled = {name: value if size == count else value[np.arange(size) % count] for name, value in inputs.items()}
+        return np.concatenate([part.reshape(size, -1) for part in self.outputs(filled)], axis=1)[:count]
+
+    def outputs(self, inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
         try:
-            return np.concatenate([part.reshape(size, -1) for part in self._session.run(None, filled)], axis=1)[:count]
+            return self._session.run(None, inputs)
         except Exception as error:
             shapes = ", ".join(f"{name} {value.shape}" for name, value in inputs.items())
             raise InputError(f"{self.name} could not run on {shapes}: {error}") from error

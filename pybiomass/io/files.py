@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -43,6 +44,19 @@ def atomic(path: PathLike) -> Iterator[Path]:
             scratch.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"Cannot write '{target}': {error.strerror or error}.") from error
+
+
+@contextmanager
+def new_folder(folder: PathLike) -> Iterator[tuple[Path, Path]]:
+    """Yield a scratch folder and the empty one that was asked for. What is made moves across if the block succeeds."""
+    target = as_path(folder, "folder").absolute()
+    if target.exists() and (target.is_file() or any(target.iterdir())):
+        raise InputError(f"'{target}' is not an empty folder, and its files are never replaced. Give a new one.")
+    target.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".writing-", dir=target) as scratch:
+        yield Path(scratch), target
+        for made in Path(scratch).iterdir():
+            made.rename(target / made.name)
 
 
 def check_not_input(outputs: list[Path], *inputs: object) -> None:

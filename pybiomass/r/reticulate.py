@@ -78,7 +78,7 @@ def _invoke(name: str, arguments: dict[str, Any]) -> Any:
     helpers = {
         "refit_inputs": shared.refit_inputs,
         "side_by_side": shared.side_by_side,
-        "render": _render,
+        "figure_bytes": _render,
         "identity": lambda x: x,
     }
     return (helpers.get(name) or getattr(pybiomass, name))(**arguments)  # type: ignore[operator]

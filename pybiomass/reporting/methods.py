@@ -12,6 +12,7 @@ from pybiomass.reporting.blocks import Section, bullets, text
 from pybiomass.workflow.classifier import Classifier
 from pybiomass.workflow.image_model import ImageModel
 from pybiomass.workflow.model import Model
+from pybiomass.workflow.recalibration import Recalibrated
 
 _WORKS = {
     "Ärje et al. 2020": (
@@ -33,7 +34,6 @@ _WORKS = {
 def methods(
     model: Model, specimens: pd.DataFrame, classifier: Classifier | None, validated: bool, with_samples: bool
 ) -> Section:
-    glance = model.glance().iloc[0]
     sources = set(specimens["area_source"].dropna()) if "area_source" in specimens else set()
     timed = "speed_px_s" in specimens and specimens["speed_px_s"].notna().any()
     said = [f"Masses were estimated with pybiomass {__version__} (Python {platform.python_version()})."]
@@ -49,7 +49,7 @@ def methods(
     ] * bool(sources)
     said += ["Its sinking speed was the slope of position against time, after removing stray points."] * bool(timed)
     said += _classifier(classifier.glance().iloc[0]) if classifier else []
-    said += _model(model.base.glance().iloc[0]) + _network(glance) if isinstance(model, ImageModel) else _model(glance)
+    said += _account(model)
     said.append(
         "Totals are the weights of the weighed animals plus the others' estimates, "
         "corrected for the log transform where "
@@ -65,6 +65,13 @@ def methods(
         "Methods",
         [text(paragraph), bullets([f"{work}. {title}" for work, title in _WORKS.items() if work in paragraph])],
     )
+
+
+def _account(model: Model) -> list[str]:
+    glance = model.glance().iloc[0]
+    if isinstance(model, Recalibrated):
+        return [*_account(model.base), f"It was recalibrated on {glance['n_obs']} animals weighed on another device."]
+    return _account(model.base) + _network(glance) if isinstance(model, ImageModel) else _model(glance)
 
 
 def _classifier(glance: pd.Series) -> list[str]:

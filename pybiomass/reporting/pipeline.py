@@ -20,9 +20,9 @@ from pybiomass.reporting.page import report
 from pybiomass.workflow import identification
 from pybiomass.workflow.classifier import Classifier
 from pybiomass.workflow.classifier_fitting import fit_classifier, labels_of
-from pybiomass.workflow.fitting import IMAGE_METHODS, fit, load
+from pybiomass.workflow.fitting import IMAGE_METHODS, fit, opened
 from pybiomass.workflow.frames import measure, read_frames
-from pybiomass.workflow.model import Model, Stored
+from pybiomass.workflow.model import Model
 from pybiomass.workflow.specimens import check_masses, summarize
 from pybiomass.workflow.totals import Samples, default_keys, totals
 
@@ -169,9 +169,9 @@ def run(
 
 
 def _opened(given: Any, kind: type, must: str, device: str, weights: PathLike | None) -> Any:
-    found = given if given is None or isinstance(given, Stored) else load(given, device, weights)
+    found = opened(given, device, weights)
     if found is not None and not isinstance(found, kind):
-        raise InputError(f"{must}, and this one is of the kind '{found.kind}'.")
+        raise InputError(f"{must}, and this is a {type(found).__name__}.")
     return found
 
 

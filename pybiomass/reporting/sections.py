@@ -176,7 +176,7 @@ def coefficients(model: Model) -> Section:
         forms: Columns = {c: (c, number if tidy[c].dtype == float else str) for c in tidy.columns}
         return Section("The model", [*blocks, table(tidy, "As it was given.", forms)])
     caption = f"The fit{', by REML' if glance.get('reml') else ''}, on the formula's scale."
-    if model.needs_frames:
+    if "n_held_out" in glance:
         caption = "The errors in log mass of held-out animals. The tables below are those of the linear model."
     blocks.append(table(glance.to_frame().T, caption, _FIT))
     columns = words(*tidy.loc[:, :"term"]) | _COEFFICIENTS

@@ -47,6 +47,12 @@ def assign_folds(units: np.ndarray, strata: np.ndarray, folds: int, seed: int) -
     return pd.Series(np.arange(len(ordered)) % folds, ordered).loc[units].to_numpy()
 
 
+def stratified_share(units: np.ndarray, strata: np.ndarray, share: float, seed: int) -> np.ndarray:
+    """Which rows belong to a random `share` of the units. Each stratum gives its part."""
+    place = assign_folds(units, strata, len(np.unique(units)), seed)
+    return place * share % 1 >= 1 - share - 1e-9
+
+
 def simulate_responses(fit: Regression, count: int, rng: np.random.Generator, conditional: bool = False) -> np.ndarray:
     """(n, count) responses from the fitted model, on its scale, with new random effects unless `conditional`."""
     y = rng.standard_normal((fit.structure.n, count))

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
-import tempfile
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,8 +10,8 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import InputError, check_between, check_choice, whole_number
-from pybiomass.io.files import PathLike, as_path
+from pybiomass.errors import check_between, check_choice, whole_number
+from pybiomass.io.files import PathLike, new_folder
 from pybiomass.io.sheets import write_table
 from pybiomass.parallel import map_threads, progress_bar
 from pybiomass.synthetic.bodies import PLANS, Animal, draw_animal, draw_sprite
@@ -90,21 +88,12 @@ def simulate(
     check_between("frame_gap_s", frame_gap_s, 0.004, 1)
     if weighed not in (0, 1):
         check_between("weighed", weighed, 0, 1)
-    target = as_path(folder, "folder").absolute()
-    if target.exists() and (target.is_file() or any(target.iterdir())):
-        raise InputError(f"'{target}' is not an empty folder. A simulated export never replaces other files.")
-    target.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=".simulating-", dir=target))
-    try:
+    with new_folder(folder) as (scratch, _):
         rng = np.random.default_rng(seed)
         cameras = [Camera(background, index, rng) for index in (0, 1)] if images else []
         setup = _Setup(scratch, layout, bool(sideways), cameras, frame_gap_s, bool(images))
         truth = _write_export(setup, specimens, faults, seed, workers)
         _write_sheets(scratch, truth, weighed, rng)
-        for made in scratch.iterdir():
-            made.rename(target / made.name)
-    finally:
-        shutil.rmtree(scratch)
     return truth
 
 

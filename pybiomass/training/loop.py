@@ -18,7 +18,7 @@ from pybiomass.parallel import progress_bar
 from pybiomass.training.augment import augmented
 from pybiomass.training.checkpoint import State, load_checkpoint, save_checkpoint
 from pybiomass.training.export import checked_export, load_weights
-from pybiomass.training.losses import CLASSES, mean_loss
+from pybiomass.training.losses import CLASSES, mean_loss, mmd
 from pybiomass.training.networks import Net
 from pybiomass.training.recipe import Job
 
@@ -30,6 +30,7 @@ class Examples(NamedTuple):
     metadata: np.ndarray  # (n, m) float32; m may be 0
     targets: np.ndarray  # float32 masses or their logs, as the loss takes them; or int64 classes
     validation: np.ndarray  # bool
+    unlabelled: np.ndarray  # (k, 1, side, side, 3) windows of another domain; k may be 0
 
 
 class Trained(NamedTuple):
@@ -142,7 +143,7 @@ class _Trainer:
         for step, rows in enumerate(batches):
             done = (epoch + step / len(batches)) / recipe.epochs
             self.optimiser.param_groups[0]["lr"] = recipe.learning_rate * (1 + np.cos(np.pi * done).item()) / 2
-            loss = self._batch_loss(rows, rng)
+            loss = self._batch_loss(rows, rng, done)
             self.optimiser.zero_grad()
             loss.backward()
             self.optimiser.step()
@@ -157,12 +158,18 @@ class _Trainer:
             parts = np.array_split(rows, -(-len(rows) // size))
             return sum(self._batch_loss(part, None).item() * len(part) for part in parts) / len(rows)
 
-    def _batch_loss(self, rows: np.ndarray, rng: np.random.Generator | None) -> torch.Tensor:
+    def _batch_loss(self, rows: np.ndarray, rng: np.random.Generator | None, done: float = 0) -> torch.Tensor:
         windows, metadata, targets = (torch.from_numpy(part[rows]).to(self.device) for part in self.examples[:3])
+        if rng is not None and len(pool := self.examples.unlabelled):
+            others = torch.from_numpy(pool[rng.integers(len(pool), size=len(rows))]).to(self.device)
+            windows = torch.cat([windows, others.expand_as(windows)])
         centre, scale = (torch.from_numpy(part).to(self.device) for part in self.framing.levels)
         views = [view.permute(0, 3, 1, 2) for view in windows.unbind(1)]
         views = views if rng is None else [augmented(view, self.job.recipe.augmentation, rng) for view in views]
         views = [((view - centre) / scale).contiguous(memory_format=torch.channels_last) for view in views]
         with torch.autocast(self.device, torch.bfloat16, enabled=self.low_precision):
-            features = self.net.features(views)
-        return mean_loss(self.loss, self.net.finish(features.float(), metadata), targets)
+            features = self.net.features(views).float()
+        own, other = features[: len(rows)], features[len(rows) :]
+        loss = mean_loss(self.loss, self.net.finish(own, metadata), targets)
+        # The domains are drawn together only as the features come to mean something.
+        return loss + self.job.recipe.mmd_weight * np.tanh(5 * done).item() * mmd(own, other) if len(other) else loss

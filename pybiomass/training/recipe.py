@@ -27,6 +27,7 @@ class Recipe:
     validation_share: float = 0.2
     pretrained: bool = True
     freeze: bool = False
+    mmd_weight: float = 1.0
 
     @classmethod
     def of(cls, options: dict[str, Any], function: str, fixed: dict[str, Any] | None = None) -> Recipe:
@@ -44,7 +45,7 @@ class Recipe:
         choices = {"network": NETWORKS, "loss": LOSSES, "augmentation": AUGMENTATIONS, "head_layers": (1, 2)}
         for name, allowed in (choices | dict.fromkeys(["pretrained", "freeze"], (True, False))).items():
             check_choice(name, getattr(recipe, name), allowed)
-        for name, most in (("learning_rate", 1), ("validation_share", 0.51), ("side", 1025)):
+        for name, most in (("learning_rate", 1), ("validation_share", 0.51), ("side", 1025), ("mmd_weight", 100)):
             check_between(name, getattr(recipe, name), 0, most)
         return recipe
 
@@ -60,6 +61,7 @@ class Job:
     weights: PathLike | None
     checkpoint: PathLike | None = None  # a folder
     start: bytes | None = None  # the graph of a model to fine-tune
+    target: tuple[str, ...] = ()  # unlabelled images of the domain to adapt to
 
     def __post_init__(self) -> None:
         if self.checkpoint is not None and as_path(self.checkpoint, "checkpoint").is_file():

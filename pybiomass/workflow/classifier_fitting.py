@@ -19,7 +19,15 @@ from pybiomass.stats.resampling import assign_folds
 from pybiomass.training.recipe import Job, Recipe
 from pybiomass.workflow import views
 from pybiomass.workflow.classifier import Classifier
-from pybiomass.workflow.trained import framing_for, train_network, training_summary, validation_rows
+from pybiomass.workflow.fitting import opened
+from pybiomass.workflow.trained import (
+    framing_for,
+    target_paths,
+    train_network,
+    training_summary,
+    validation_rows,
+    with_target,
+)
 
 KNOWN_QUANTILE = 0.95
 NO_LABEL = ("unknown", "unidentified", "unlabelled", "unlabeled")
@@ -60,7 +68,7 @@ def fit_classifier(
         As for `fit`.
     **training
         For "cnn": `augmentation`, `head_layers`, `side`, `epochs`, `batch_size`, `learning_rate`, `validation_share`,
-        `pretrained`, `freeze` and `checkpoint`, as for `fit`.
+        `pretrained`, `start_from`, `freeze`, `checkpoint`, `target` and `mmd_weight`, as for `fit`.
 
     Returns
     -------
@@ -89,10 +97,20 @@ def fit_classifier(
         network = Network.pretrained(encoder, follow, None, device, weights)
         blank = Classifier(network, list(classes), combine, max_frames, about, 4 if oblong and not follow else 2)
         return _frozen(blank, animals.assign(code=codes), frames, seed)
-    checkpoint = training.pop("checkpoint", None)
-    recipe = Recipe.of({"learning_rate": 1e-3} | training, "fit_classifier", {"network": "single"})
-    job = Job(recipe, encoder, seed, device, weights, checkpoint)
-    blank = Classifier(Network(framing_for(job, follow, None)), list(classes), combine, max_frames, about)
+    checkpoint, target = training.pop("checkpoint", None), target_paths(training.pop("target", None), max_frames)
+    start, fixed = opened(training.pop("start_from", None)), {"network": "single"}
+    if start is not None:
+        if not isinstance(start, Classifier) or start.about["method"] != "cnn":
+            raise InputError("`start_from` must be a classifier that was fitted with method='cnn', or its file.")
+        if unknown := set(classes) - set(start.classes):
+            raise InputError(f"The classifier in `start_from` does not know {listed(sorted(unknown))}.")
+        fixed |= {name: start.about[name] for name in ("head_layers", "side")}
+        about["encoder"] = encoder = start.about["encoder"]
+        classes, codes = start.classes, pd.Index(start.classes).get_indexer(animals["taxon"])
+    recipe = Recipe.of({"learning_rate": 1e-4 if start else 1e-3} | training, "fit_classifier", fixed)
+    job = Job(recipe, encoder, seed, device, weights, checkpoint, start and start.network.graph, target)
+    framing = framing_for(job, follow, None)
+    blank = Classifier(Network(start.network.framing if start else framing), list(classes), combine, max_frames, about)
     return _trained(blank, animals.assign(code=codes), frames, job)
 
 
@@ -114,14 +132,14 @@ def labelled_specimens(frames: pd.DataFrame, label: str, split: str | None) -> p
     return table.assign(unit=pd.factorize(table["unit"], sort=True)[0])
 
 
-def _outputs(blank: Classifier, animals: pd.DataFrame, frames: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
+def outputs_of(blank: Classifier, animals: pd.DataFrame, frames: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
     parts, values = zip(*views.shown(blank.network, blank.views_of(animals["specimen"], frames)), strict=True)
     return pd.concat(parts, ignore_index=True), np.concatenate(values)
 
 
 def _frozen(blank: Classifier, animals: pd.DataFrame, frames: pd.DataFrame, seed: int) -> Classifier:
     """Least squares on one-hot labels, each specimen counting alike. Cross-validation picks the penalty."""
-    part, values = _outputs(blank, animals, frames)
+    part, values = outputs_of(blank, animals, frames)
     own = animals.iloc[part["owner"].unique()]
     units, truth, local = own["unit"].to_numpy(), own["code"].to_numpy(), pd.factorize(part["owner"])[0]
     fold = assign_folds(units, truth, min(_FOLDS, len(set(units))), seed)
@@ -145,11 +163,12 @@ def _trained(blank: Classifier, animals: pd.DataFrame, frames: pd.DataFrame, job
     network, record = train_network(job, blank.network.framing, samples, truth[owner], aside[owner], len(blank.classes))
     summary = {name: value for name, value in training_summary(record).items() if name not in ("network", "loss")}
     model = replace(blank, network=network, about=blank.about | summary)
-    part, values = _outputs(model, animals, frames)
+    part, values = outputs_of(model, animals, frames)
     scores, features = model.frame_scores(values)
     owners, features = views.specimen_means(part, features)
     held = model.combined(part, scores)[aside[owners]]
-    return _finished(model, animals.iloc[owners[aside[owners]]], held, features, units[owners])
+    features, units = with_target(network, job, samples[0], features, units[owners])
+    return _finished(model, animals.iloc[owners[aside[owners]]], held, features, units)
 
 
 def _finished(

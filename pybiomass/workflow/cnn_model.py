@@ -17,6 +17,7 @@ from pybiomass.io.files import PathLike
 from pybiomass.stats.calibration import Calibration
 from pybiomass.training.recipe import COLOUR_FEATURES, Job, Recipe
 from pybiomass.workflow import views
+from pybiomass.workflow.fitting import opened
 from pybiomass.workflow.folds import quietly, units_and_strata, with_predictions
 from pybiomass.workflow.image_model import (
     FAMILIAR_QUANTILE,
@@ -28,7 +29,14 @@ from pybiomass.workflow.image_model import (
     linear_estimates,
 )
 from pybiomass.workflow.specimen_model import SpecimenModel
-from pybiomass.workflow.trained import framing_for, train_network, training_summary, validation_rows
+from pybiomass.workflow.trained import (
+    framing_for,
+    target_paths,
+    train_network,
+    training_summary,
+    validation_rows,
+    with_target,
+)
 
 
 class CnnModel(ImageModel):
@@ -48,6 +56,7 @@ class CnnModel(ImageModel):
         options: dict[str, Any],
     ) -> CnnModel:
         start, checkpoint = options.pop("start_from", None), options.pop("checkpoint", None)
+        target = target_paths(options.pop("target", None), settings.max_frames)
         chosen = views.choose_views(distinct_specimens(data)[1], frames, settings.max_frames)
         if start is None:
             job = Job(Recipe.of(options, "fit"), settings.encoder, settings.seed, device, weights, checkpoint)
@@ -63,7 +72,7 @@ class CnnModel(ImageModel):
         if job.recipe.network == "multi" and chosen.groupby("owner")["side"].nunique().max() < 2:
             raise InputError("network='multi' needs frames from two cameras, and no specimen has two in `camera`.")
         model = cls(base, data, settings)
-        model._plan = job, framing, frames
+        model._plan = replace(job, target=target), framing, frames
         return model
 
     def refit(self, data: pd.DataFrame) -> CnnModel:
@@ -112,7 +121,10 @@ class CnnModel(ImageModel):
                 "model's."
             )
         layers = [features.shape[1] - COLOUR_FEATURES, COLOUR_FEATURES]
-        familiar = Familiar.learn(features, units[owners], FAMILIAR_QUANTILE, layers)
+        features, units = with_target(network, job, samples[0], features, units[owners])
+        if job.target:
+            warn("The intervals were calibrated on the source. Weigh a few animals of the target, and `recalibrate`.")
+        familiar = Familiar.learn(features, units, FAMILIAR_QUANTILE, layers)
         return Learnt(network, familiar, 1.0, calibration, checked, record, network.session.provider)
 
     def _shots(self, data: pd.DataFrame, frames: pd.DataFrame, network: str) -> pd.DataFrame:
@@ -159,9 +171,7 @@ class CnnModel(ImageModel):
 
 
 def _to_fine_tune(start: Any, base: SpecimenModel) -> CnnModel:
-    from pybiomass.workflow.fitting import load
-
-    start = load(start) if isinstance(start, str) or hasattr(start, "__fspath__") else start
+    start = opened(start)
     if not isinstance(start, CnnModel):
         raise InputError("`start_from` must be a model that was fitted with method='cnn', or its file.")
     if start.response != base.response:

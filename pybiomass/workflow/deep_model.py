@@ -74,6 +74,10 @@ class DeepModel(ImageModel):
     def _source(self) -> tuple[Network, Seen]:
         return self._start or (self.learnt.network, Seen(*self.learnt.extra["seen"]))
 
+    @property
+    def seen(self) -> Seen:
+        return self._source[1]
+
     def refit(self, data: pd.DataFrame) -> DeepModel:
         model = DeepModel(self.base.refit(data), data, self.settings)
         model._start = self._source
@@ -81,7 +85,7 @@ class DeepModel(ImageModel):
 
     def held_out(self) -> pd.DataFrame:
         folds = make_folds(self, self.data, _FOLDS, 0, self.settings.split)
-        return held_out(self, self.data, folds, frames=self._source[1])
+        return held_out(self, self.data, folds, frames=self.seen)
 
     def provenance(self) -> dict[str, str]:
         # Refits of a saved model run no network, and need no weights.
@@ -130,13 +134,19 @@ class DeepModel(ImageModel):
             features = frames.rows(data)
             return Look(head(features, free)[:, 0], learnt.familiar.novelty(features))
         codes, names = distinct_specimens(data)
-        correction, novelty = np.full((2, len(names)), np.nan)
-        chosen = views.choose_views(names, frames, self.settings.max_frames, variants=2)
-        for part, values in views.shown(learnt.network, chosen):
-            owners, features = views.specimen_means(part, values)
-            correction[owners], novelty[owners] = features @ head.slopes[:, 0], learnt.familiar.novelty(features)
-            novelty[part["owner"][part["cut"]]] = np.inf
-        return Look(correction[codes] + free @ head.free_slopes[:, 0], novelty[codes])
+        features, cut = self.features(names, frames)
+        features -= learnt.extra.get("offset", 0)  # of an adapted model
+        novelty = np.where(cut, np.inf, learnt.familiar.novelty(features))
+        return Look((features @ head.slopes[:, 0])[codes] + free @ head.free_slopes[:, 0], novelty[codes])
+
+    def features(self, names: pd.Series, frames: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """Each specimen's mean features, missing if it has no image, and whether the window cut it off."""
+        network = self.learnt.network
+        features, cut = np.full((len(names), sum(network.layers)), np.nan, np.float32), np.zeros(len(names), bool)
+        for part, values in views.shown(network, views.choose_views(names, frames, self.settings.max_frames, 2)):
+            owners, means = views.specimen_means(part, values)
+            features[owners], cut[part["owner"][part["cut"]]] = means, True
+        return features, cut
 
     def _account(self) -> str:
         if not self.learnt.trust:
@@ -144,6 +154,8 @@ class DeepModel(ImageModel):
         return (
             f"Frozen {self.settings.encoder} features correct a linear model; cross-validation set the trust in that "
             f"correction to {self.learnt.trust:.2f}."
+            + " They were then aligned with another device's, where the accuracy is not known."
+            * ("offset" in self.learnt.extra)
         )
 
 

@@ -24,7 +24,14 @@ _NEEDED = (
     "plotnine",
     "pyarrow",
 )
-_EXTRAS = {"onnxruntime": "cpu", "onnxruntime-gpu": "gpu", "torch": "train", "timm": "train", "rpy2": "r"}
+_EXTRAS = {
+    "onnxruntime": "cpu",
+    "onnxruntime-gpu": "gpu",
+    "torch": "train",
+    "timm": "train",
+    "mitsuba": "render",
+    "rpy2": "r",
+}
 
 
 def doctor() -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from importlib import import_module
 from types import SimpleNamespace
 from typing import Any
@@ -26,6 +27,7 @@ _KINDS = {
     "deep": ("deep_model", "DeepModel"),
     "cnn": ("cnn_model", "CnnModel"),
     "onnx": ("own_network", "OnnxModel"),
+    "recalibrated": ("recalibration", "Recalibrated"),
     "classifier": ("classifier", "Classifier"),
 }
 IMAGE_METHODS = ("deep", "cnn")
@@ -106,7 +108,8 @@ def fit(
         or "percentage". `augmentation`: "flips", "rotation", "photometric" or "none". `head_layers`: 1 or 2. `side`
         (128), `epochs` (30), `batch_size` (32), `learning_rate` (0.0003), `validation_share` (0.2) and `pretrained`.
         `start_from`: a model, or its file, to fine-tune; `freeze` trains only the head. `checkpoint`: a folder, from
-        which the same call resumes after an interruption.
+        which the same call resumes after an interruption. `target`: a frames table from another device, whose features
+        are drawn towards these by an MMD loss of weight `mmd_weight` (1).
 
     Returns
     -------
@@ -180,10 +183,19 @@ def load(path: PathLike, device: str = "auto", weights: PathLike | None = None) 
     return model
 
 
+def opened(given: Any, device: str = "auto", weights: PathLike | None = None) -> Any:
+    """`given`, or the model in it if it is a path."""
+    return load(given, device, weights) if isinstance(given, str | os.PathLike) else given
+
+
+def restored(state: dict[str, Any]) -> Any:
+    module, class_name = _KINDS[state["kind"]]
+    return getattr(import_module(f"pybiomass.workflow.{module}"), class_name).restore(state)
+
+
 def from_bytes(data: bytes, name: str = "The saved model") -> Stored:
     state = unpack(data, name)
     try:
-        module, class_name = _KINDS[state["kind"]]
-        return getattr(import_module(f"pybiomass.workflow.{module}"), class_name).restore(state)
+        return restored(state)
     except (BiomassError, LookupError, TypeError, ValueError, AttributeError) as error:
         raise InputError(f"{name} is damaged: its parts do not fit together ({error}).") from error

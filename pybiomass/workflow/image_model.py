@@ -77,6 +77,10 @@ class ImageModel(Model):
         self._learnt = self._learnt or self._learn()
         return self._learnt
 
+    @learnt.setter
+    def learnt(self, value: Learnt) -> None:
+        self._learnt = value
+
     @property
     def taxon_column(self) -> str | None:
         return self.base.taxon_column

@@ -64,7 +64,7 @@ class Model(Stored):
 
     response: str  # the column that is estimated
     conditions: dict[str, Any]  # those of CONDITIONS under which it holds
-    needs_frames: ClassVar[bool] = False
+    needs_frames: bool = False
     validation: ClassVar[str] = "five-fold cross-validation, split by specimen and stratified by taxon"  # of `held_out`
 
     @abstractmethod

@@ -11,11 +11,12 @@ import pandas as pd
 from pybiomass.deep.framing import Framing
 from pybiomass.deep.network import Network, Sample
 from pybiomass.deep.runtime import choose_provider, optional
-from pybiomass.errors import FitError, warn
+from pybiomass.errors import FitError, InputError, warn
 from pybiomass.imaging.pixels import single_threaded_opencv
 from pybiomass.parallel import map_threads, progress_bar
-from pybiomass.stats.resampling import assign_folds
+from pybiomass.stats.resampling import stratified_share
 from pybiomass.training.recipe import Job
+from pybiomass.workflow.views import choose_views, image_table
 
 
 def framing_for(job: Job, follow: bool, span_px: int | None) -> Framing:
@@ -33,10 +34,7 @@ def validation_rows(job: Job, units: np.ndarray, strata: np.ndarray) -> np.ndarr
     count = len(np.unique(units))
     if count < 5:
         raise FitError(f"Too few rows: training needs at least 5 specimens or groups, and there are {count}.")
-    return (
-        assign_folds(units, strata, count, job.seed) * job.recipe.validation_share % 1
-        >= 1 - job.recipe.validation_share - 1e-9
-    )
+    return stratified_share(units, strata, job.recipe.validation_share, job.seed)
 
 
 def train_network(
@@ -45,6 +43,26 @@ def train_network(
     """The network, and a record of its training. `targets` and `validation` have an entry for each sample."""
     from pybiomass.training.loop import Examples, train
 
+    windows, kept = _windows(framing, samples)
+    if min(validation[kept].sum(), (~validation[kept]).sum()) < 2:
+        raise FitError("Too few rows: there are not enough readable images to train and to validate on.")
+    metadata = np.array([sample.metadata for sample in samples], np.float32)
+    unlabelled = _windows(framing, [Sample((path,)) for path in job.target])[0] if job.target else windows[:0, :1]
+    if job.target and len(unlabelled) < 2:
+        raise FitError("Too few rows: the images of `target` cannot be read, or do not fit the window.")
+    examples = Examples(windows, metadata[kept], targets[kept], validation[kept], unlabelled)
+    trained = train(job, framing, examples, classes)
+    record = {
+        "recipe": asdict(job.recipe),
+        "history": trained.history,
+        "n_target": len(unlabelled),
+        "export_error": trained.export_error,
+    }
+    return Network(framing, graph=trained.graph, device=job.device), record | {"trained_on": trained.device}
+
+
+def _windows(framing: Framing, samples: list[Sample]) -> tuple[np.ndarray, list[int]]:
+    """The inputs of the samples that can be used, and which those are."""
     windows = np.empty((len(samples), len(samples[0].paths), framing.side, framing.side, 3), np.uint8)
     kept: list[int] = []
     with single_threaded_opencv(), progress_bar("Reading", len(samples), "frames") as bar:
@@ -55,18 +73,35 @@ def train_network(
             bar.update()
     if len(kept) < len(samples):
         warn(f"{len(samples) - len(kept)} images are not trained on: they cannot be read, or do not fit the window.")
-    if min(validation[kept].sum(), (~validation[kept]).sum()) < 2:
-        raise FitError("Too few rows: there are not enough readable images to train and to validate on.")
-    metadata = np.array([sample.metadata for sample in samples], np.float32)
-    trained = train(
-        job, framing, Examples(windows[: len(kept)], metadata[kept], targets[kept], validation[kept]), classes
-    )
-    record = {"recipe": asdict(job.recipe), "history": trained.history, "export_error": trained.export_error}
-    return Network(framing, graph=trained.graph, device=job.device), record | {"trained_on": trained.device}
+    return windows[: len(kept)], kept
+
+
+def target_paths(target: pd.DataFrame | None, most: int) -> tuple[str, ...]:
+    """The frames of another domain that training is to be adapted to."""
+    if target is None:
+        return ()
+    frames = image_table(target)
+    if not (paths := tuple(choose_views(frames["specimen"].drop_duplicates(), frames, most)["path"])):
+        raise InputError("`target` has no images.")
+    return paths
+
+
+def with_target(
+    network: Network, job: Job, like: Sample, features: np.ndarray, units: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The features and units that are familiar, with those of the images that the network was adapted to."""
+    if not job.target:
+        return features, units
+    values = network.run([like._replace(paths=(path,) * len(like.paths)) for path in job.target]).values
+    other = values[np.isfinite(values).all(axis=1), -features.shape[1] :]  # the metadata does not reach them
+    return np.vstack([features, other]), np.append(units, -1 - np.arange(len(other)))
 
 
 def training_summary(record: dict[str, Any]) -> dict[str, Any]:
     """Columns for `glance`."""
     history: pd.DataFrame = record["history"]
     best = int(history["epoch"][history["validation_loss"].idxmin()])
-    return record["recipe"] | {"best_epoch": best, **{name: record[name] for name in ("export_error", "trained_on")}}
+    return record["recipe"] | {
+        "best_epoch": best,
+        **{name: record[name] for name in ("n_target", "export_error", "trained_on")},
+    }

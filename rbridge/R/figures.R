@@ -21,7 +21,7 @@ bm_plotnine <- function() {
 #' @export
 print.bm_figure <- function(x, dpi = 200, ...) {
   inches <- grDevices::dev.size("in")
-  bytes <- call_python("render", list(figure = x, width = inches[[1]], height = inches[[2]], dpi = dpi))
+  bytes <- call_python("figure_bytes", list(figure = x, width = inches[[1]], height = inches[[2]], dpi = dpi))
   grid::grid.newpage()
   grid::grid.raster(png::readPNG(bytes, native = TRUE))
   invisible(x)
