@@ -4,6 +4,12 @@ from .errors import FitError as FitError
 from .errors import InputError as InputError
 from .io.sheets import read_table as read_table
 from .io.sheets import write_table as write_table
+from .pasture.features import measure_pasture as measure_pasture
+from .pasture.fitting import cross_validate_pasture as cross_validate_pasture
+from .pasture.fitting import fit_pasture as fit_pasture
+from .pasture.tables import read_pasture as read_pasture
+from .pasture.tables import write_submission as write_submission
+from .pasture.targets import pasture_metrics as pasture_metrics
 from .plots.domains import plot_domains as plot_domains
 from .plots.results import plot_confusion as plot_confusion
 from .plots.results import plot_groups as plot_groups

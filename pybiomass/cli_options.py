@@ -11,7 +11,7 @@ def _switch(help: str, on: bool = True) -> dict[str, Any]:
     return {"action": "store_true" if on else "store_false", "help": help}
 
 
-def _value(help: str, kind: type = str, **more: Any) -> dict[str, Any]:
+def _value(help: str, kind: Any = str, **more: Any) -> dict[str, Any]:
     return {"type": kind, "help": help, **more}
 
 
@@ -54,6 +54,31 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--method": _value("by default the table decides", choices=["ols", "mixed", "deep", "cnn"]),
     "classifier": _value("a classifier's file"),
     "network": _value("an ONNX file"),
+    "meshes": _value("a mesh, or a folder of them"),
+    "source": _value("the source domain's frames table"),
+    "target": _value("the target domain's frames table"),
+    "quadrats": _value("a table of quadrat photographs, long or wide"),
+    "pasture": _value("a pasture model's file", metavar="model"),
+    "--target": _value("another device's frames table, to adapt to by an MMD loss"),
+    "--mmd-weight": _value("the weight of that loss", float),
+    "--views": _value("views of each mesh", int),
+    "--image-side": _value("the images' side, in pixels", int, flag="--side"),
+    "--scale": _value("each mesh fills the image, or all have one scale", choices=["standard", "true"]),
+    "--px-per-unit": _value("that scale", float),
+    "--light": _value("a brightness, or 'varied'", lambda text: text if text == "varied" else float(text)),
+    "--backdrop": _value("a colour, or 'varied'", flag="--background"),
+    "--subset": _value("the share of the target's labels that the subset has", float),
+    "--test-share": _value("the share of the specimens that is set aside", float),
+    "--most": _value("how many frames are drawn at random", int),
+    "--folder": _value("where to draw the overlays"),
+    "--figure": _value("save the map as this PNG, SVG or PDF file"),
+    "--components": _value("the columns that add up to the total", nargs="+"),
+    "--classes": _value("the names of the masks' values, from 0", nargs="+"),
+    "--segmenter": _value("an ONNX file that gives masks"),
+    "--depth-model": _value("an ONNX file that gives depths"),
+    "--pasture-method": _value("a head on frozen features, or LoRA", choices=["frozen", "lora"], flag="--method"),
+    "--no-post-process": _switch("try no correction by differential evolution", False) | {"dest": "post_process"},
+    "--submission": _value("also write the competition's format to this file"),
     "--card": _value("its JSON card; by default the one beside it"),
     "--classifier": _value("a saved classifier, for the animals that have no taxon"),
     "--no-identify": _switch("leave the animals that have no taxon without one", False) | {"dest": "identify"},

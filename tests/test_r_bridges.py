@@ -14,6 +14,7 @@ import pytest
 from conftest import find_r, need
 
 import pybiomass as pb
+from pybiomass.pasture.model import PastureModel
 from pybiomass.workflow.linear import LinearModel
 
 RBRIDGE = Path(__file__).parents[1] / "rbridge"
@@ -114,7 +115,8 @@ def test_every_function_method_and_argument_has_an_r_counterpart(rscript):
         f"{name}.bm_model": getattr(LinearModel, name)
         for name in ("predict", "tidy", "glance", "augment", "vcov", "simulate")
     }
-    renamed = {"data": "newdata", "level": "conf.level"}
+    wanted |= {"predict.bm_classifier": pb.Classifier.predict, "predict.bm_pasture": PastureModel.predict}
+    renamed = {"frames": "newdata", "quadrats": "newdata", "data": "newdata", "level": "conf.level"}
     for name, function in wanted.items():
         for argument in inspect.signature(function).parameters.values():
             spellings = (

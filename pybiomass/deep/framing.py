@@ -32,11 +32,13 @@ class Framing:
     span_px: int | None = None  # the window's side in the image. Fixed, it keeps the scale; None fits it to each image.
     elastic: bool = False  # whether the input is only as large as the animal needs, at the scale that `span_px` sets
 
-    def window(self, path: str, stretched: bool = False) -> tuple[np.ndarray, bool] | None:
+    def window(self, path: str, stretched: bool = False, half: int | None = None) -> tuple[np.ndarray, bool] | None:
         """The (height, width, 3) uint8 input and whether it cuts the animal off; None if the file cannot be read."""
         if (image := read_image(path)) is None:
             return None
-        if stretched:
+        if half is not None:  # of the longer side
+            image = np.array_split(image, 2, int(image.shape[1] >= image.shape[0]))[half]
+        if stretched or half is not None:
             return _resized(image, [self.side, self.side]), False
         extent = np.array(image.shape[1::-1])
         centre, span = extent / 2, extent.max()

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,6 +35,10 @@ class Sample(NamedTuple):
     metadata: tuple[float, ...] = ()
     mirrored: bool = False
     stretched: bool = False  # whether the whole image is drawn out to a square
+    halves: tuple[int, ...] = ()  # which half of each image is shown, if not all of it
+
+    def windows(self, framing: Framing) -> list[tuple[np.ndarray, bool] | None]:
+        return [framing.window(path, self.stretched, half) for path, half in zip_longest(self.paths, self.halves)]
 
 
 class Outputs(NamedTuple):
@@ -83,7 +88,7 @@ class Network:
         """For each size of window: the network's inputs, which samples they are, and which of those are cut off."""
         sizes = defaultdict(list)
         for index, sample in enumerate(samples):
-            found = [seen for path in sample.paths if (seen := self.framing.window(path, sample.stretched))]
+            found = list(filter(None, sample.windows(self.framing)))
             if len(found) == len(sample.paths):
                 windows = [window[:, ::-1] if sample.mirrored else window for window, _ in found]
                 sizes[windows[0].shape].append((index, any(lost for _, lost in found), *windows))

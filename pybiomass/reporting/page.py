@@ -12,9 +12,12 @@ import pandas as pd
 
 from pybiomass.errors import FitError, InputError, check_columns
 from pybiomass.io.files import PathLike, as_path, atomic, check_not_input
+from pybiomass.pasture.model import PastureModel
 from pybiomass.reporting import sections
+from pybiomass.reporting.blocks import Section
 from pybiomass.reporting.identification import caveats, identification
 from pybiomass.reporting.methods import methods
+from pybiomass.reporting.pasture import pasture_sections
 from pybiomass.reporting.quality import IMAGE_FLAGS, quality
 from pybiomass.workflow.classifier import Classifier
 from pybiomass.workflow.evaluation import metrics
@@ -24,7 +27,7 @@ from pybiomass.workflow.totals import By, Samples, default_keys, totals
 
 
 def report(
-    model: Model,
+    model: Model | PastureModel,
     specimens: pd.DataFrame,
     path: PathLike,
     *,
@@ -40,9 +43,9 @@ def report(
     Parameters
     ----------
     model
-        Any mass model.
+        Any mass model, or a pasture model.
     specimens
-        The animals to estimate and sum.
+        The animals to estimate and sum, or the quadrats.
     path
         The file to write.
     frames
@@ -64,6 +67,30 @@ def report(
     """
     check_columns(specimens, [], "`specimens`")
     check_not_input([as_path(path)], samples)
+    notes = [notes] if isinstance(notes, str) else list(notes)
+    if isinstance(model, PastureModel):
+        parts = pasture_sections(model, specimens, notes)
+    else:
+        parts = _sections(model, specimens, frames, samples, by, classifier, notes)
+    template = jinja2.Environment(autoescape=True, trim_blocks=True).from_string(
+        (files(__package__) / "page.html").read_text("utf-8")
+    )
+    simulated = "notes" in specimens and specimens["notes"].isin(["simulated"]).any()
+    with atomic(path) as scratch:
+        page = template.render(title=title, sections=[part for part in parts if part.blocks], simulated=simulated)
+        scratch.write_text(page, "utf-8", errors="replace")
+    return as_path(path)
+
+
+def _sections(
+    model: Model,
+    specimens: pd.DataFrame,
+    frames: pd.DataFrame | None,
+    samples: Samples,
+    by: By,
+    classifier: Classifier | None,
+    notes: list[str],
+) -> list[Section]:
     if not isinstance(model, Model):
         raise InputError(f"`model` must be a mass model, not {type(model).__name__}.")
     if not isinstance(classifier, Classifier | None):
@@ -78,7 +105,7 @@ def report(
             if model.needs_frames
             else specimens
         )
-    notes, held_out, checks = [notes] if isinstance(notes, str) else list(notes), None, None
+    held_out, checks = None, None
     if model.glance()["n_obs"].iloc[0]:
         checks = model.diagnose()
         try:
@@ -101,11 +128,4 @@ def report(
         parts.append(sections.accuracy(model, held_out, scores))
     parts.append(identification(specimens, classifier))
     parts.append(methods(model, specimens, classifier, scores is not None, samples is not None))
-    template = jinja2.Environment(autoescape=True, trim_blocks=True).from_string(
-        (files(__package__) / "page.html").read_text("utf-8")
-    )
-    simulated = "notes" in specimens and specimens["notes"].isin(["simulated"]).any()
-    with atomic(path) as scratch:
-        page = template.render(title=title, sections=[part for part in parts if part.blocks], simulated=simulated)
-        scratch.write_text(page, "utf-8", errors="replace")
-    return as_path(path)
+    return parts

@@ -17,7 +17,11 @@ from pybiomass.training.recipe import Job, Recipe
 
 def trained_attention(network: Network, about: dict[str, Any], classes: int) -> Attention:
     recipe = Recipe("single", head_layers=about["head_layers"], side=about["side"])
-    net = Net(Job(recipe, about["encoder"], 0, "cpu", None, start=network.graph), classes, 0)
+    net = Net(
+        Job(recipe, about["encoder"], 0, "cpu", None, start=network.graph, classes=classes),
+        torch.zeros(0, 0),
+        torch.zeros(0),
+    )
     load_weights(net, network.graph)
     encoder = net.eval().encoders[0]
 

@@ -1,4 +1,4 @@
-"""The one training loop, for masses and for classes."""
+"""The one training loop, for masses, classes and pasture."""
 
 from __future__ import annotations
 
@@ -18,11 +18,11 @@ from pybiomass.parallel import progress_bar
 from pybiomass.training.augment import augmented
 from pybiomass.training.checkpoint import State, load_checkpoint, save_checkpoint
 from pybiomass.training.export import checked_export, load_weights
-from pybiomass.training.losses import CLASSES, mean_loss, mmd
+from pybiomass.training.losses import mmd
 from pybiomass.training.networks import Net
 from pybiomass.training.recipe import Job
 
-_WEIGHT_DECAY, _WARM_UP_STEPS = 0.01, 400
+_WEIGHT_DECAY = 0.01
 
 
 class Examples(NamedTuple):
@@ -40,14 +40,14 @@ class Trained(NamedTuple):
     device: str
 
 
-def train(job: Job, framing: Framing, examples: Examples, classes: int = 0) -> Trained:
+def train(job: Job, framing: Framing, examples: Examples, kind: Any = None) -> Trained:
     """AdamW on a cosine schedule. The epoch with the least validation loss is kept."""
     device = _device(job.device)
     with torch.random.fork_rng([0] if device == "cuda" else []):
         torch.manual_seed(job.seed)
-        net = Net(job, classes or 1, examples.metadata.shape[1])
-        trainer = _Trainer(net, job, framing, examples, CLASSES if classes else job.recipe.loss, device)
-        history = trainer.run()
+        rows = ~examples.validation
+        net = (kind or Net)(job, torch.from_numpy(examples.metadata[rows]), torch.from_numpy(examples.targets[rows]))
+        history = _Trainer(net, job, framing, examples, device).run()
     probe = np.flatnonzero(examples.validation)[[0, -1]]
     views = [framing.normalised(view) for view in examples.windows[probe].swapaxes(0, 1)]
     inputs = dict(zip(["images", "second_view"], views, strict=False))
@@ -64,52 +64,26 @@ def _device(asked: str) -> str:
 
 
 class _Trainer:
-    def __init__(self, net: Net, job: Job, framing: Framing, examples: Examples, loss: str, device: str) -> None:
-        self.net, self.job, self.framing, self.examples, self.loss, self.device = (
-            net,
-            job,
-            framing,
-            examples,
-            loss,
-            device,
-        )
+    def __init__(self, net: Any, job: Job, framing: Framing, examples: Examples, device: str) -> None:
+        self.net, self.job, self.framing, self.examples, self.device = net, job, framing, examples, device
         self.rows = np.flatnonzero(~examples.validation)
         # bfloat16 is far quicker where the hardware has it, and far slower where it is emulated.
         native = torch.cuda.is_bf16_supported(False) if device == "cuda" else torch.cpu._is_avx512_bf16_supported()
         self.low_precision = bool(native)
-        if job.start is None:
-            self._warm_up()
-        else:
+        if job.start is not None:
             load_weights(net, job.start)
         net.to(device, memory_format=torch.channels_last)
-        for frozen in filter(None, [net.encoders, net.metadata] * job.recipe.freeze):
+        for frozen in filter(None, [net.encoders, net.metadata] if job.recipe.freeze else []):
             frozen.requires_grad_(False)
         moving = [parameter for parameter in net.parameters() if parameter.requires_grad]
         self.optimiser = torch.optim.AdamW(moving, job.recipe.learning_rate, weight_decay=_WEIGHT_DECAY, fused=True)
-
-    def _warm_up(self) -> None:
-        """Set the scales, and fit the head to the metadata alone. In a short run the images would drown it out."""
-        net, metadata, targets = self.net, *(torch.from_numpy(part[self.rows]) for part in self.examples[1:3])
-        if self.loss != CLASSES:
-            net.target_centre[:], net.target_scale[:] = targets.median(), targets.std()
-        if net.metadata is None:
-            return
-        spread = metadata.std(0)
-        net.metadata_centre[:], net.metadata_scale[:] = metadata.mean(0), spread.where(spread > 1e-4, 1)
-        optimiser = torch.optim.Adam([*net.metadata.parameters(), *net.head.parameters()], fused=True)
-        for step in range(_WARM_UP_STEPS):
-            optimiser.param_groups[0]["lr"] = 0.01 * (1 - step / _WARM_UP_STEPS)
-            rows = torch.randint(len(targets), (64,))
-            optimiser.zero_grad()
-            mean_loss(self.loss, net.finish(torch.zeros(64, net.width), metadata[rows]), targets[rows]).backward()
-            optimiser.step()
 
     def _checkpoint(self) -> Path | None:
         """Its name depends on all that the run does, so that a run never resumes from another's state."""
         if self.job.checkpoint is None:
             return None
         job, digest = self.job, hashlib.sha256()
-        settings = repr((asdict(job.recipe), job.encoder, job.seed, self.framing, self.loss)).encode()
+        settings = repr((asdict(job.recipe), job.encoder, job.seed, self.framing, job.classes)).encode()
         parts: list[Any] = [settings, job.start or b"", *map(np.ascontiguousarray, self.examples)]
         for part in parts:
             digest.update(part)
@@ -170,6 +144,6 @@ class _Trainer:
         with torch.autocast(self.device, torch.bfloat16, enabled=self.low_precision):
             features = self.net.features(views).float()
         own, other = features[: len(rows)], features[len(rows) :]
-        loss = mean_loss(self.loss, self.net.finish(own, metadata), targets)
+        loss = self.net.loss(self.net.finish(own, metadata), targets)
         # The domains are drawn together only as the features come to mean something.
         return loss + self.job.recipe.mmd_weight * np.tanh(5 * done).item() * mmd(own, other) if len(other) else loss

@@ -62,6 +62,8 @@ class Job:
     checkpoint: PathLike | None = None  # a folder
     start: bytes | None = None  # the graph of a model to fine-tune
     target: tuple[str, ...] = ()  # unlabelled images of the domain to adapt to
+    classes: int = 0  # of a classifier
+    robust_outputs: tuple[bool, ...] = ()  # which of a pasture model's components take Huber's loss
 
     def __post_init__(self) -> None:
         if self.checkpoint is not None and as_path(self.checkpoint, "checkpoint").is_file():

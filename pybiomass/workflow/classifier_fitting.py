@@ -160,7 +160,8 @@ def _trained(blank: Classifier, animals: pd.DataFrame, frames: pd.DataFrame, job
     aside, chosen = validation_rows(job, units, truth), blank.views_of(animals["specimen"], frames)
     aside &= np.isin(truth, truth[~aside])  # a taxon's only specimen is trained on
     owner, samples = chosen["owner"], views.plain_samples(chosen)
-    network, record = train_network(job, blank.network.framing, samples, truth[owner], aside[owner], len(blank.classes))
+    job = replace(job, classes=len(blank.classes))
+    network, record = train_network(job, blank.network.framing, samples, truth[owner], aside[owner])
     summary = {name: value for name, value in training_summary(record).items() if name not in ("network", "loss")}
     model = replace(blank, network=network, about=blank.about | summary)
     part, values = outputs_of(model, animals, frames)

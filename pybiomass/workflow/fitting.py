@@ -21,14 +21,15 @@ from pybiomass.workflow.specimen_model import SpecimenModel
 
 # The class for each kind of model file, imported only when such a file is opened.
 _KINDS = {
-    "formula": ("formula_model", "FormulaModel"),
-    "specimens": ("specimen_model", "SpecimenModel"),
-    "equations": ("equations", "EquationModel"),
-    "deep": ("deep_model", "DeepModel"),
-    "cnn": ("cnn_model", "CnnModel"),
-    "onnx": ("own_network", "OnnxModel"),
-    "recalibrated": ("recalibration", "Recalibrated"),
-    "classifier": ("classifier", "Classifier"),
+    "formula": ("workflow.formula_model", "FormulaModel"),
+    "specimens": ("workflow.specimen_model", "SpecimenModel"),
+    "equations": ("workflow.equations", "EquationModel"),
+    "deep": ("workflow.deep_model", "DeepModel"),
+    "cnn": ("workflow.cnn_model", "CnnModel"),
+    "onnx": ("workflow.own_network", "OnnxModel"),
+    "recalibrated": ("workflow.recalibration", "Recalibrated"),
+    "classifier": ("workflow.classifier", "Classifier"),
+    "pasture": ("pasture.model", "PastureModel"),
 }
 IMAGE_METHODS = ("deep", "cnn")
 
@@ -190,7 +191,7 @@ def opened(given: Any, device: str = "auto", weights: PathLike | None = None) ->
 
 def restored(state: dict[str, Any]) -> Any:
     module, class_name = _KINDS[state["kind"]]
-    return getattr(import_module(f"pybiomass.workflow.{module}"), class_name).restore(state)
+    return getattr(import_module(f"pybiomass.{module}"), class_name).restore(state)
 
 
 def from_bytes(data: bytes, name: str = "The saved model") -> Stored:

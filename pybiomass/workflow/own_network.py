@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pybiomass.deep.framing import Framing
+from pybiomass.deep.cards import card_classes, open_network
 from pybiomass.deep.network import Network
-from pybiomass.errors import InputError, check_between, check_choice, check_columns, listed, whole_number
+from pybiomass.errors import InputError, check_between, check_choice, check_columns, whole_number
 from pybiomass.io.files import PathLike, existing
 from pybiomass.io.weights import MG_PER_UNIT
 from pybiomass.stats.forecast import Forecast, stated_forecast
@@ -21,7 +20,6 @@ from pybiomass.workflow.image_model import distinct_specimens
 from pybiomass.workflow.model import GivenModel, Stored, find_conditions
 
 _LOG_UNITS = {"log": 1.0, "log10": np.log(10), "linear": 1.0}
-_COMMON = {"task", "input", "source", "licence"}
 _FIELDS = {"regressor": {"output", "unit", "residual_sd", "mass_type"}, "classifier": {"output", "classes"}}
 
 
@@ -51,19 +49,12 @@ def from_onnx(
     A mass model or a classifier. Nothing is known of its accuracy on your animals until you check it.
     """
     file, max_frames = existing(path), whole_number("max_frames", max_frames, 1)
-    card = card if isinstance(card, dict) else _read_card(card or file.with_suffix(".json"))
-    check_choice("task", card.get("task"), _FIELDS)
-    if unknown := set(card) - _COMMON - _FIELDS[card["task"]]:
-        raise InputError(f"A {card['task']}'s card has no field {listed(sorted(unknown))}.")
-    network = Network(_framing(card.get("input")), graph=file.read_bytes(), device=device)
-    network.check_input()
-    classes = [str(name) for name in np.atleast_1d(card.get("classes", []))]
-    if card["task"] == "classifier" and (len(set(classes)) < max(len(classes), 2)):
-        raise InputError("The card's `classes` must list two or more distinct names, in the order of the outputs.")
+    network, card = open_network(file, card, _FIELDS, device)
+    classes = card_classes(card) if card["task"] == "classifier" else []
     blank = np.zeros((1, 3, network.framing.side, network.framing.side), np.float32)
     if (width := network.session.run(dict.fromkeys(network.session.inputs, blank)).shape[1]) != (len(classes) or 1):
         raise InputError(f"'{file}' gives {width} values for an image, but its card calls for {len(classes) or 1}.")
-    if classes and card["task"] == "classifier":
+    if classes:
         check_choice("output", card.get("output"), ["logits", "probabilities"])
         about = {"method": "onnx", "encoder": file.name, "n_obs": 0}
         return Classifier(network, classes, "sum", max_frames, about, probabilities=card["output"] == "probabilities")
@@ -73,29 +64,6 @@ def from_onnx(
     settings = {name: card.get(name) for name in ("output", "unit", "residual_sd")}
     conditions = find_conditions(pd.DataFrame(), card.get("mass_type"), None)
     return OnnxModel(network, settings | {"name": file.name, "max_frames": max_frames}, conditions)
-
-
-def _read_card(path: PathLike) -> dict[str, Any]:
-    try:
-        return dict(json.loads(existing(path, "card").read_bytes()))
-    except (ValueError, TypeError) as error:
-        raise InputError(f"The card '{path}' cannot be read as a JSON object: {error}") from error
-
-
-def _framing(given: Any) -> Framing:
-    try:
-        mean, std = (np.broadcast_to(np.array(given[name], float), 3).tolist() for name in ("mean", "std"))
-        side, span, unknown = given["side"], given.get("span_px"), set(given) - {"side", "mean", "std", "span_px"}
-    except (LookupError, TypeError, ValueError) as error:
-        raise InputError("The card's `input` needs `side`, and a `mean` and `std` for each colour.") from error
-    if unknown or not (min(std) > 0 and np.isfinite([mean, std]).all()):
-        raise InputError(
-            f"The card's `input` has {f'no field {listed(unknown)}' if unknown else 'a `std` that is not positive'}."
-        )
-    check_between("side", side, 0, 4097)
-    return Framing(
-        whole_number("side", side, 1), mean, std, False, None if span is None else whole_number("span_px", span, 1)
-    )
 
 
 class OnnxModel(GivenModel):

@@ -38,9 +38,12 @@ def validation_rows(job: Job, units: np.ndarray, strata: np.ndarray) -> np.ndarr
 
 
 def train_network(
-    job: Job, framing: Framing, samples: list[Sample], targets: np.ndarray, validation: np.ndarray, classes: int = 0
+    job: Job, framing: Framing, samples: list[Sample], targets: np.ndarray, validation: np.ndarray, kind: Any = None
 ) -> tuple[Network, dict[str, Any]]:
-    """The network, and a record of its training. `targets` and `validation` have an entry for each sample."""
+    """The network, and a record of its training. `targets` and `validation` have an entry for each sample.
+
+    `kind` makes the network, if it is not the main paper's.
+    """
     from pybiomass.training.loop import Examples, train
 
     windows, kept = _windows(framing, samples)
@@ -51,7 +54,7 @@ def train_network(
     if job.target and len(unlabelled) < 2:
         raise FitError("Too few rows: the images of `target` cannot be read, or do not fit the window.")
     examples = Examples(windows, metadata[kept], targets[kept], validation[kept], unlabelled)
-    trained = train(job, framing, examples, classes)
+    trained = train(job, framing, examples, kind)
     record = {
         "recipe": asdict(job.recipe),
         "history": trained.history,
@@ -66,7 +69,7 @@ def _windows(framing: Framing, samples: list[Sample]) -> tuple[np.ndarray, list[
     windows = np.empty((len(samples), len(samples[0].paths), framing.side, framing.side, 3), np.uint8)
     kept: list[int] = []
     with single_threaded_opencv(), progress_bar("Reading", len(samples), "frames") as bar:
-        for index, found in enumerate(map_threads(lambda sample: list(map(framing.window, sample.paths)), samples)):
+        for index, found in enumerate(map_threads(lambda sample: sample.windows(framing), samples)):
             if len(whole := [seen[0] for seen in found if seen and not seen[1]]) == len(found):
                 windows[len(kept)] = whole
                 kept.append(index)

@@ -22,12 +22,12 @@ predict.bm_classifier <- function(object, newdata, ...) {
 
 #' @rdname bm_classifier
 #' @export
-tidy.bm_classifier <- function(x, ...) {
+tidy.bm_stored <- function(x, ...) {
   call_method(x, "tidy")
 }
 
 #' @rdname bm_classifier
 #' @export
-glance.bm_classifier <- function(x, ...) {
+glance.bm_stored <- function(x, ...) {
   as_broom(call_method(x, "glance"))
 }

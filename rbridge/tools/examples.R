@@ -163,3 +163,60 @@ head(bm_rank_frames(head(frames, 60))[c("specimen", "path", "oddness")])
 card <- list(task = "regressor", output = "log", unit = "mg",
              input = list(side = 224, mean = 0.5, std = 0.25))
 if (file.exists("my-network.onnx")) bm_from_onnx("my-network.onnx", card)
+
+## render
+# This needs bm_use(render = TRUE), and your own meshes.
+if (dir.exists("meshes")) head(bm_render("meshes", tempfile(), views = 12))
+
+## recalibrate
+specimens <- bm_example()$specimens
+closer <- transform(specimens, area_px = 1.5 * area_px)
+bm_recalibrate(bm_fit(specimens), head(closer, 12))
+
+## adapt
+frames <- bm_example(30, images = TRUE)$frames
+classifier <- bm_fit_classifier(frames, encoder = "resnet18", max_frames = 2)
+# In real use these frames are another device's.
+glance(bm_adapt(classifier, frames[c("specimen", "path")]))
+
+## compare_regimes
+frames <- bm_example(30, images = TRUE)$frames
+cameras <- split(frames, frames$camera)
+bm_compare_regimes(cameras[[1]], cameras[[2]], subset = 0.5, repeats = 1, encoder = "resnet18", max_frames = 1)
+
+## embed_domains
+frames <- bm_example(30, images = TRUE)$frames
+cameras <- split(frames, frames$camera)
+classifier <- bm_fit_classifier(cameras[[1]], encoder = "resnet18", max_frames = 1)
+head(bm_embed_domains(classifier, cameras[[1]], cameras[[2]], most = 20))
+
+## silhouettes
+bm_silhouettes(data.frame(domain = rep(c("a", "b"), each = 4), taxon = c("p", "q"), x = c(0, 5), y = 1:8 / 8))
+
+## plot_domains
+bm_plot_domains(data.frame(domain = rep(c("a", "b"), each = 4), taxon = c("p", "q"), x = c(0, 5), y = 1:8 / 8))
+
+## grad_cam
+frames <- bm_example(30, images = TRUE)$frames
+bm_grad_cam(bm_fit_classifier(frames, encoder = "resnet18", max_frames = 2), frames, tempfile(), most = 3)
+
+## read_pasture
+png::writePNG(array(0.5, c(20, 40, 3)), path <- tempfile(fileext = ".png"))
+bm_read_pasture(data.frame(path = path, green_g = 31, dead_g = 12, total_g = 43))
+
+## measure_pasture
+png::writePNG(array(rep(c(0.2, 0.6, 0.1), each = 800), c(20, 40, 3)), path <- tempfile(fileext = ".png"))
+bm_measure_pasture(data.frame(path = path))
+
+## fit_pasture
+bm_fit_pasture(bm_example_pasture())
+
+## cross_validate_pasture
+head(bm_cross_validate_pasture(bm_example_pasture(), post_process = FALSE))
+
+## pasture_metrics
+bm_pasture_metrics(bm_cross_validate_pasture(bm_example_pasture(), post_process = FALSE))
+
+## write_submission
+quadrats <- bm_example_pasture()
+bm_write_submission(predict(bm_fit_pasture(quadrats), quadrats), tempfile(fileext = ".csv"))

@@ -19,7 +19,7 @@ from pybiomass.r.reticulate import in_r_terms
 PACKAGE = Path(__file__).parents[1]
 WRITTEN_BY_HAND = {"compare_models"}
 AFTERWARDS = {"biomass_matrix": "with_row_names"}
-INVISIBLE = {"write_table", "save_figure", "report", "draw_overlays", "run", "demo", "simulate"}
+INVISIBLE = {"write_table", "save_figure", "report", "draw_overlays", "run", "demo", "simulate", "write_submission"}
 HEADER = "# Written by tools/generate.py from the Python package. Change it there.\n"
 
 
@@ -88,7 +88,9 @@ def generated() -> dict[Path, str]:
     files: dict[Path, str] = defaultdict(lambda: HEADER)
     for name, function in public_functions().items():
         if name not in WRITTEN_BY_HAND:
-            path = PACKAGE / "R" / f"api-{function.__module__.rpartition('.')[2]}.R"
+            path = (
+                PACKAGE / "R" / f"api-{function.__module__.split('.')[1 if 'pasture' in function.__module__ else 2]}.R"
+            )
             files[path] += f"\n{help_page(name, function, examples[name].strip())}\n{r_function(name, function)}\n"
     return dict(files)
 

@@ -1,0 +1,1 @@
+"""The dry matter of a pasture quadrat, by component, from one photograph."""
