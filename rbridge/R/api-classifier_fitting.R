@@ -12,7 +12,8 @@
 #' @param combine How a specimen's frames decide: "sum" of their scores, or majority "vote".
 #' @param max_frames,split,seed,device,weights As for [bm_fit()].
 #' @param ... For "cnn": `augmentation`, `head_layers`, `side`, `epochs`, `batch_size`, `learning_rate`,
-#'   `validation_share`, `pretrained`, `freeze` and `checkpoint`, as for [bm_fit()].
+#'   `validation_share`, `pretrained`, `start_from`, `freeze`, `checkpoint`, `target` and `mmd_weight`, as for
+#'   [bm_fit()].
 #' @return A classifier, with `predict`, `tidy`, `glance` and `save`.
 #' @examples
 #' frames <- bm_example(30, images = TRUE)$frames

@@ -32,7 +32,8 @@
 #'   "l2" or "percentage". `augmentation`: "flips", "rotation", "photometric" or "none". `head_layers`: 1 or 2. `side`
 #'   (128), `epochs` (30), `batch_size` (32), `learning_rate` (0.0003), `validation_share` (0.2) and `pretrained`.
 #'   `start_from`: a model, or its file, to fine-tune; `freeze` trains only the head. `checkpoint`: a folder, from which
-#'   the same call resumes after an interruption.
+#'   the same call resumes after an interruption. `target`: a frames table from another device, whose features are drawn
+#'   towards these by an MMD loss of weight `mmd_weight` (1).
 #' @return A model. A fit that fails is an error; a singular one is usable, and `glance()` says that it is singular.
 #' @examples
 #' specimens <- bm_example()$specimens

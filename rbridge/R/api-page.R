@@ -2,8 +2,8 @@
 
 #' Write a self-contained HTML report: the totals, how far to trust them, the model's checks, and the methods
 #'
-#' @param model Any mass model.
-#' @param specimens The animals to estimate and sum.
+#' @param model Any mass model, or a pasture model.
+#' @param specimens The animals to estimate and sum, or the quadrats.
 #' @param path The file to write.
 #' @param frames The frames table. It adds pictures of the flagged animals, and image models need it.
 #' @param samples A sample sheet, as for [bm_totals()].

@@ -3,15 +3,15 @@
 \name{bm_classifier}
 \alias{bm_classifier}
 \alias{predict.bm_classifier}
-\alias{tidy.bm_classifier}
-\alias{glance.bm_classifier}
+\alias{tidy.bm_stored}
+\alias{glance.bm_stored}
 \title{Use a classifier}
 \usage{
 \method{predict}{bm_classifier}(object, newdata, ...)
 
-\method{tidy}{bm_classifier}(x, ...)
+\method{tidy}{bm_stored}(x, ...)
 
-\method{glance}{bm_classifier}(x, ...)
+\method{glance}{bm_stored}(x, ...)
 }
 \arguments{
 \item{object, x}{A classifier from \code{\link[=bm_fit_classifier]{bm_fit_classifier()}}, \code{\link[=bm_from_onnx]{bm_from_onnx()}} or \code{\link[=bm_load]{bm_load()}}.}

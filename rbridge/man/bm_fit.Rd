@@ -72,7 +72,8 @@ downloaded from Hugging Face, once.}
 "l2" or "percentage". \code{augmentation}: "flips", "rotation", "photometric" or "none". \code{head_layers}: 1 or 2. \code{side}
 (128), \code{epochs} (30), \code{batch_size} (32), \code{learning_rate} (0.0003), \code{validation_share} (0.2) and \code{pretrained}.
 \code{start_from}: a model, or its file, to fine-tune; \code{freeze} trains only the head. \code{checkpoint}: a folder, from which
-the same call resumes after an interruption.}
+the same call resumes after an interruption. \code{target}: a frames table from another device, whose features are drawn
+towards these by an MMD loss of weight \code{mmd_weight} (1).}
 }
 \value{
 A model. A fit that fails is an error; a singular one is usable, and \code{glance()} says that it is singular.

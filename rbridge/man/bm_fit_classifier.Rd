@@ -35,7 +35,8 @@ networks, "efficientnet_b0" by default.}
 \item{max_frames, split, seed, device, weights}{As for \code{\link[=bm_fit]{bm_fit()}}.}
 
 \item{...}{For "cnn": \code{augmentation}, \code{head_layers}, \code{side}, \code{epochs}, \code{batch_size}, \code{learning_rate},
-\code{validation_share}, \code{pretrained}, \code{freeze} and \code{checkpoint}, as for \code{\link[=bm_fit]{bm_fit()}}.}
+\code{validation_share}, \code{pretrained}, \code{start_from}, \code{freeze}, \code{checkpoint}, \code{target} and \code{mmd_weight}, as for
+\code{\link[=bm_fit]{bm_fit()}}.}
 }
 \value{
 A classifier, with \code{predict}, \code{tidy}, \code{glance} and \code{save}.

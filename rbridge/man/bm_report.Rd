@@ -17,9 +17,9 @@ bm_report(
 )
 }
 \arguments{
-\item{model}{Any mass model.}
+\item{model}{Any mass model, or a pasture model.}
 
-\item{specimens}{The animals to estimate and sum.}
+\item{specimens}{The animals to estimate and sum, or the quadrats.}
 
 \item{path}{The file to write.}
 
