@@ -93,7 +93,7 @@ def test_lora(sward, tmp_path):
 
 @pytest.mark.parametrize("through", ["networks", "files"])
 def test_a_scene_of_known_geometry(tmp_path, through):
-    """Soil 100 from the camera; grass 10 high on a quarter of it, and 30 high on an eighth; clover 5 high on an eighth."""
+    """Soil 100 away; grass 10 high on a quarter of it, and 30 high on an eighth; clover 5 high on an eighth."""
     mask = np.repeat([0, 1, 1, 2], [16, 8, 4, 4])[None].repeat(32, 0).astype(np.uint8)
     depth = np.repeat([100, 90, 70, 95], [16, 8, 4, 4])[None].repeat(32, 0).astype(np.uint16)
     classes, table = ["soil", "grass", "clover"], pd.DataFrame({"path": [str(tmp_path / "scene.png")]})

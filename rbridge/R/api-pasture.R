@@ -9,8 +9,8 @@
 #' @examples
 #' head(bm_cross_validate_pasture(bm_example_pasture(), post_process = FALSE))
 #' @export
-bm_cross_validate_pasture <- function(quadrats, components = NULL, folds = 5, seed = 0, split = NULL, level = 0.95, ...)
-                                      {
+bm_cross_validate_pasture <- function(quadrats, components = NULL, folds = 5, seed = 0, split = NULL, level = 0.95,
+                                      ...) {
   forward("cross_validate_pasture")
 }
 

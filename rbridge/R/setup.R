@@ -42,7 +42,8 @@ python_source <- function(about = utils::packageDescription("pybiomass"), chosen
   }
   if (is.null(chosen) && !is.null(url) && !identical(about$RemoteType, "local") && !is.null(about$RemoteSha)) {
     url <- sub("^([^/@:]+@[^/:]+):", "ssh://\\1/", url)
-    return(sprintf("git+%s@%s", if (dir.exists(url)) file_url(url) else url, about$RemoteSha))
+    url <- sub("^file:///", "file://localhost/", if (dir.exists(url)) file_url(url) else url) # older pips need a host
+    return(sprintf("git+%s@%s", url, about$RemoteSha))
   }
   local <- c(url, sub("^local::", "", about$RemotePkgRef))
   clones <- Filter(is_clone, c(chosen, local, dirname(as.character(local)), installed_from))

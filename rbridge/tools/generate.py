@@ -70,7 +70,7 @@ def r_function(name: str, function: Callable[..., Any]) -> str:
     ]
     start = f"bm_{name} <- function("
     head = textwrap.fill(
-        f"{', '.join(arguments)}) {{",
+        f"{', '.join(arguments)})\0{{",
         120,
         initial_indent=start,
         subsequent_indent=" " * len(start),
