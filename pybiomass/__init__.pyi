@@ -4,6 +4,7 @@ from .errors import FitError as FitError
 from .errors import InputError as InputError
 from .io.sheets import read_table as read_table
 from .io.sheets import write_table as write_table
+from .jobs import configure as configure
 from .pasture.features import measure_pasture as measure_pasture
 from .pasture.fitting import cross_validate_pasture as cross_validate_pasture
 from .pasture.fitting import fit_pasture as fit_pasture

@@ -72,11 +72,16 @@ def _execute(command: str, to: str | None = None, **given: Any) -> None:
         if path and command != "run"
     ]
     check_not_input(written, *(given.get(name) for name in _INPUTS.split()))
+    where = {name: given.pop(name, None) for name in ("cache", "scheduler")}
     if command not in ("run", "equations"):
         given = _opened(command, given)
     if command == "measure" and to:
         given["beside"] = str(Path(to).parent)
-    if (table := COMMANDS[command][2](**given)) is None:
+    from pybiomass.jobs import configured
+
+    with configured(where["cache"], where["scheduler"]):
+        table = COMMANDS[command][2](**given)
+    if table is None:
         return
     if to:
         pb.write_table(table, to)

@@ -12,7 +12,7 @@ pb: Any = pybiomass
 
 
 _SHEET = "--unit --mass-column --specimen-column --decimal --worksheet"
-_DEVICE = "--device --weights"
+_DEVICE = "--device --weights --cache --scheduler"
 _IMAGES = (
     f"--encoder --max-frames --split --seed {_DEVICE} --augmentation --head-layers --side --epochs --batch-size "
     "--learning-rate --validation-share --no-pretrained --freeze --checkpoint"
@@ -101,7 +101,8 @@ COMMANDS: dict[str, tuple[str, str, Callable[..., Any]]] = {
     ),
     "measure": (
         "measure every frame from its pixels",
-        "export --to --overlays --px-per-mm --specimen-from --min-area-px --rival-share --area-tolerance --workers",
+        "export --to --overlays --px-per-mm --specimen-from --min-area-px --rival-share --area-tolerance --workers "
+        "--cache --scheduler",
         _measure,
     ),
     "read-frames": (

@@ -79,6 +79,8 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--pasture-method": _value("a head on frozen features, or LoRA", choices=["frozen", "lora"], flag="--method"),
     "--no-post-process": _switch("try no correction by differential evolution", False) | {"dest": "post_process"},
     "--submission": _value("also write the competition's format to this file"),
+    "--cache": _value("a folder that keeps the work on images, so that it resumes"),
+    "--scheduler": _value("the address of a Dask scheduler to do the work on images"),
     "--card": _value("its JSON card; by default the one beside it"),
     "--classifier": _value("a saved classifier, for the animals that have no taxon"),
     "--no-identify": _switch("leave the animals that have no taxon without one", False) | {"dest": "identify"},

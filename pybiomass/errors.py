@@ -5,8 +5,10 @@ from __future__ import annotations
 import difflib
 import math
 import numbers
+import os
 import warnings
 from collections.abc import Collection, Iterable
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -31,6 +33,19 @@ class DataWarning(UserWarning):
 
 def warn(message: str) -> None:
     warnings.warn(message, DataWarning, stacklevel=3)
+
+
+def optional(module: str, extra: str) -> Any:
+    """A module that comes with one of the extras."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read once, at ONNX Runtime's import
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise BiomassError(
+            f"This needs {module.partition('.')[0]}, from pybiomass's '{extra}' extra. In a clone, "
+            f'run pip install ".[{extra}]"; '
+            f"in R, call bm_use({'' if extra in ('cpu', 'gpu') else extra + ' = TRUE'}) before anything else. ({error})"
+        ) from error
 
 
 def listed(names: Iterable[Any], most: int = 8) -> str:

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
@@ -38,20 +38,26 @@ def progress_bar(label: str, total: int, unit: str) -> Any:
     return tqdm(desc=label, total=total, unit=f" {unit}", delay=1, disable=None if show is None else not show)
 
 
-def map_threads(work: Callable[[Item], Result], items: Iterable[Item], workers: int | None = None) -> Iterator[Result]:
+def map_threads(
+    work: Callable[[Item], Result], items: Iterable[Item], workers: int | None = None
+) -> Generator[Result, None, None]:
     """Yield `work(item)` in order. Few items are in flight at once, so memory is bounded and an interrupt is quick."""
-    count = worker_count(workers)
-    pending: deque[Future[Result]] = deque()
-    pool = ThreadPoolExecutor(count)
+    pool = ThreadPoolExecutor(count := worker_count(workers))
     try:
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) > 2 * count:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        yield from in_order(lambda item: pool.submit(work, item), items, 2 * count)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def in_order(submit: Callable[[Item], Any], items: Iterable[Item], ahead: int) -> Generator[Any, None, None]:
+    """Yield the result of each item's future, with at most `ahead` others submitted."""
+    pending: deque[Any] = deque()
+    for item in items:
+        pending.append(submit(item))
+        if len(pending) > ahead:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
 
 
 def single_threaded_blas() -> Any:

@@ -9,7 +9,8 @@ import numpy as np
 from pybiomass.deep.network import Network
 from pybiomass.deep.pretrained import encoder_graph
 from pybiomass.deep.ridge import Head
-from pybiomass.deep.runtime import Session, optional
+from pybiomass.deep.runtime import Session
+from pybiomass.errors import optional
 
 # From one normalised image: the best class, and that class's map at each depth.
 Attention = Callable[[np.ndarray], tuple[int, list[np.ndarray]]]

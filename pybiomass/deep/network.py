@@ -6,10 +6,10 @@ import hashlib
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property, partial
 from itertools import zip_longest
-from pathlib import Path
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,14 +17,15 @@ from cachetools import LRUCache
 
 from pybiomass.deep.framing import Framing
 from pybiomass.deep.pretrained import encoder_graph, read_card
-from pybiomass.deep.runtime import Session, open_session
+from pybiomass.deep.runtime import CPU, Session, open_session
 from pybiomass.errors import InputError
 from pybiomass.imaging.pixels import single_threaded_opencv
+from pybiomass.io.cache import result_key
 from pybiomass.io.files import PathLike
-from pybiomass.parallel import map_threads, progress_bar
+from pybiomass.jobs import elsewhere, for_each
 
 # Estimates, totals and the report each ask for the same outputs, as does every fold of a cross-validation.
-REMEMBERED: LRUCache[Any, tuple[np.ndarray, bool]] = LRUCache(400_000_000, lambda entry: entry[0].nbytes + 500)
+REMEMBERED: LRUCache[Any, bytes] = LRUCache(400_000_000, lambda entry: len(entry) + 300)
 _LOCK = threading.Lock()
 
 
@@ -101,31 +102,30 @@ class Network:
 
     def run(self, samples: Sequence[Sample]) -> Outputs:
         """Each thread decodes a batch and runs it, so that neither the cores nor a GPU wait for the other."""
-        session, identity, step = self.session, self._identity, self.session.batch_size
-
-        def run_batch(start: int) -> list[tuple[np.ndarray, bool] | None]:
-            batch = samples[start : start + step]
-            keys = [(identity, sample, *map(_version, sample.paths)) for sample in batch]
-            with _LOCK:
-                found = [REMEMBERED.get(key) for key in keys]
-            new = [index for index, entry in enumerate(found) if entry is None]
-            for inputs, kept, cut in self.batches([batch[index] for index in new]):
-                for index, values, lost in zip(kept, session.run(inputs), cut, strict=True):
-                    with _LOCK:
-                        found[new[index]] = REMEMBERED[keys[new[index]]] = (values.copy(), lost)
-            return found
-
-        entries: list[tuple[np.ndarray, bool] | None] = []
-        with single_threaded_opencv(), progress_bar("Running the network", len(samples), "frames") as bar:
-            for found in map_threads(run_batch, range(0, len(samples), step), session.threads):
-                entries += found
-                bar.update(len(found))
-        width = next((len(entry[0]) for entry in entries if entry), 0)
-        values = np.full((len(samples), width), np.nan, np.float32)
-        for row, entry in enumerate(entries):
-            if entry:
-                values[row] = entry[0]
-        return Outputs(values, np.array([bool(entry and entry[1]) for entry in entries], bool))
+        session, identity = self.session, repr(self._identity)
+        keys = [result_key(f"{identity} {sample}", sample.paths) for sample in samples]
+        with _LOCK:
+            found = [REMEMBERED.get(key) for key in keys]
+        new = [index for index, entry in enumerate(found) if entry is None]
+        # A copy with no session can be sent to a cluster, and must run there on what it would run on here.
+        work = partial(
+            _run_batch, replace(self, device="cpu" if session.provider == CPU else "cuda") if elsewhere() else self
+        )
+        options: dict[str, Any] = {
+            "label": "Running the network",
+            "batch": session.batch_size,
+            "workers": session.threads,
+        }
+        with single_threaded_opencv():
+            results = for_each(work, [samples[index] for index in new], attrgetter("paths"), identity, **options)
+        with _LOCK:
+            for index, result in zip(new, results, strict=True):
+                if result and keys[index]:
+                    found[index] = REMEMBERED[keys[index]] = result
+        nothing = np.full(max(map(len, filter(None, found)), default=4) // 4, np.nan, np.float32).tobytes()
+        values = np.frombuffer(bytearray().join(entry or nothing for entry in found), np.float32)
+        values = values.reshape(len(samples), len(nothing) // 4)
+        return Outputs(values[:, 1:], values[:, 0] == 1)
 
     def check_input(self) -> None:
         """Refuse a graph that does not take one batch of images of the framing's size."""
@@ -138,10 +138,10 @@ class Network:
             )
 
 
-def _version(path: str) -> tuple[int, ...]:
-    """What changes when a file does."""
-    try:
-        found = Path(path).stat()
-    except (OSError, ValueError):
-        return ()
-    return found.st_size, found.st_mtime_ns, found.st_ctime_ns, found.st_ino
+def _run_batch(network: Network, samples: list[Sample]) -> list[bytes | None]:
+    """For each sample, as float32: whether it was cut off, and the outputs."""
+    found: list[bytes | None] = [None] * len(samples)
+    for inputs, kept, cut in network.batches(samples):
+        for index, row in zip(kept, np.column_stack([cut, network.session.run(inputs)]), strict=True):
+            found[index] = row.astype(np.float32).tobytes()
+    return found

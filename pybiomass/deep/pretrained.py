@@ -9,8 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from pybiomass.deep.runtime import optional
-from pybiomass.errors import InputError, check_choice
+from pybiomass.errors import InputError, check_choice, optional
 from pybiomass.io.files import PathLike, existing
 
 ENCODERS = ("resnet18", "efficientnet_b0", "dinov2_small")

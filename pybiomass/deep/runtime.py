@@ -4,31 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import io
-import os
 from functools import cache, lru_cache
-from importlib import import_module
-from typing import Any
 
 import numpy as np
 
-from pybiomass.errors import BiomassError, InputError, check_choice
+from pybiomass.errors import BiomassError, InputError, check_choice, optional
 from pybiomass.parallel import worker_count
 
 CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 DEVICES = ("auto", "cpu", "cuda")
-
-
-def optional(module: str, extra: str) -> Any:
-    """A module that comes with one of the extras."""
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read once, at ONNX Runtime's import
-    try:
-        return import_module(module)
-    except ImportError as error:
-        raise BiomassError(
-            f"This needs {module.partition('.')[0]}, from pybiomass's '{extra}' extra. In a clone, "
-            f'run pip install ".[{extra}]"; '
-            f"in R, call bm_use({'' if extra in ('cpu', 'gpu') else extra + ' = TRUE'}) before anything else. ({error})"
-        ) from error
 
 
 @cache

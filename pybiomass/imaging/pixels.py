@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import cv2
 import numpy as np
@@ -12,7 +13,7 @@ import pandas as pd
 from pybiomass.imaging.segment import segment
 from pybiomass.imaging.shape import SHAPE_COLUMNS, shape
 from pybiomass.io.images import read_image
-from pybiomass.parallel import map_threads, progress_bar
+from pybiomass.jobs import for_each
 
 _COLUMNS = [*SHAPE_COLUMNS, "touches_edge", "rival_area_px", "width_px", "height_px"]
 _BATCH = 16
@@ -31,18 +32,21 @@ def single_threaded_opencv() -> Iterator[None]:
 
 def measure_files(paths: pd.Series, min_area_px: float, workers: int | None) -> pd.DataFrame:
     """A row for each path. An empty frame has only its width and height; an unreadable one has nothing."""
-    values = np.full((len(paths), len(_COLUMNS)), np.nan)
-
-    def measure_batch(start: int) -> int:
-        batch = paths.array[start : start + _BATCH].tolist()
-        for row, path in enumerate(batch, start):
-            if (image := read_image(path)) is not None:
-                values[row, -2:] = image.shape[1::-1]
-                if (found := segment(image, min_area_px)) is not None:
-                    values[row, :-2] = (*shape(found), found.touches_edge, found.rival_area)
-        return len(batch)
-
-    with single_threaded_opencv(), progress_bar("Measuring", len(paths), "frames") as bar:
-        for done in map_threads(measure_batch, range(0, len(paths), _BATCH), workers):
-            bar.update(done)
+    work, options = partial(_measure_batch, min_area_px), f"measure {float(min_area_px)}"
+    with single_threaded_opencv():
+        rows = for_each(
+            work, paths.tolist(), lambda path: (path,), options, label="Measuring", batch=_BATCH, workers=workers
+        )
+    nothing = np.full(len(_COLUMNS), np.nan).tobytes()
+    values = np.frombuffer(bytearray().join(row or nothing for row in rows)).reshape(-1, len(_COLUMNS))
     return pd.DataFrame(values, paths.index, _COLUMNS, copy=False)
+
+
+def _measure_batch(min_area_px: float, paths: list[object]) -> list[bytes | None]:
+    rows: list[bytes | None] = [None] * len(paths)
+    for index, image in enumerate(map(read_image, paths)):
+        if image is not None:
+            found = segment(image, min_area_px)
+            sizes = (*shape(found), found.touches_edge, found.rival_area) if found else [np.nan] * (len(_COLUMNS) - 2)
+            rows[index] = np.array([*sizes, *image.shape[1::-1]], float).tobytes()
+    return rows

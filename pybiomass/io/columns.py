@@ -27,7 +27,7 @@ import pandas as pd
 from pandas.api import types
 
 from pybiomass.errors import InputError
-from pybiomass.io.sheets import as_text
+from pybiomass.io.text import as_text
 
 Column = dict[str, Any]
 

@@ -8,7 +8,8 @@ import pandas as pd
 
 from pybiomass.errors import InputError, listed, warn
 from pybiomass.io.names import parse_names, specimen_of, stems
-from pybiomass.io.sheets import MISSING, Sheet, key
+from pybiomass.io.sheets import MISSING, Sheet
+from pybiomass.io.text import by_distinct, key
 
 # Our name, then its spellings in the 2021 export, the 2024 export and AquaMonitor. Case and punctuation are ignored.
 _FILE = ("Image File Name", "img")
@@ -75,7 +76,10 @@ def device_rows(sheet: Sheet) -> pd.DataFrame:
             "Give the run's 'Image data.csv' instead."
         )
     stem = stems(sheet.text(file)) if file else pd.Series(index=sheet.cells.index, dtype="str")
-    rows = parse_names(stem).assign(stem=stem, folder=_text(sheet, "Image Path").str.replace("\\", "/").str.rstrip("/"))
+    rows = parse_names(stem).assign(
+        stem=stem,
+        folder=by_distinct(_text(sheet, "Image Path"), lambda path: path.str.replace("\\", "/").str.rstrip("/")),
+    )
     rows["run"] = _run(sheet, rows["run"])
     if stamp := sheet.find(*_STAMP):
         if key(stamp) == "imagingtime":
@@ -85,7 +89,7 @@ def device_rows(sheet: Sheet) -> pd.DataFrame:
     rows["camera"] = rows["camera"].fillna(_text(sheet, "camera"))
     for name, spellings in _TEXT.items():
         rows[name] = _text(sheet, *spellings)
-    rows["specimen"] = rows["specimen"].fillna(specimen_of(rows["run"]))
+    rows["specimen"] = rows["specimen"].fillna(by_distinct(rows["run"], specimen_of))
     for name, spellings in _NUMBERS.items():
         if column := sheet.find(*spellings):
             counts = file is not None and ("area" in name or "roi" in name)
@@ -108,8 +112,9 @@ def _text(sheet: Sheet, *spellings: str) -> pd.Series:
     column = sheet.find(*spellings)
     if column is None:
         return pd.Series(index=sheet.cells.index, dtype="str")
-    text = sheet.text(column)
-    return text.mask(text.isin(MISSING) | text.str.fullmatch(_UNTOUCHED_TEXT))
+    return by_distinct(
+        sheet.text(column), lambda text: text.mask(text.isin(MISSING) | text.str.fullmatch(_UNTOUCHED_TEXT))
+    )
 
 
 def _run(sheet: Sheet, from_file: pd.Series) -> pd.Series:

@@ -16,7 +16,8 @@ from pybiomass.io.device import device_rows, is_device_header
 from pybiomass.io.files import PathLike, existing
 from pybiomass.io.images import IMAGE_SUFFIXES
 from pybiomass.io.names import camera_of, frames_from_names, parse_names, stems
-from pybiomass.io.sheets import TABLE_SUFFIXES, as_text, key, one_spelling, read_sheet
+from pybiomass.io.sheets import TABLE_SUFFIXES, read_sheet
+from pybiomass.io.text import as_text, key, one_spelling
 
 KEY_COLUMNS = ["specimen", "run", "camera", "time", "path", "taxon"]
 CAPTURE_GAP_S = 3.0  # a longer pause under one run name starts another capture
@@ -154,18 +155,21 @@ def _from_table(path: Path) -> pd.DataFrame:
 def _with_images(rows: pd.DataFrame, root: Path, images: list[str], add_unlisted: bool) -> pd.DataFrame:
     """Find each row's image by its name, whatever its suffix, and add the frames that the table lacks."""
     by_stem = defaultdict(list)
-    for image, stem in zip(images, stems(pd.Series(images, dtype="str")).str.lower(), strict=True):
+    for image, stem in zip(images, stems(pd.Series(images, dtype="str")).str.lower().tolist(), strict=True):
         by_stem[stem].append(image)
     wanted = rows.pop("stem").str.lower()
     rows["flag_repeated"] = rows.assign(stem=wanted).duplicated(["run", "stem"]) & wanted.notna()
     paths = (
-        [_nearest(by_stem.get(stem), folder) for stem, folder in zip(wanted, rows["folder"], strict=True)]
+        [
+            _nearest(by_stem.get(stem), folder)
+            for stem, folder in zip(wanted.tolist(), rows["folder"].tolist(), strict=True)
+        ]
         if images
         else None
     )
     rows["path"] = pd.Series(paths, rows.index, dtype="str")
     rows["flag_not_in_table"] = False
-    listed_stems = set(wanted) if images else set()
+    listed_stems = set(wanted.tolist()) if images else set()
     unlisted = [_nearest(files, None) for stem, files in by_stem.items() if add_unlisted and stem not in listed_stems]
     named = parse_names(stems(pd.Series(unlisted, dtype="str")))["run"].notna()
     if not named.any():

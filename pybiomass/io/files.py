@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import tempfile
 import uuid
 from collections.abc import Iterator
@@ -57,6 +58,24 @@ def new_folder(folder: PathLike) -> Iterator[tuple[Path, Path]]:
         yield Path(scratch), target
         for made in Path(scratch).iterdir():
             made.rename(target / made.name)
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[Path]:
+    """Keep other runs out of `folder`, and yield a scratch folder in it. A killed run leaves no claim."""
+    import filelock
+
+    scratch = folder / ".writing"
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with filelock.FileLock(folder / ".lock", timeout=0):
+            shutil.rmtree(scratch, ignore_errors=True)
+            try:
+                yield scratch
+            finally:
+                shutil.rmtree(scratch, ignore_errors=True)
+    except filelock.Timeout as error:
+        raise InputError(f"Another run is writing to '{folder}'. Wait for it, or choose another folder.") from error
 
 
 def check_not_input(outputs: list[Path], *inputs: object) -> None:

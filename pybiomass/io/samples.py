@@ -6,7 +6,8 @@ import pandas as pd
 
 from pybiomass.errors import InputError, listed
 from pybiomass.io.files import PathLike
-from pybiomass.io.sheets import key, read_sheet
+from pybiomass.io.sheets import read_sheet
+from pybiomass.io.text import key
 
 _SAMPLE = ("sample", "sample id", "sample name")
 _FRACTION = ("fraction", "subsample fraction", "subsampled fraction", "fraction sorted", "subsample")

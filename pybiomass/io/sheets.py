@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import re
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, check_choice, listed, warn
 from pybiomass.io.files import PathLike, atomic, existing
+from pybiomass.io.limits import check_size
+from pybiomass.io.rows import Recognizer, text_rows, workbook_rows
+from pybiomass.io.text import as_text, blanked, key, one_spelling
 
 WORKBOOK_SUFFIXES = frozenset({".xlsx", ".xlsm", ".xls", ".ods"})
 TABLE_SUFFIXES = WORKBOOK_SUFFIXES | {".csv", ".tsv", ".txt", ".parquet"}
@@ -26,15 +24,7 @@ IDENTIFIERS = frozenset(
     {"specimen", "run", "camera", "taxon", "sample", "batch", "site", "station", "individual", "path"}
 )
 TAXONOMY = ("taxon", "genus", "family", "order")
-HEADER_ROWS = 40  # how far down the header is looked for
 _FORMULA_START = r"'*[=+\-@\t\r]"  # what a spreadsheet would run; an apostrophe before it keeps it text
-
-Recognizer = Callable[[Sequence[str]], bool]
-
-
-def key(header: object) -> str:
-    """A header without its case, spaces and punctuation."""
-    return re.sub(r"[\W_]", "", str(header).casefold())
 
 
 @dataclass
@@ -134,28 +124,6 @@ class Sheet:
         return numbers if numbers.count() == cells.count() else cells
 
 
-def as_text(column: pd.Series) -> pd.Series:
-    """Names as text, whatever type they came in: 7 and 7.0 are both '7', and a blank is missing."""
-    if isinstance(column.dtype, pd.StringDtype):
-        text = column.astype("str")
-    else:
-        codes, distinct = pd.factorize(column)
-        names = [str(int(name)) if isinstance(name, float) and name.is_integer() else str(name) for name in distinct]
-        text = pd.Series(pd.array(names, dtype="str").take(codes, allow_fill=True), column.index, name=column.name)
-    return text.mask(text == "")
-
-
-def one_spelling(names: pd.Series) -> pd.Series:
-    """Taxa that differ only in case, spaces, Unicode form or a final full stop, spelled in their commonest way."""
-    spellings = names.value_counts().index.to_series()
-    loose = spellings.str.normalize("NFKC").str.casefold().str.replace(r"\s|\.\s*$", "", regex=True)
-    if loose.is_unique:
-        return names
-    usual = spellings.groupby(loose).transform("first")
-    warn(f"The taxa {listed(usual.index[usual != spellings])} are taken to be {listed(usual[usual != spellings])}.")
-    return names.map(usual).astype("str")
-
-
 def read_sheet(
     source: PathLike | pd.DataFrame,
     is_header: Recognizer | None = None,
@@ -171,84 +139,18 @@ def read_sheet(
     path = existing(source)
     name, separator = f"'{path}'", ","
     try:
+        check_size(path)
         if path.suffix.lower() == ".parquet":
             return Sheet(pd.read_parquet(path).reset_index(drop=True), name, decimal=decimal)
         if path.suffix.lower() in WORKBOOK_SUFFIXES:
-            rows = _workbook_rows(path, is_header, worksheet)
+            rows = workbook_rows(path, is_header, worksheet)
         else:
-            rows, separator = _text_rows(path, is_header)
+            rows, separator = text_rows(path, is_header)
     except InputError:
         raise
     except Exception as error:  # each parser has its own kinds
         raise InputError(f"{name} cannot be read as a table: {str(error).strip()}") from error
     return Sheet(_under_header(rows, name), name, "," if separator == ";" else ".", decimal)
-
-
-def _header_row(rows: list[list[str]], is_header: Recognizer | None) -> tuple[tuple[bool, int], int]:
-    """How convincing the best header among `rows` is, and its index."""
-    widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    widest = max(widths, default=0)
-    for index, row in enumerate(rows):
-        if is_header and widths[index] > 1 and is_header(row):
-            return (True, widths[index]), index
-    index = next((index for index, width in enumerate(widths) if width >= max(min(widest, 2), 0.6 * widest)), 0)
-    return (False, widths[index] if rows else 0), index
-
-
-def _text_rows(path: Path, is_header: Recognizer | None) -> tuple[pd.DataFrame, str]:
-    """The rows of a delimited file from its header down, and the separator."""
-    readings = charset_normalizer.from_bytes(
-        path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
-    )
-    text = str(max(readings, key=lambda reading: reading.encoding == "utf_8", default=""))  # UTF-8 is never an accident
-    if not text.strip() or "\0" in text:
-        raise InputError(f"'{path}' is empty, or is not a text table. Save it as CSV (UTF-8) or as an Excel workbook.")
-    lines = [line for line in islice(io.StringIO(text[:200_000], newline=""), HEADER_ROWS)]
-    candidates = []
-    for separator in ";\t,|":
-        # Notes above the header, and Excel's "sep=;", are not rows.
-        rows = [
-            [] if re.match(r"# |sep=", line) else next(csv.reader([line], delimiter=separator), []) for line in lines
-        ]
-        (recognized, width), index = _header_row(rows, is_header)
-        agreeing = sum(len(row) == len(rows[index]) for row in rows[index:]) if width > 1 else 0
-        candidates.append(((recognized, agreeing, width), index, separator))
-    _, index, separator = max(candidates, key=lambda candidate: candidate[0])
-    body = io.BytesIO(text[sum(map(len, lines[:index])) :].encode())
-    width = len(next(csv.reader([lines[index]], delimiter=separator)))
-    # A spare column lets rows end in a separator that the header lacks; anything found in it is refused later.
-    table = pd.read_csv(body, sep=separator, names=range(width + 1), dtype="str", na_filter=False, index_col=False,
-                        skipinitialspace=True)  # fmt: skip
-    spill = table[table.pop(width).fillna("").str.strip() != ""]
-    if len(spill):
-        raise InputError(
-            f"'{path}': the row that starts with '{spill.iat[0, 0]}' has more cells than the header. "
-            f"A '{separator}' inside a cell, such as a decimal comma, needs quotes around the cell."
-        )
-    return table, separator
-
-
-def _workbook_rows(path: Path, is_header: Recognizer | None, worksheet: str | None) -> pd.DataFrame:
-    """The rows of the one worksheet that holds the table, from its header down."""
-    book = pd.read_excel(path, sheet_name=None, header=None, dtype=object, na_filter=False, engine="calamine")
-    if worksheet is not None:
-        check_choice("worksheet", worksheet, book)
-        book = {worksheet: book[worksheet]}
-    found = {}
-    for title, cells in book.items():
-        # A number stored as a number has no doubtful marks. Exponent form keeps 1.234 from being taken for thousands.
-        text = cells.map(lambda cell: f"{cell}e0" if re.fullmatch(r"-?\d+\.\d{3}", repr(cell)) else cell).apply(as_text)
-        (recognized, width), index = _header_row(text.head(HEADER_ROWS).fillna("").to_numpy().tolist(), is_header)
-        if width:
-            found[title] = (recognized, text.iloc[index:])
-    titles = [title for title, (recognized, _) in found.items() if recognized] or list(found)
-    if not titles:
-        raise InputError(f"'{path}' is empty.")
-    if len(titles) > 1:
-        raise InputError(
-            f"'{path}' has a table on each of {listed(titles)}. Choose one (`worksheet`), or put them together."
-        )
-    return found[titles[0]][1]
 
 
 def _under_header(rows: pd.DataFrame, name: str) -> pd.DataFrame:
@@ -258,16 +160,16 @@ def _under_header(rows: pd.DataFrame, name: str) -> pd.DataFrame:
         cells = column.str.strip()
         if cells.str.startswith("'").any():
             cells = cells.str.replace(f"^'({_FORMULA_START})", r"\1", regex=True)
-        cells = cells.mask(cells == "")
+        cells = blanked(cells)
         if cells.count():
             header = cells.iloc[0] if pd.notna(cells.iloc[0]) else f"column_{position}"
             if header in columns:
                 raise InputError(f"{name} has more than one column named '{header}'.")
             columns[header] = cells.iloc[1:]
-    table = pd.DataFrame(columns).dropna(how="all")
-    suspects = table[table.iloc[:, 0] == table.columns[0]] if len(table.columns) > 1 else table.iloc[:0]
-    repeats = suspects.index[(suspects == suspects.columns).all(axis=1)]
-    table = table.drop(repeats).reset_index(drop=True)
+    table = pd.DataFrame(columns, copy=False)
+    suspects = table[table.iloc[:, 0].isna() | (table.iloc[:, 0] == table.columns[0])] if columns else table
+    spare = suspects.isna().all(axis=1) | (suspects == suspects.columns).all(axis=1) & (len(columns) > 1)
+    table = (table.drop(suspects.index[spare]) if spare.any() else table).reset_index(drop=True)
     if len(table) > 2 and len(table.columns) > 1 and key(table.iat[-1, 0]) in ("total", "totals", "grandtotal", "sum"):
         warn(f"{name}: the last row, '{table.iat[-1, 0]}', is taken to be a sum of the others, and is left out.")
         return table[:-1]

@@ -11,7 +11,8 @@ import pandas as pd
 
 from pybiomass.errors import InputError, check_choice, listed
 from pybiomass.io.files import PathLike
-from pybiomass.io.sheets import MISSING, Sheet, as_text, key, read_sheet
+from pybiomass.io.sheets import MISSING, Sheet, read_sheet
+from pybiomass.io.text import as_text, key
 
 MG_PER_UNIT = {"mg": 1.0, "µg": 1e-3, "ug": 1e-3, "g": 1e3}
 WEIGHT_COLUMNS = ["mass_mg", "mass_below_mg", "batch", "batch_size", "batch_mass_mg"]

@@ -10,11 +10,10 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.deep.network import Network
-from pybiomass.deep.runtime import optional
-from pybiomass.errors import FitError, InputError, check_choice, check_columns, listed, warn, whole_number
+from pybiomass.errors import FitError, InputError, check_choice, check_columns, listed, optional, warn, whole_number
 from pybiomass.imaging.flags import flag
 from pybiomass.io.files import PathLike
-from pybiomass.io.sheets import as_text, key
+from pybiomass.io.text import as_text, key
 from pybiomass.parallel import progress_bar
 from pybiomass.pasture.canopy import PREFIXES
 from pybiomass.pasture.correction import Pairs, best_rule, corrected, nested_gain

@@ -11,7 +11,7 @@ import pandas as pd
 from pybiomass.deep.network import Network, Sample
 from pybiomass.errors import InputError, check_between, check_columns, listed, warn
 from pybiomass.io.files import PathLike
-from pybiomass.io.sheets import as_text
+from pybiomass.io.text import as_text
 from pybiomass.pasture.correction import corrected
 from pybiomass.pasture.features import SOURCES, measure_pasture
 from pybiomass.pasture.head import KernelHead

@@ -11,7 +11,8 @@ import pandas as pd
 from pybiomass.errors import InputError, check_columns, listed, warn
 from pybiomass.io.files import PathLike, existing
 from pybiomass.io.names import stems
-from pybiomass.io.sheets import Sheet, key, read_sheet, write_table
+from pybiomass.io.sheets import Sheet, read_sheet, write_table
+from pybiomass.io.text import key
 from pybiomass.pasture.targets import Targets
 
 _PATH = ("path", "image_path", "file", "photo", "image")

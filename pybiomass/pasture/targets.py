@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, check_columns, column_list, listed
-from pybiomass.io.sheets import key
+from pybiomass.io.text import key
 from pybiomass.stats.expressions import numbers
 
 _MASS = re.compile(r"(?i)[\W_](g|kg|g.m2|kg.ha|t.ha)\W?$")

@@ -9,7 +9,7 @@ import pandas as pd
 import plotnine as gg
 
 from pybiomass.errors import InputError, check_choice, check_columns
-from pybiomass.io.sheets import as_text
+from pybiomass.io.text import as_text
 from pybiomass.plots.style import BLUE, GREY, ORANGE, axis_title, coloured, literal, log_axes, names, theme, thinned
 
 MOST_GROUPS = 30

@@ -13,7 +13,7 @@ import plotnine as gg
 
 from pybiomass.errors import InputError, check_between, check_choice
 from pybiomass.io.files import PathLike, as_path, atomic
-from pybiomass.io.sheets import as_text
+from pybiomass.io.text import as_text
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 PALETTE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000"]

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import shutil
-import tempfile
 import warnings
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +12,10 @@ import pandas as pd
 from pybiomass.deep.runtime import DEVICES
 from pybiomass.errors import BiomassError, DataWarning, InputError, check_choice, warn, whole_number
 from pybiomass.io.export import list_frames
-from pybiomass.io.files import PathLike, as_path, check_not_input
+from pybiomass.io.files import PathLike, as_path, check_not_input, claimed
 from pybiomass.io.samples import read_samples
 from pybiomass.io.sheets import write_table
+from pybiomass.jobs import configured
 from pybiomass.reporting.page import report
 from pybiomass.workflow import identification
 from pybiomass.workflow.classifier import Classifier
@@ -62,6 +62,8 @@ def run(
     device_areas: bool = False,
     overlays: bool = False,
     workers: int | None = None,
+    cache: PathLike | None = None,
+    scheduler: str | None = None,
 ) -> pd.DataFrame:
     """Measure an export, fit or apply a model, and write the tables, the model and a report.
 
@@ -92,6 +94,9 @@ def run(
         Whether to use the device's own areas even where there are images.
     overlays
         Whether to draw contact sheets of the outlines, in `out`/overlays.
+    cache, scheduler
+        As for `configure`. The cache is in `out`/.cache by default, so that the same call resumes after an
+        interruption, and measures only what is new.
 
     Returns
     -------
@@ -112,7 +117,7 @@ def run(
         "decimal": decimal,
         "worksheet": worksheet,
     }
-    with warnings.catch_warnings(record=True) as caught:
+    with warnings.catch_warnings(record=True) as caught, ExitStack() as stack:
         warnings.simplefilter("always", DataWarning)
         # Every sheet is read before the long step, so that a fault in one costs seconds.
         applied = _opened(model, Model, "`model` must be a mass model", device, weights)
@@ -120,6 +125,8 @@ def run(
         listed = list_frames(export, specimen_from)
         problems = None if masses is None else check_masses(listed, masses, **sheet)
         samples = None if samples is None else read_samples(samples)
+        staging = stack.enter_context(claimed(folder))
+        stack.enter_context(configured(cache, scheduler, folder / ".cache"))
         if device_areas or listed["path"].isna().all():
             warn(
                 "The areas are the device's own, " + ("as asked." if device_areas else "because no images were found.")
@@ -134,37 +141,18 @@ def run(
         images = frames if used.needs_frames else None
         predicted = used.predict(specimens, frames=images).drop(columns="specimen")
         summed = totals(used, specimens, default_keys(used, specimens), samples=samples, frames=images)
-    notes = list(dict.fromkeys(str(warning.message) for warning in caught if warning.category is DataWarning))
+        notes = list(dict.fromkeys(str(warning.message) for warning in caught if warning.category is DataWarning))
+        estimates = pd.concat(
+            [specimens.filter(["specimen", "sample", "taxon", "confidence", used.response]), predicted], axis=1
+        )
+        estimates = estimates.join(specimens.filter(regex="^flag_").drop(columns=estimates.columns, errors="ignore"))
+        for name, result in zip(OUTPUTS, (frames, specimens, estimates, summed, problems, used, namer), strict=False):
+            if result is not None:
+                result.save(staging / name) if name.endswith(".pbm") else write_table(result, staging / name)
+        report(used, specimens, staging / "report.html", frames=frames, samples=samples, classifier=namer, notes=notes)
+        _publish(staging, folder, [as_path(given) for given in (model, classifier) if isinstance(given, str | Path)])
     for note in notes:
         warn(note)
-    estimates = pd.concat(
-        [specimens.filter(["specimen", "sample", "taxon", "confidence", used.response]), predicted], axis=1
-    )
-    estimates = estimates.join(specimens.filter(regex="^flag_").drop(columns=estimates.columns, errors="ignore"))
-    tables = {
-        "frames.csv": frames,
-        "specimens.csv": specimens,
-        "estimates.csv": estimates,
-        "totals.csv": summed,
-        "weight_problems.csv": problems,
-    }
-    folder.mkdir(parents=True, exist_ok=True)
-    staging = Path(tempfile.mkdtemp(prefix=".writing-", dir=folder))
-    try:
-        for name, table in tables.items():
-            if table is not None:
-                write_table(table, staging / name)
-        used.save(staging / "model.pbm")
-        if namer:
-            namer.save(staging / "classifier.pbm")
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", DataWarning)
-            report(
-                used, specimens, staging / "report.html", frames=frames, samples=samples, classifier=namer, notes=notes
-            )
-        _publish(staging, folder, [as_path(given) for given in (model, classifier) if isinstance(given, str | Path)])
-    finally:
-        shutil.rmtree(staging)
     return estimates
 
 
@@ -194,16 +182,13 @@ def _own_classifier(
 
 
 def _publish(staging: Path, folder: Path, inputs: list[Path]) -> None:
-    """Move the results into place. The report goes first and comes last, so it never stands beside other tables."""
-    (folder / "report.html").unlink(missing_ok=True)
-    for name in OUTPUTS:
-        target = folder / name
-        if target.exists() and any(map(target.samefile, inputs)):
-            continue
+    """Move the results into place. Old and new never stand together, and a report stands only beside a whole set."""
+    names = [name for name in OUTPUTS if not ((folder / name).exists() and any(map((folder / name).samefile, inputs)))]
+    for name in reversed(names):
+        (folder / name).unlink(missing_ok=True)
+    for name in names:
         if (staging / name).exists():
-            (staging / name).replace(target)
-        else:
-            target.unlink(missing_ok=True)
+            (staging / name).replace(folder / name)
 
 
 def demo(out: PathLike = "pybiomass-demo", specimens: int = 80, seed: int = 0) -> pd.DataFrame:

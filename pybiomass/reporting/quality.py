@@ -6,7 +6,7 @@ import pandas as pd
 from PIL import Image
 
 from pybiomass.imaging.flags import flag
-from pybiomass.io.sheets import as_text
+from pybiomass.io.text import as_text
 from pybiomass.reporting.blocks import (
     Block,
     Columns,

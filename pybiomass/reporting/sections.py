@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pandas as pd
 
-from pybiomass.io.sheets import as_text
+from pybiomass.io.text import as_text
 from pybiomass.plots import results
 from pybiomass.reporting.blocks import (
     Block,

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import FitError, check_columns
-from pybiomass.io.sheets import as_text
+from pybiomass.io.text import as_text
 from pybiomass.stats.expressions import Expression
 from pybiomass.stats.formula import Formula, Grouping, Term
 

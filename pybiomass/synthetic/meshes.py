@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pybiomass.deep.runtime import optional
-from pybiomass.errors import InputError
+from pybiomass.errors import InputError, optional
 
 MESH_SUFFIXES = frozenset({".obj", ".ply", ".stl", ".glb"})
 BONE = (200, 190, 170)  # for a mesh that has no colour of its own

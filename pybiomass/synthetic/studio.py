@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pybiomass.deep.runtime import optional
+from pybiomass.errors import optional
 from pybiomass.synthetic.meshes import Mesh, Part
 
 PAPER_VIEWS = 92

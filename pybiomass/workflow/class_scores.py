@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, check_columns
-from pybiomass.io.sheets import as_text
+from pybiomass.io.text import as_text
 
 
 def _counts(held_out: pd.DataFrame, truth: str) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from pybiomass.deep.ridge import PENALTIES, ridge_path
 from pybiomass.deep.scores import fit_sharpness
 from pybiomass.errors import FitError, InputError, check_choice, check_columns, listed, whole_number
 from pybiomass.io.files import PathLike
-from pybiomass.io.sheets import as_text
+from pybiomass.io.text import as_text
 from pybiomass.stats.resampling import assign_folds
 from pybiomass.training.recipe import Job, Recipe
 from pybiomass.workflow import views

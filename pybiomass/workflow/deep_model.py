@@ -12,7 +12,7 @@ from pybiomass.deep.novelty import Familiar
 from pybiomass.deep.ridge import PENALTIES, Head, ridge_path
 from pybiomass.errors import FitError
 from pybiomass.io.files import PathLike
-from pybiomass.io.sheets import as_text
+from pybiomass.io.text import as_text
 from pybiomass.stats.calibration import Calibration, earned_trust
 from pybiomass.stats.expressions import numbers
 from pybiomass.workflow import views

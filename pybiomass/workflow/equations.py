@@ -9,7 +9,8 @@ import pandas as pd
 
 from pybiomass.errors import InputError, check_between, check_columns, listed
 from pybiomass.io.files import PathLike
-from pybiomass.io.sheets import Sheet, as_text, key, read_sheet
+from pybiomass.io.sheets import Sheet, read_sheet
+from pybiomass.io.text import as_text, key
 from pybiomass.io.weights import MG_PER_UNIT, match_names
 from pybiomass.stats.expressions import numbers
 from pybiomass.stats.forecast import Forecast, stated_forecast

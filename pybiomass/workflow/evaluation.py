@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import stats
 
 from pybiomass.errors import FitError, InputError, check_between, check_columns, column_list, warn, whole_number
-from pybiomass.io.sheets import as_text
+from pybiomass.io.text import as_text
 from pybiomass.stats.expressions import numbers
 from pybiomass.stats.scores import accuracy, concordance, resampled
 from pybiomass.workflow.fitting import fit

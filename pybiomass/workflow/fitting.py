@@ -20,7 +20,7 @@ from pybiomass.workflow.model import Model, Stored, find_conditions
 from pybiomass.workflow.specimen_model import SpecimenModel
 
 # The class for each kind of model file, imported only when such a file is opened.
-_KINDS = {
+KINDS = {
     "formula": ("workflow.formula_model", "FormulaModel"),
     "specimens": ("workflow.specimen_model", "SpecimenModel"),
     "equations": ("workflow.equations", "EquationModel"),
@@ -190,7 +190,7 @@ def opened(given: Any, device: str = "auto", weights: PathLike | None = None) ->
 
 
 def restored(state: dict[str, Any]) -> Any:
-    module, class_name = _KINDS[state["kind"]]
+    module, class_name = KINDS[state["kind"]]
     return getattr(import_module(f"pybiomass.{module}"), class_name).restore(state)
 
 

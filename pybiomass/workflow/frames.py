@@ -12,6 +12,7 @@ from pybiomass.imaging.flags import AREA_TOLERANCE, FRAME_FLAGS, WINDOW, area_ou
 from pybiomass.imaging.speed import positions
 from pybiomass.io.export import KEY_COLUMNS, Source, list_frames, standardize
 from pybiomass.io.files import PathLike, as_path, atomic
+from pybiomass.jobs import configured
 from pybiomass.parallel import map_threads, progress_bar
 
 SIZE_COLUMNS = ["area_px", "filled_area_px", "perimeter_px", "feret_px"]
@@ -62,6 +63,8 @@ def measure(
     min_area_px: float = 100,
     rival_share: float = 0.15,
     area_tolerance: float = AREA_TOLERANCE,
+    cache: PathLike | None = None,
+    scheduler: str | None = None,
 ) -> pd.DataFrame:
     """Measure the animal in every frame, from the pixels.
 
@@ -86,6 +89,8 @@ def measure(
         A frame is flagged as holding several objects when the second is this share of the animal's area.
     area_tolerance
         A frame is flagged when its area is this far, as a share, from its track's median, and also an outlier there.
+    cache, scheduler
+        As for `configure`: a folder from which the work resumes, and the address of a Dask scheduler.
 
     Returns
     -------
@@ -97,7 +102,8 @@ def measure(
     frames = list_frames(source, specimen_from)
     if frames["path"].isna().all():
         raise InputError("None of the table's images was found. Use `read_frames` for the device's own measurements.")
-    frames = _measure_listed(frames, workers, min_area_px, rival_share)
+    with configured(cache, scheduler):
+        frames = _measure_listed(frames, workers, min_area_px, rival_share)
     frames = _finished(frames, track_codes(frames), px_per_mm, area_tolerance)
     if overlays is not None:
         draw_overlays(frames, overlays, workers=workers, min_area_px=min_area_px)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, check_columns, whole_number
-from pybiomass.io.sheets import as_text
+from pybiomass.io.text import as_text
 from pybiomass.parallel import progress_bar
 from pybiomass.stats.resampling import assign_folds, stratified_order
 from pybiomass.workflow.classifier import Classifier

@@ -13,7 +13,7 @@ from pybiomass.deep.network import Network
 from pybiomass.deep.novelty import Familiar, fade
 from pybiomass.errors import FitError, check_columns
 from pybiomass.io.files import PathLike
-from pybiomass.io.sheets import as_text
+from pybiomass.io.text import as_text
 from pybiomass.stats.calibration import Calibration
 from pybiomass.stats.forecast import Forecast
 from pybiomass.stats.latent import Weighings

@@ -10,8 +10,7 @@ import pandas as pd
 from PIL import Image
 
 from pybiomass.deep.attention import frozen_attention
-from pybiomass.deep.runtime import optional
-from pybiomass.errors import InputError, check_columns, whole_number
+from pybiomass.errors import InputError, check_columns, optional, whole_number
 from pybiomass.imaging.segment import segment
 from pybiomass.io.files import PathLike, as_path, atomic
 from pybiomass.parallel import progress_bar

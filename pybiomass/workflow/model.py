@@ -12,7 +12,7 @@ import pandas as pd
 from pybiomass.errors import InputError, check_between, check_choice, check_columns, listed, warn
 from pybiomass.io.archive import pack
 from pybiomass.io.files import PathLike, atomic
-from pybiomass.io.sheets import as_text
+from pybiomass.io.text import as_text
 from pybiomass.stats.expressions import numbers
 from pybiomass.stats.forecast import Forecast
 from pybiomass.stats.latent import Weighings

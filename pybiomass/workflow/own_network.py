@@ -35,7 +35,7 @@ def from_onnx(
     Parameters
     ----------
     path
-        The network, with its weights in it. It takes float32 images of [batch, 3, side, side], in RGB order.
+        The network, with its weights in it. It takes float32 images of `[batch, 3, side, side]`, in RGB order.
     card
         A JSON file or a dict; by default the .json file beside the network. It has `task` ("regressor" or
         "classifier") and `input` (`side`, `mean` and `std`, and optionally `span_px`, the image pixels across one

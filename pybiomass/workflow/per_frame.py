@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, check_columns
-from pybiomass.io.sheets import as_text
+from pybiomass.io.text import as_text
 from pybiomass.stats.forecast import Forecast
 from pybiomass.workflow.model import Model
 

@@ -12,7 +12,7 @@ from scipy import stats
 
 from pybiomass.errors import FitError, InputError, check_between, check_choice, check_columns
 from pybiomass.io.files import PathLike
-from pybiomass.io.sheets import as_text
+from pybiomass.io.text import as_text
 from pybiomass.stats.forecast import Forecast, stated_forecast
 from pybiomass.stats.latent import Weighings
 from pybiomass.stats.regression import PRIOR_DF

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import FitError, InputError, check_columns
-from pybiomass.io.sheets import as_text
+from pybiomass.io.text import as_text
 from pybiomass.stats import inference
 from pybiomass.stats.expressions import numbers, quoted
 from pybiomass.stats.forecast import Forecast

@@ -11,7 +11,7 @@ import pandas as pd
 from pybiomass.errors import InputError, check_between, check_columns, column_list, listed, warn, whole_number
 from pybiomass.io.files import PathLike
 from pybiomass.io.samples import read_samples
-from pybiomass.io.sheets import as_text
+from pybiomass.io.text import as_text
 from pybiomass.io.weights import match_names
 from pybiomass.stats.forecast import named_generator
 from pybiomass.stats.latent import Weighings

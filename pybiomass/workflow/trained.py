@@ -10,8 +10,8 @@ import pandas as pd
 
 from pybiomass.deep.framing import Framing
 from pybiomass.deep.network import Network, Sample
-from pybiomass.deep.runtime import choose_provider, optional
-from pybiomass.errors import FitError, InputError, warn
+from pybiomass.deep.runtime import choose_provider
+from pybiomass.errors import FitError, InputError, optional, warn
 from pybiomass.imaging.pixels import single_threaded_opencv
 from pybiomass.parallel import map_threads, progress_bar
 from pybiomass.stats.resampling import stratified_share

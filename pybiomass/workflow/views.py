@@ -13,7 +13,7 @@ from pybiomass.deep.network import Network, Sample
 from pybiomass.errors import InputError, check_columns, listed, warn
 from pybiomass.imaging.flags import flag, track_codes
 from pybiomass.io.export import standardize
-from pybiomass.io.sheets import as_text
+from pybiomass.io.text import as_text
 from pybiomass.workflow.frames import measure
 from pybiomass.workflow.specimens import summarize, usable_frames
 from pybiomass.workflow.speeds import SPEED_COLUMNS

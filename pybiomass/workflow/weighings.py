@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, listed
-from pybiomass.io.sheets import as_text
+from pybiomass.io.text import as_text
 from pybiomass.stats.expressions import numbers
 from pybiomass.stats.latent import Weighings
 

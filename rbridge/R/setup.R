@@ -10,12 +10,14 @@ installed_from <- normalizePath("..", winslash = "/")
 #' @param runtime Where pretrained networks run: `"cpu"`, `"gpu"` (NVIDIA's CUDA), or `"none"` to leave them out.
 #' @param train Whether to add PyTorch, which `bm_fit(method = "cnn")` needs. It is a large download.
 #' @param render Whether to add Mitsuba, which [bm_render()] needs.
+#' @param dask Whether to add Dask, which a `scheduler` needs.
 #' @return The names of the extras, invisibly.
 #' @examples
 #' try(bm_use("cpu"))
 #' @export
-bm_use <- function(runtime = c("cpu", "gpu", "none"), train = FALSE, render = FALSE) {
-  extras <- c(setdiff(match.arg(runtime), "none"), c("train", "render")[c(isTRUE(train), isTRUE(render))])
+bm_use <- function(runtime = c("cpu", "gpu", "none"), train = FALSE, render = FALSE, dask = FALSE) {
+  wanted <- Filter(isTRUE, list(train = train, render = render, dask = dask))
+  extras <- c(setdiff(match.arg(runtime), "none"), names(wanted))
   if (!is.null(the$python) && !identical(extras, chosen_extras())) {
     abort("Python has started already. Restart R, and call bm_use() first.", "setup")
   }

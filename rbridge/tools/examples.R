@@ -220,3 +220,7 @@ bm_pasture_metrics(bm_cross_validate_pasture(bm_example_pasture(), post_process 
 ## write_submission
 quadrats <- bm_example_pasture()
 bm_write_submission(predict(bm_fit_pasture(quadrats), quadrats), tempfile(fileext = ".csv"))
+
+## configure
+bm_configure(cache = tempfile())
+bm_configure()

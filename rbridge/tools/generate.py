@@ -19,7 +19,17 @@ from pybiomass.r.reticulate import in_r_terms
 PACKAGE = Path(__file__).parents[1]
 WRITTEN_BY_HAND = {"compare_models"}
 AFTERWARDS = {"biomass_matrix": "with_row_names"}
-INVISIBLE = {"write_table", "save_figure", "report", "draw_overlays", "run", "demo", "simulate", "write_submission"}
+INVISIBLE = {
+    "write_table",
+    "save_figure",
+    "report",
+    "draw_overlays",
+    "run",
+    "demo",
+    "simulate",
+    "write_submission",
+    "configure",
+}
 HEADER = "# Written by tools/generate.py from the Python package. Change it there.\n"
 
 
@@ -89,7 +99,7 @@ def generated() -> dict[Path, str]:
     for name, function in public_functions().items():
         if name not in WRITTEN_BY_HAND:
             path = (
-                PACKAGE / "R" / f"api-{function.__module__.split('.')[1 if 'pasture' in function.__module__ else 2]}.R"
+                PACKAGE / "R" / f"api-{function.__module__.split('.')[1 if 'pasture' in function.__module__ else -1]}.R"
             )
             files[path] += f"\n{help_page(name, function, examples[name].strip())}\n{r_function(name, function)}\n"
     return dict(files)
