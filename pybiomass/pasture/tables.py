@@ -56,6 +56,8 @@ def read_pasture(
     rows, masses = _rows(sheet, components)
     for column in rows.columns.intersection(["path", "mask_path", "depth_path"]):
         rows[column] = rows[column].map(lambda path: str(root / path.replace("\\", "/")), na_action="ignore")
+    if np.isinf(rows[masses].to_numpy(float)).any():
+        raise InputError(f"{sheet.name} holds an infinite mass.")
     if rows.empty or rows["path"].hasnans:
         raise InputError(f"{sheet.name} has no rows, or a row with no image.")
     groups = rows.groupby("path", sort=False)

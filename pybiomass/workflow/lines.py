@@ -73,7 +73,7 @@ class Lines:
             [model.part(**part) for part in state["own"]], model.part(**state["pooled"]), state["by"], state["known"]
         )
         for part in (*lines.own, lines.pooled):
-            _ = part.fit  # a damaged file fails now, and not at some later prediction
+            _ = part.uncertainty  # a damaged file fails now, and not at some later prediction
         return lines
 
 

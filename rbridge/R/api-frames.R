@@ -31,6 +31,8 @@ bm_draw_overlays <- function(frames, folder, per_track = NULL, workers = NULL, m
 #' @param rival_share A frame is flagged as holding several objects when the second is this share of the animal's area.
 #' @param area_tolerance A frame is flagged when its area is this far, as a share, from its track's median, and also an
 #'   outlier there.
+#' @param cache,scheduler As for [bm_configure()]: a folder from which the work resumes, and the address of a Dask
+#'   scheduler.
 #' @return A data frame with a row for each frame.
 #' @examples
 #' folder <- tempfile()
@@ -38,7 +40,7 @@ bm_draw_overlays <- function(frames, folder, per_track = NULL, workers = NULL, m
 #' head(bm_measure(folder, workers = 2))
 #' @export
 bm_measure <- function(source, workers = NULL, px_per_mm = NULL, overlays = NULL, specimen_from = "auto",
-                       min_area_px = 100, rival_share = 0.15, area_tolerance = 0.25) {
+                       min_area_px = 100, rival_share = 0.15, area_tolerance = 0.25, cache = NULL, scheduler = NULL) {
   forward("measure")
 }
 

@@ -2,7 +2,7 @@
 
 #' Use your own ONNX network as a mass model or a classifier
 #'
-#' @param path The network, with its weights in it. It takes float32 images of [batch, 3, side, side], in RGB order.
+#' @param path The network, with its weights in it. It takes float32 images of `[batch, 3, side, side]`, in RGB order.
 #' @param card A JSON file or a list; by default the .json file beside the network. It has `task` ("regressor" or
 #'   "classifier") and `input` (`side`, `mean` and `std`, and optionally `span_px`, the image pixels across one input).
 #'   A regressor has `output` ("log", "log10" or "linear"), `unit`, and optionally `residual_sd` (of the natural log)

@@ -30,6 +30,8 @@ bm_demo <- function(out = "pybiomass-demo", specimens = 80, seed = 0) {
 #' @param px_per_mm,specimen_from,workers As for [bm_measure()].
 #' @param device_areas Whether to use the device's own areas even where there are images.
 #' @param overlays Whether to draw contact sheets of the outlines, in `out`/overlays.
+#' @param cache,scheduler As for [bm_configure()]. The cache is in `out`/.cache by default, so that the same call
+#'   resumes after an interruption, and measures only what is new.
 #' @return The estimates: a row for each animal.
 #' @examples
 #' folder <- bm_example()$folder
@@ -39,7 +41,7 @@ bm_demo <- function(out = "pybiomass-demo", specimens = 80, seed = 0) {
 bm_run <- function(export, out, masses = NULL, model = NULL, samples = NULL, method = NULL, by = NULL,
                    classifier = NULL, identify = TRUE, device = "auto", weights = NULL, unit = NULL, mass_column = NULL,
                    specimen_column = NULL, decimal = NULL, worksheet = NULL, px_per_mm = NULL, specimen_from = "auto",
-                   device_areas = FALSE, overlays = FALSE, workers = NULL) {
+                   device_areas = FALSE, overlays = FALSE, workers = NULL, cache = NULL, scheduler = NULL) {
   result <- forward("run")
   invisible(result)
 }

@@ -7,7 +7,7 @@
 bm_from_onnx(path, card = NULL, max_frames = 8, device = "auto")
 }
 \arguments{
-\item{path}{The network, with its weights in it. It takes float32 images of \link{batch, 3, side, side}, in RGB order.}
+\item{path}{The network, with its weights in it. It takes float32 images of \verb{[batch, 3, side, side]}, in RGB order.}
 
 \item{card}{A JSON file or a list; by default the .json file beside the network. It has \code{task} ("regressor" or
 "classifier") and \code{input} (\code{side}, \code{mean} and \code{std}, and optionally \code{span_px}, the image pixels across one input).

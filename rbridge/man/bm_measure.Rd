@@ -12,7 +12,9 @@ bm_measure(
   specimen_from = "auto",
   min_area_px = 100,
   rival_share = 0.15,
-  area_tolerance = 0.25
+  area_tolerance = 0.25,
+  cache = NULL,
+  scheduler = NULL
 )
 }
 \arguments{
@@ -34,6 +36,9 @@ columns are carried along.}
 
 \item{area_tolerance}{A frame is flagged when its area is this far, as a share, from its track's median, and also an
 outlier there.}
+
+\item{cache, scheduler}{As for \code{\link[=bm_configure]{bm_configure()}}: a folder from which the work resumes, and the address of a Dask
+scheduler.}
 }
 \value{
 A data frame with a row for each frame.

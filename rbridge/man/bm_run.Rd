@@ -25,7 +25,9 @@ bm_run(
   specimen_from = "auto",
   device_areas = FALSE,
   overlays = FALSE,
-  workers = NULL
+  workers = NULL,
+  cache = NULL,
+  scheduler = NULL
 )
 }
 \arguments{
@@ -54,6 +56,9 @@ labelled animals, if there are three each of two taxa.}
 \item{device_areas}{Whether to use the device's own areas even where there are images.}
 
 \item{overlays}{Whether to draw contact sheets of the outlines, in \code{out}/overlays.}
+
+\item{cache, scheduler}{As for \code{\link[=bm_configure]{bm_configure()}}. The cache is in \code{out}/.cache by default, so that the same call
+resumes after an interruption, and measures only what is new.}
 }
 \value{
 The estimates: a row for each animal.

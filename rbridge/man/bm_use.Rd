@@ -4,7 +4,12 @@
 \alias{bm_use}
 \title{Choose the optional parts}
 \usage{
-bm_use(runtime = c("cpu", "gpu", "none"), train = FALSE, render = FALSE)
+bm_use(
+  runtime = c("cpu", "gpu", "none"),
+  train = FALSE,
+  render = FALSE,
+  dask = FALSE
+)
 }
 \arguments{
 \item{runtime}{Where pretrained networks run: \code{"cpu"}, \code{"gpu"} (NVIDIA's CUDA), or \code{"none"} to leave them out.}
@@ -12,6 +17,8 @@ bm_use(runtime = c("cpu", "gpu", "none"), train = FALSE, render = FALSE)
 \item{train}{Whether to add PyTorch, which \code{bm_fit(method = "cnn")} needs. It is a large download.}
 
 \item{render}{Whether to add Mitsuba, which \code{\link[=bm_render]{bm_render()}} needs.}
+
+\item{dask}{Whether to add Dask, which a \code{scheduler} needs.}
 }
 \value{
 The names of the extras, invisibly.
