@@ -86,8 +86,8 @@ for (call in jsonlite::read_json("calls.json")) {
 
 
 def inputs(times):
-    """500 animals in tables, 20 with images, 2 meshes and 100 quadrats; `times` over."""
-    pb.simulate("export", 20 * times, frame_gap_s=0.5, weighed=1, faults=False)
+    """500 animals in tables, 25 with images, 2 meshes and 100 quadrats; `times` over."""
+    pb.simulate("export", 25 * times, frame_gap_s=0.5, weighed=1, faults=False)
     pb.simulate("device", 500 * times, images=False)
     images, frames = pb.measure("export").groupby("specimen").head(1), pb.read_frames("device")
     specimens, rng = pb.summarize(frames, "device/weights.csv"), np.random.default_rng(0)

@@ -50,3 +50,9 @@ def test_real_meshes(real_data, tmp_path):
 def test_the_papers_angles():
     counts = pd.Series(directions(92)[:, 1]).value_counts().sort_index()
     assert counts.to_dict() == {-90: 1, -60: 18, -30: 18, 0: 18, 30: 18, 60: 18, 90: 1}
+
+
+def test_r_renders_and_quits_cleanly(rscript, tmp_path):
+    trimesh.creation.box().export(tmp_path / "box.stl")
+    code = "cat(pybiomass::bm_render(commandArgs(TRUE), tempfile(), 2, side = 32)$volume)"
+    assert rscript(code, tmp_path) == "1 1"

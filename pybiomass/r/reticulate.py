@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
 import re
+import sys
 import warnings
 from collections import OrderedDict
 from pathlib import PurePath
@@ -64,6 +66,11 @@ def call(name: str, arguments: dict[str, Any], options: dict[str, Any]) -> dict[
             reply = {"error": {"kind": kind, "message": in_r_terms(message)}}
     said = (str(warning.message) for warning in caught if issubclass(warning.category, DataWarning | RuntimeWarning))
     return reply | {"warnings": [in_r_terms(message) for message in dict.fromkeys(said)]}
+
+
+def at_exit() -> None:
+    if "mitsuba" in sys.modules:
+        atexit._run_exitfuncs()
 
 
 def _invoke(name: str, arguments: dict[str, Any]) -> Any:

@@ -69,6 +69,8 @@ python <- function() {
     bridge <- import_bridge()
     shared <- new.env(parent = baseenv())
     for (path in bridge$R_FILES) sys.source(path, shared)
+    # reticulate skips Python's exit handlers, and without its own Mitsuba aborts R as it quits.
+    reg.finalizer(the, function(the) try(bridge$at_exit(), silent = TRUE), onexit = TRUE)
     the$python <- list(bridge = bridge, call = bridge$call, shared = shared)
   }
   the$python
