@@ -52,6 +52,10 @@ def images(seeds=5, **options):
     beside_ridge(pb.measure_pasture(quadrats), fitted[0].features_of(quadrats), seeds, **options)
 
 
-PARTS = {"supplied": supplied, "images": images, "lora": lambda: [images(1), images(1, method="lora", epochs=8)]}
+PARTS = {
+    "supplied": supplied,
+    "images": images,
+    "lora": lambda: [images(1), images(1, method="lora", side=112, epochs=6)],
+}
 for part in sys.argv[1:] or PARTS:
     PARTS[part]()
