@@ -21,6 +21,7 @@ def test_mmd_by_hand():
     assert mmd(first, first).item() == pytest.approx(0, abs=1e-6)
 
 
+@pytest.mark.slow
 def test_amazon_to_webcam(real_data):
     domains = []
     for name in ("amazon", "webcam"):
@@ -104,6 +105,16 @@ def test_training_with_mmd_then_fine_tuning(devices):
         pb.fit_classifier(other.query("taxon != 'Diptera'"), start_from=adapted, epochs=1, **options).classes
         == adapted.classes
     )
+
+
+def test_a_mass_network_adapts_to_a_target(devices):
+    (frames, specimens), (other, others) = devices
+    options = {"encoder": "resnet18", "side": 64, "max_frames": 2, "epochs": 2, "device": "cpu"}
+    with pytest.warns(pb.DataWarning, match="calibrated on the source"):
+        model = pb.fit(specimens, method="cnn", frames=frames, target=other, **options)
+    predicted = model.predict(others, frames=other)
+    assert predicted.flag_unfamiliar.mean() < 0.3
+    assert mdape(predicted, others.mass_mg) < 0.3
 
 
 def test_inspection(devices, tmp_path):

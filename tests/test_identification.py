@@ -22,6 +22,7 @@ def fish(real_data):
     return pd.DataFrame({"path": paths, "specimen": labels.individual, "taxon": labels.specie})
 
 
+@pytest.mark.slow
 def test_fish(fish, frames):
     # One split of 149 fish moves the accuracy by two points.
     held_out = pd.concat(pb.cross_validate_classifier(fish, seed=seed) for seed in range(3))
