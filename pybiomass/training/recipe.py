@@ -61,7 +61,7 @@ class Job:
     weights: PathLike | None
     checkpoint: PathLike | None = None  # a folder
     start: bytes | None = None  # the graph of a model to fine-tune
-    target: tuple[str, ...] = ()  # unlabelled images of the domain to adapt to
+    target: tuple[tuple[str, ...], ...] = ()  # the images of each specimen of the domain to adapt to
     classes: int = 0  # of a classifier
     robust_outputs: tuple[bool, ...] = ()  # which of a pasture model's components take Huber's loss
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,9 @@ def train_network(
     if min(validation[kept].sum(), (~validation[kept]).sum()) < 2:
         raise FitError("Too few rows: there are not enough readable images to train and to validate on.")
     metadata = np.array([sample.metadata for sample in samples], np.float32)
-    unlabelled = _windows(framing, [Sample((path,)) for path in job.target])[0] if job.target else windows[:0, :1]
+    unlabelled = (
+        _windows(framing, [Sample((path,)) for path in chain(*job.target)])[0] if job.target else windows[:0, :1]
+    )
     if job.target and len(unlabelled) < 2:
         raise FitError("Too few rows: the images of `target` cannot be read, or do not fit the window.")
     examples = Examples(windows, metadata[kept], targets[kept], validation[kept], unlabelled)
@@ -79,14 +82,14 @@ def _windows(framing: Framing, samples: list[Sample]) -> tuple[np.ndarray, list[
     return windows[: len(kept)], kept
 
 
-def target_paths(target: pd.DataFrame | None, most: int) -> tuple[str, ...]:
+def target_paths(target: pd.DataFrame | None, most: int) -> tuple[tuple[str, ...], ...]:
     """The frames of another domain that training is to be adapted to."""
     if target is None:
         return ()
     frames = image_table(target)
-    if not (paths := tuple(choose_views(frames["specimen"].drop_duplicates(), frames, most)["path"])):
+    if (chosen := choose_views(frames["specimen"].drop_duplicates(), frames, most)).empty:
         raise InputError("`target` has no images.")
-    return paths
+    return tuple(tuple(paths) for _, paths in chosen.groupby("owner")["path"])
 
 
 def with_target(
@@ -95,8 +98,10 @@ def with_target(
     """The features and units that are familiar, with those of the images that the network was adapted to."""
     if not job.target:
         return features, units
-    values = network.run([like._replace(paths=(path,) * len(like.paths)) for path in job.target]).values
-    other = values[np.isfinite(values).all(axis=1), -features.shape[1] :]  # the metadata does not reach them
+    values = network.run([like._replace(paths=(path,) * len(like.paths)) for path in chain(*job.target)]).values
+    owners = np.repeat(np.arange(len(job.target)), list(map(len, job.target)))
+    own = pd.DataFrame(values[:, -features.shape[1] :])  # the metadata does not reach them
+    other = own.groupby(owners).mean().dropna().to_numpy()
     return np.vstack([features, other]), np.append(units, -1 - np.arange(len(other)))
 
 
