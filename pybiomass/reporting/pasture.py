@@ -24,7 +24,9 @@ def pasture_sections(model: PastureModel, quadrats: pd.DataFrame, notes: list[st
     rows = pd.DataFrame(wide, totals.index, model.targets.names)
     rows = rows.assign(image=totals["image"], span=span(totals, "pred_lower", "pred_upper"))
     columns = (
-        words("image") | {name: (name, number) for name in model.targets.names} | {"span": ("95% interval", format)}
+        words("image")
+        | {name: (name, number) for name in model.targets.names}
+        | {"span": ("95% interval of the total", format)}
     )
     lead = f"{totals['pred_mean'].count():,} of {len(totals):,} quadrats have an estimate"
     lead += f"; their mean {total} is {number(totals['pred_mean'].mean())}." if totals["pred_mean"].count() else "."
@@ -37,7 +39,8 @@ def pasture_sections(model: PastureModel, quadrats: pd.DataFrame, notes: list[st
     ]
     notes = notes + [f"{n:,} images {what}." for name, what in FLAGS.items() if (n := flag(quadrats, name).sum())]
     scored = words("component") | {"n": ("n", count), "r_squared": ("R²", "{:.2f}".format), "mae": ("MAE", number)}
-    figure = plot_predictions(model.held_out().rename(columns={"pred_mean": "pred_median"}), "component")
+    held_out = model.held_out().rename(columns={"pred_mean": "pred_median"})
+    figure = plot_predictions(held_out.assign(**{"dry matter": held_out["observed"]}), "component")
     return [
         Section("The answer", [{"kind": "lead", "text": lead}, table(rows, "Each quadrat's dry matter.", columns)]),
         Section("How far to trust it", [bullets(trust)]),
