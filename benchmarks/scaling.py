@@ -18,7 +18,7 @@ import trimesh
 from common import rscript, seconds
 
 import pybiomass as pb
-from pybiomass.cli_commands import COMMANDS
+from pybiomass.cli.commands import COMMANDS
 from pybiomass.deep.network import REMEMBERED
 from pybiomass.plots.style import render
 

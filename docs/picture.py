@@ -11,7 +11,7 @@ import plotnine
 from PIL import Image
 
 import pybiomass as pb
-from pybiomass.imaging.overlays import outlined
+from pybiomass.measuring.overlays import outlined
 from pybiomass.plots.style import render
 
 SIDE = 190

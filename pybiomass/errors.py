@@ -7,7 +7,8 @@ import math
 import numbers
 import os
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -33,6 +34,24 @@ class DataWarning(UserWarning):
 
 def warn(message: str) -> None:
     warnings.warn(message, DataWarning, stacklevel=3)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Hide data warnings. What a refit would warn of has been said once already, for the whole table."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DataWarning)
+        yield
+
+
+def check_not_given(reason: str, **given: bool) -> None:
+    """Refuse the arguments that were given (those that are true here), because they do not apply.
+
+    `reason` completes the sentence "`name` does not apply ...".
+    """
+    names = [f"`{name}`" for name, was_given in given.items() if was_given]
+    if names:
+        raise InputError(f"{' and '.join(names)} {'does' if len(names) == 1 else 'do'} not apply {reason}.")
 
 
 def optional(module: str, extra: str) -> Any:

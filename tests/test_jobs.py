@@ -14,8 +14,8 @@ from distributed import LocalCluster
 
 import pybiomass as pb
 from pybiomass.deep import framing, network
-from pybiomass.imaging import pixels
 from pybiomass.io.files import claimed
+from pybiomass.measuring import pixels
 
 
 @pytest.fixture

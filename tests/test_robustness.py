@@ -19,7 +19,7 @@ from PIL import Image
 
 import pybiomass as pb
 from pybiomass.io.names import frames_from_names
-from pybiomass.workflow.fitting import from_bytes
+from pybiomass.loading import from_bytes
 
 MANY = settings(max_examples=settings().max_examples * 3)
 TABLE = simulated_specimens(each=6)

@@ -19,7 +19,7 @@ Attention = Callable[[np.ndarray], tuple[int, list[np.ndarray]]]
 def frozen_attention(network: Network, head: Head) -> Attention:
     """The encoder's graph is made to give what it pools, too. A transformer's class token has no place, and no map."""
     onnx = optional("onnx", "cpu")
-    model = onnx.load_from_string(encoder_graph(str(network.encoder), network.weights))
+    model = onnx.load_from_string(encoder_graph(str(network.encoder), network.encoder_dir))
     pooled = {node.output[0]: node.input[0] for node in model.graph.node if node.op_type == "ReduceMean"}
     layers = {index: pooled[output.name] for index, output in enumerate(model.graph.output) if output.name in pooled}
     model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in layers.values())

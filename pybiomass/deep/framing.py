@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 
 from pybiomass.errors import InputError
-from pybiomass.imaging.pixels import single_threaded_opencv
-from pybiomass.imaging.segment import segment
 from pybiomass.io.images import read_image
+from pybiomass.measuring.pixels import single_threaded_opencv
+from pybiomass.measuring.segment import segment
 from pybiomass.parallel import map_threads
 
 MARGIN = 1.25  # of the window, over the animal's extent

@@ -19,10 +19,10 @@ from pybiomass.deep.framing import Framing
 from pybiomass.deep.pretrained import encoder_graph, read_card
 from pybiomass.deep.runtime import CPU, Session, open_session
 from pybiomass.errors import InputError
-from pybiomass.imaging.pixels import single_threaded_opencv
 from pybiomass.io.cache import result_key
 from pybiomass.io.files import PathLike
 from pybiomass.jobs import elsewhere, for_each
+from pybiomass.measuring.pixels import single_threaded_opencv
 
 # Estimates, totals and the report each ask for the same outputs, as does every fold of a cross-validation.
 REMEMBERED: LRUCache[Any, bytes] = LRUCache(400_000_000, lambda entry: len(entry) + 300)
@@ -53,27 +53,27 @@ class Network:
     encoder: str | None = None
     graph: bytes = field(default=b"", repr=False)
     device: str = "auto"
-    weights: PathLike | None = None
+    encoder_dir: PathLike | None = None
 
     @classmethod
-    def pretrained(cls, encoder: str, follow: bool, span_px: int | None, device: str, weights: Any) -> Network:
+    def pretrained(cls, encoder: str, follow: bool, span_px: int | None, device: str, encoder_dir: Any) -> Network:
         card = read_card(encoder)
         framing = Framing(**card["input"], follow=follow, span_px=span_px, elastic=bool(span_px) and card["any_size"])
-        return cls(framing, encoder, device=device, weights=weights)
+        return cls(framing, encoder, device=device, encoder_dir=encoder_dir)
 
-    def state(self) -> dict[str, Any]:
+    def to_fields(self) -> dict[str, Any]:
         """All but what belongs to this machine."""
         return {"framing": asdict(self.framing), "encoder": self.encoder, "graph": self.graph}
 
     @classmethod
-    def restore(cls, state: dict[str, Any]) -> Network:
+    def from_fields(cls, state: dict[str, Any]) -> Network:
         return cls(Framing(**state["framing"]), state["encoder"], state["graph"])
 
     @cached_property
     def session(self) -> Session:
         name = f"The encoder {self.encoder}" if self.encoder else "The network"
         return open_session(
-            encoder_graph(self.encoder, self.weights) if self.encoder else self.graph, self.device, name
+            encoder_graph(self.encoder, self.encoder_dir) if self.encoder else self.graph, self.device, name
         )
 
     @cached_property

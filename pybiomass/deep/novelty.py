@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pybiomass.deep.ridge import spread
+from pybiomass.storage.networks import FamiliarFields
 
 NEIGHBOURS = 3
 MOST_KEPT = 2000  # training specimens to compare with
@@ -34,6 +35,19 @@ class Familiar(NamedTuple):
         middle, upper, limit = np.quantile(logs, [0.5, 0.75, quantile], axis=1)
         # A few spoiled training images must not make everything familiar.
         return cls(reference, centre, scale, ends, np.exp(np.minimum(limit, 5 * upper - 4 * middle)).tolist())
+
+    def to_fields(self) -> FamiliarFields:
+        return {
+            "reference": self.reference,
+            "centre": self.centre,
+            "scale": self.scale,
+            "layer_ends": self.ends,
+            "limits": self.limits,
+        }
+
+    @classmethod
+    def from_fields(cls, fields: FamiliarFields) -> Familiar:
+        return cls(fields["reference"], fields["centre"], fields["scale"], fields["layer_ends"], fields["limits"])
 
     def novelty(self, features: np.ndarray) -> np.ndarray:
         """Over 1 for a specimen that is unlike the training ones."""

@@ -26,7 +26,7 @@ def read_card(name: str) -> dict[str, Any]:
 def weights_file(source: str, name: str, folder: PathLike | None) -> Path:
     """`name`.safetensors in the user's folder if there is one, or else the hub's file, which is downloaded once."""
     if folder := folder or os.environ.get(WEIGHTS_VARIABLE):
-        root = existing(folder, "weights")
+        root = existing(folder, "encoder_dir")
         for file in (root / f"{name}.safetensors", root / name / "model.safetensors", root / "model.safetensors"):
             if file.is_file():
                 return file
@@ -43,13 +43,13 @@ def weights_file(source: str, name: str, folder: PathLike | None) -> Path:
             f"The weights of {name} could not be downloaded from huggingface.co/{source} ({type(error).__name__}). "
             "Without a "
             f"network, save its model.safetensors as {name}.safetensors in a folder, "
-            f"and name that in `weights` or {WEIGHTS_VARIABLE}."
+            f"and name that in `encoder_dir` or {WEIGHTS_VARIABLE}."
         ) from error
 
 
-def encoder_graph(name: str, weights: PathLike | None) -> bytes:
+def encoder_graph(name: str, encoder_dir: PathLike | None) -> bytes:
     """The encoder's graph with its weights in it."""
-    file = weights_file(read_card(name)["source"], name, weights)
+    file = weights_file(read_card(name)["source"], name, encoder_dir)
     return _loaded(name, file, file.stat().st_mtime_ns)
 
 

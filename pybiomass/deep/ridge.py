@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pybiomass.storage.networks import HeadFields
+
 PENALTIES = np.geomspace(0.001, 10, 9)  # on a kernel whose diagonal averages one
 
 
@@ -17,6 +19,13 @@ class Head(NamedTuple):
 
     def __call__(self, features: np.ndarray, free: np.ndarray) -> np.ndarray:
         return features @ self.slopes + free @ self.free_slopes
+
+    def to_fields(self) -> HeadFields:
+        return {"slopes": self.slopes, "free_slopes": self.free_slopes}
+
+    @classmethod
+    def from_fields(cls, fields: HeadFields) -> Head:
+        return cls(fields["slopes"], fields["free_slopes"])
 
     def at(self, index: int) -> Head:
         return Head(self.slopes[index], self.free_slopes[index])

@@ -14,7 +14,7 @@ from pybiomass import __version__
 from pybiomass.errors import InputError
 from pybiomass.io.columns import from_columns, to_columns
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MOST_BYTES = 2_000_000_000  # unpacked
 _MANIFEST = "model.json"
 
@@ -46,8 +46,8 @@ def pack(state: dict[str, Any], compress: bool = True) -> bytes:
     return buffer.getvalue()
 
 
-def unpack(data: bytes, name: str) -> dict[str, Any]:
-    """The state that `pack` was given. `name` is for messages."""
+def unpack(data: bytes, name: str) -> tuple[int, dict[str, Any]]:
+    """The format's version, and the state that `pack` was given. `name` is for messages."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.filelist) > MOST_BYTES:
@@ -65,7 +65,7 @@ def unpack(data: bytes, name: str) -> dict[str, Any]:
                 raise InputError(
                     f"{name} has format {version}, from a later pybiomass than {__version__}. Upgrade to open it."
                 )
-            return json.loads(text, object_hook=restored)["model"]
+            return version, json.loads(text, object_hook=restored)["model"]
     except InputError:
         raise
     except Exception as error:  # ZIP, zlib, JSON and NumPy each have their own kinds

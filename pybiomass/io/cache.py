@@ -20,7 +20,7 @@ _COMMIT_EVERY_S, _WAIT_S, _ASKED_AT_ONCE = 1.0, 120, 900
 def _code_version() -> bytes:
     """Another release, or an edit, may measure differently."""
     package = Path(__file__).parents[1]
-    files = [*sorted(package.glob("imaging/*.py")), *sorted(package.glob("deep/*.py")), package / "io" / "images.py"]
+    files = [*sorted(package.glob("measuring/*.py")), *sorted(package.glob("deep/*.py")), package / "io" / "images.py"]
     return hashlib.sha256(b"".join(file.read_bytes() for file in [package / "__init__.py", *files])).digest()
 
 

@@ -10,10 +10,20 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.deep.network import Network
-from pybiomass.errors import FitError, InputError, check_choice, check_columns, listed, optional, warn, whole_number
-from pybiomass.imaging.flags import flag
+from pybiomass.errors import (
+    FitError,
+    InputError,
+    check_choice,
+    check_columns,
+    listed,
+    optional,
+    quietly,
+    warn,
+    whole_number,
+)
 from pybiomass.io.files import PathLike
 from pybiomass.io.text import as_text, key
+from pybiomass.measuring.flags import flag
 from pybiomass.parallel import progress_bar
 from pybiomass.pasture.canopy import PREFIXES
 from pybiomass.pasture.correction import Pairs, best_rule, corrected, nested_gain
@@ -21,10 +31,9 @@ from pybiomass.pasture.features import SOURCES, measure_pasture
 from pybiomass.pasture.head import KernelHead
 from pybiomass.pasture.model import SUPPLIED, PastureModel
 from pybiomass.pasture.targets import Targets
-from pybiomass.stats.resampling import assign_folds
+from pybiomass.stats.folds import assign_folds
+from pybiomass.training.jobs import framing_for, train_network, training_summary, validation_rows
 from pybiomass.training.recipe import Job, Recipe
-from pybiomass.workflow.folds import quietly
-from pybiomass.workflow.trained import framing_for, train_network, training_summary, validation_rows
 
 LEAST_QUADRATS, MOST_QUADRATS = 20, 10_000
 _GROUPS = ("date", "samplingdate", "site", "paddock", "farm", "state")
@@ -43,7 +52,7 @@ def fit_pasture(
     post_process: bool = True,
     seed: int = 0,
     device: str = "auto",
-    weights: PathLike | None = None,
+    encoder_dir: PathLike | None = None,
     **training: Any,
 ) -> PastureModel:
     """Learn each component of a quadrat's dry matter from its photograph.
@@ -63,7 +72,7 @@ def fit_pasture(
     post_process
         Whether to try corrections found by differential evolution. They are kept only if nested cross-validation shows
         a clear gain.
-    seed, device, weights
+    seed, device, encoder_dir
         As for `fit`.
     **training
         For "lora": `side` (224), `epochs` (15), `batch_size` (8), `learning_rate`, `validation_share`, `augmentation`,
@@ -84,7 +93,7 @@ def fit_pasture(
     about |= {name: table[name].iloc[0] for name in SOURCES if name in table and means}
     model = PastureModel(targets, None, supplied, means, about)
     if method == "frozen":
-        model.network = None if supplied else Network.pretrained(encoder, False, None, device, weights)
+        model.network = None if supplied else Network.pretrained(encoder, False, None, device, encoder_dir)
         features = model.features_of(table)
         table, features = table[(seen := np.isfinite(features).all(axis=1))], features[seen]
     else:
@@ -98,7 +107,7 @@ def fit_pasture(
         held, parts, folds = _frozen(model, features, model.auxiliary_of(table), truth, groups, seed)
     else:
         checkpoint = training.pop("checkpoint", None)
-        job = Job(Recipe.of(_LORA | training, "fit_pasture"), encoder, seed, device, weights, checkpoint)
+        job = Job(Recipe.of(_LORA | training, "fit_pasture"), encoder, seed, device, encoder_dir, checkpoint)
         job = replace(job, robust_outputs=tuple("dead" in key(name) for name in targets.components))
         held, parts, folds = _lora(model, table, truth, groups, job)
     gain, clear = nested_gain(folds, targets, seed) if post_process else (np.nan, False)

@@ -16,7 +16,7 @@ from pybiomass.pasture.correction import corrected
 from pybiomass.pasture.features import SOURCES, measure_pasture
 from pybiomass.pasture.head import KernelHead
 from pybiomass.pasture.targets import Targets, pasture_metrics
-from pybiomass.workflow.model import Stored
+from pybiomass.storage.stored import Stored
 
 SUPPLIED = "feature_"  # columns that stand in for the encoder
 
@@ -137,17 +137,17 @@ class PastureModel(Stored):
         row = {"auxiliary": used or "none", "post_processed": self.rule is not None}
         return pd.DataFrame([self.about | row | {"r_squared": self.tidy()["r_squared"][0]}])
 
-    def use_device(self, device: str, weights: PathLike | None) -> None:
-        self.network = self.network and replace(self.network, device=device, weights=weights)
+    def on_device(self, device: str, encoder_dir: PathLike | None) -> PastureModel:
+        return replace(self, network=self.network and replace(self.network, device=device, encoder_dir=encoder_dir))
 
-    def state(self) -> dict[str, Any]:
-        return {"parts": vars(self) | {"network": self.network and self.network.state()}}
+    def to_fields(self) -> dict[str, Any]:
+        return {"parts": vars(self) | {"network": self.network and self.network.to_fields()}}
 
     @classmethod
-    def restore(cls, state: dict[str, Any]) -> PastureModel:
+    def from_fields(cls, state: dict[str, Any]) -> PastureModel:
         parts = state["parts"]
         typed = {name: kind(*parts[name]) for name, kind in (("head", KernelHead), ("targets", Targets)) if parts[name]}
-        return cls(**parts | typed | {"network": parts["network"] and Network.restore(parts["network"])})
+        return cls(**parts | typed | {"network": parts["network"] and Network.from_fields(parts["network"])})
 
     def __repr__(self) -> str:
         row, table = self.glance().iloc[0], self.tidy().to_string(index=False, float_format="{:.3g}".format)

@@ -13,9 +13,10 @@ import pandas as pd
 from pybiomass.errors import BiomassError, InputError
 from pybiomass.io.columns import from_columns, to_columns
 from pybiomass.io.files import PathLike, atomic, existing
+from pybiomass.loading import from_bytes
+from pybiomass.mass.model import Model
 from pybiomass.r import shared
-from pybiomass.workflow.fitting import from_bytes
-from pybiomass.workflow.model import Model, Stored
+from pybiomass.storage.stored import Stored
 
 
 @cache

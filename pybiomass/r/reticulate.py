@@ -18,7 +18,7 @@ from pybiomass.errors import BiomassError, DataWarning, FitError, InputError
 from pybiomass.io.columns import from_columns, to_columns
 from pybiomass.parallel import SHOW_PROGRESS
 from pybiomass.r import shared
-from pybiomass.workflow.model import Stored
+from pybiomass.storage.stored import Stored
 
 R_FILES = shared.R_FILES
 VERSION = pybiomass.__version__
@@ -108,7 +108,7 @@ def _decoded(value: Any) -> Any:
         return from_columns(lists, value["rows"])
     if ".model" in value:
         if value[".model"] not in _models:
-            from pybiomass.workflow.fitting import from_bytes
+            from pybiomass.loading import from_bytes
 
             _keep(value[".model"], from_bytes(bytes(value["bytes"])))
         _models.move_to_end(value[".model"])

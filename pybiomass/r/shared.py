@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError
-from pybiomass.workflow.model import Model, Stored
+from pybiomass.mass.model import Model
+from pybiomass.storage.stored import Stored
 
 R_FILES = [str(Path(__file__).with_name(name)) for name in ("columns.R", "crosscheck.R")]
 
@@ -24,8 +25,8 @@ def model_parts(model: Stored) -> dict[str, Any]:
 
 def refit_inputs(model: Model) -> list[dict[str, Any]]:
     """For each of the model's regressions, the arguments of refit_in_r() in crosscheck.R."""
+    from pybiomass.mass.linear import LinearModel
     from pybiomass.stats.design import labels
-    from pybiomass.workflow.linear import LinearModel
 
     if not isinstance(model, LinearModel) or any(part.fit.robust or not part.fit.exact for part in model.main):
         raise InputError(

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import pandas as pd
 
-from pybiomass.imaging.flags import flag
+from pybiomass.identification.classifier import Classifier
+from pybiomass.identification.scores import confusion_matrix
+from pybiomass.measuring.flags import flag
 from pybiomass.plots.results import plot_confusion
 from pybiomass.reporting.blocks import Columns, Section, count, figures, percent, table, text
-from pybiomass.workflow.class_scores import confusion_matrix
-from pybiomass.workflow.classifier import Classifier
 
 
 def caveats(specimens: pd.DataFrame, classifier: Classifier | None) -> list[str]:

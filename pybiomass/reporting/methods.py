@@ -8,11 +8,11 @@ from importlib.metadata import version
 import pandas as pd
 
 from pybiomass import __version__
+from pybiomass.identification.classifier import Classifier
+from pybiomass.mass.images.model import ImageModel
+from pybiomass.mass.model import Model
+from pybiomass.mass.recalibrated import Recalibrated
 from pybiomass.reporting.blocks import Section, bullets, text
-from pybiomass.workflow.classifier import Classifier
-from pybiomass.workflow.image_model import ImageModel
-from pybiomass.workflow.model import Model
-from pybiomass.workflow.recalibration import Recalibrated
 
 _WORKS = {
     "Ärje et al. 2020": (

@@ -10,8 +10,11 @@ from pathlib import Path
 import jinja2
 import pandas as pd
 
-from pybiomass.errors import FitError, InputError, check_columns
+from pybiomass.errors import FitError, InputError, check_columns, quietly
+from pybiomass.evaluation.metrics import metrics
+from pybiomass.identification.classifier import Classifier
 from pybiomass.io.files import PathLike, as_path, atomic, check_not_input
+from pybiomass.mass.model import Model
 from pybiomass.pasture.model import PastureModel
 from pybiomass.reporting import sections
 from pybiomass.reporting.blocks import Section
@@ -19,11 +22,7 @@ from pybiomass.reporting.identification import caveats, identification
 from pybiomass.reporting.methods import methods
 from pybiomass.reporting.pasture import pasture_sections
 from pybiomass.reporting.quality import IMAGE_FLAGS, quality
-from pybiomass.workflow.classifier import Classifier
-from pybiomass.workflow.evaluation import metrics
-from pybiomass.workflow.folds import quietly
-from pybiomass.workflow.model import Model
-from pybiomass.workflow.totals import By, Samples, default_keys, totals
+from pybiomass.sampling.totals import By, Samples, default_keys, totals
 
 
 def report(

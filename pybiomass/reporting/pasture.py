@@ -5,7 +5,7 @@ from __future__ import annotations
 import pandas as pd
 
 from pybiomass import __version__
-from pybiomass.imaging.flags import flag
+from pybiomass.measuring.flags import flag
 from pybiomass.pasture.model import PastureModel
 from pybiomass.pasture.tables import FLAGS
 from pybiomass.plots.results import plot_predictions

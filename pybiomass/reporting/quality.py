@@ -5,8 +5,8 @@ from __future__ import annotations
 import pandas as pd
 from PIL import Image
 
-from pybiomass.imaging.flags import flag
 from pybiomass.io.text import as_text
+from pybiomass.measuring.flags import flag
 from pybiomass.reporting.blocks import (
     Block,
     Columns,
@@ -63,7 +63,7 @@ def quality(specimens: pd.DataFrame, frames: pd.DataFrame | None, notes: list[st
 
 def _thumbnails(specimens: pd.DataFrame, frames: pd.DataFrame) -> list[Block]:
     """A frame of each flagged animal, those with the rarest flags first."""
-    from pybiomass.imaging.overlays import outlined
+    from pybiomass.measuring.overlays import outlined
 
     flags = pd.DataFrame(
         {name: flag(specimens, name).to_numpy() for name in FLAG_MEANINGS}, as_text(specimens["specimen"])

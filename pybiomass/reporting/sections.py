@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import pandas as pd
 
+from pybiomass.evaluation.metrics import compare_groups, metrics
 from pybiomass.io.text import as_text
+from pybiomass.mass.model import Model
 from pybiomass.plots import results
 from pybiomass.reporting.blocks import (
     Block,
@@ -21,8 +23,6 @@ from pybiomass.reporting.blocks import (
     text,
     words,
 )
-from pybiomass.workflow.evaluation import compare_groups, metrics
-from pybiomass.workflow.model import Model
 
 _FIT: Columns = {
     "n_obs": ("rows", count),

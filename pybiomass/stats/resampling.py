@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from pybiomass.errors import InputError
 from pybiomass.parallel import progress_bar
@@ -16,41 +14,6 @@ from pybiomass.stats.regression import Regression
 
 _CELLS = 4_000_000  # of simulated responses at once
 _MOST_AT_ONCE = 125
-
-
-def linked_units(*codes: np.ndarray) -> np.ndarray:
-    """A code for each row, shared by rows that are linked through any of `codes`. Negative codes link nothing."""
-    size = len(codes[0])
-    links = [np.column_stack([np.flatnonzero(c >= 0), _first_row(c)[c[c >= 0]]]) for c in codes]
-    ends = np.concatenate(links).T
-    return connected_components(sparse.coo_array((np.ones(ends.shape[1]), ends), (size, size)), directed=False)[1]
-
-
-def _first_row(codes: np.ndarray) -> np.ndarray:
-    first = np.zeros(codes.max(initial=0) + 2, int)
-    first[codes[::-1]] = np.arange(len(codes))[::-1]
-    return first
-
-
-def stratified_order(units: np.ndarray, strata: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct units, shuffled within their strata, and each one's stratum."""
-    distinct, first = np.unique(units, return_index=True)
-    order = np.lexsort((rng.permutation(len(distinct)), strata[first]))
-    return distinct[order], strata[first][order]
-
-
-def assign_folds(units: np.ndarray, strata: np.ndarray, folds: int, seed: int) -> np.ndarray:
-    """Each row's fold, from 0. A unit is never split, and each stratum is dealt out evenly."""
-    ordered = stratified_order(units, strata, np.random.default_rng(seed))[0]
-    if len(ordered) < folds:
-        raise InputError(f"Too few rows: {folds} folds need as many specimens or groups, and there are {len(ordered)}.")
-    return pd.Series(np.arange(len(ordered)) % folds, ordered).loc[units].to_numpy()
-
-
-def stratified_share(units: np.ndarray, strata: np.ndarray, share: float, seed: int) -> np.ndarray:
-    """Which rows belong to a random `share` of the units. Each stratum gives its part."""
-    place = assign_folds(units, strata, len(np.unique(units)), seed)
-    return place * share % 1 >= 1 - share - 1e-9
 
 
 def simulate_responses(fit: Regression, count: int, rng: np.random.Generator, conditional: bool = False) -> np.ndarray:

@@ -34,7 +34,7 @@ def backbone(job: Job) -> nn.Module:
     if job.recipe.pretrained and job.start is None:
         if not config.hf_hub_id:
             raise InputError(f"timm has no pretrained weights for '{job.encoder}'.")
-        file = weights_file(config.hf_hub_id, job.encoder, job.weights)
+        file = weights_file(config.hf_hub_id, job.encoder, job.encoder_dir)
         options |= {"pretrained": True, "pretrained_cfg_overlay": {"file": str(file.absolute()), "custom_load": False}}
     try:
         return timm.create_model(name, num_classes=0, **options)

@@ -58,7 +58,7 @@ class Job:
     encoder: str
     seed: int
     device: str
-    weights: PathLike | None
+    encoder_dir: PathLike | None
     checkpoint: PathLike | None = None  # a folder
     start: bytes | None = None  # the graph of a model to fine-tune
     target: tuple[tuple[str, ...], ...] = ()  # the images of each specimen of the domain to adapt to

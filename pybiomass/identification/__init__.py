@@ -1,0 +1,1 @@
+"""Classifiers, which name an animal's taxon from its frames."""

@@ -1,1 +1,0 @@
-"""Segmentation, shape, sinking speed and quality flags."""

@@ -1,0 +1,1 @@
+"""From animals to samples: totals, densities and their intervals."""

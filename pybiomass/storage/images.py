@@ -1,0 +1,9 @@
+"""The fields of the mass models that look at images."""
+
+from __future__ import annotations
+
+from typing import Any
+
+
+def from_format_1(old: dict[str, Any]) -> dict[str, Any]:
+    return old

@@ -1,0 +1,51 @@
+"""From a model file of any released format to today's fields."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from pybiomass.errors import BiomassError, InputError
+from pybiomass.io.archive import unpack
+from pybiomass.io.files import PathLike, existing
+from pybiomass.storage import classifier, images, linear, pasture
+
+Built = TypeVar("Built")
+
+_FROM_FORMAT_1: dict[str, Callable[[dict[str, Any]], Mapping[str, Any]]] = {
+    "formula": linear.from_format_1,
+    "specimens": linear.from_format_1,
+    "deep": images.from_format_1,
+    "cnn": images.from_format_1,
+    "onnx": images.from_format_1,
+    "classifier": classifier.from_format_1,
+    "pasture": pasture.from_format_1,
+}
+
+
+def read_model_file(path: PathLike, build: Callable[[Any], Built]) -> Built:
+    """What `build` makes of the fields in a file. They include `kind`."""
+    file = existing(path)
+    if file.is_dir():
+        raise InputError(f"'{file}' is a folder, not a model file.")
+    return read_model_bytes(file.read_bytes(), f"'{file}'", build)
+
+
+def read_model_bytes(contents: bytes, name: str, build: Callable[[Any], Built]) -> Built:
+    """What `build` makes of the fields in a file's contents. `name` stands for the file in messages."""
+    version, fields = unpack(contents, name)
+    try:
+        if version == 1:
+            fields = _from_format_1(fields)
+        return build(fields)
+    except (BiomassError, LookupError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(f"{name} is damaged: its parts do not fit together ({error}).") from error
+
+
+def _from_format_1(old: dict[str, Any]) -> dict[str, Any]:
+    kind = old["kind"]
+    if kind == "recalibrated":
+        return old | {"base": _from_format_1(old["base"])}
+    if kind == "equations":
+        return old
+    return {**_FROM_FORMAT_1[kind](old), "kind": kind}

@@ -1,1 +1,0 @@
-"""The models that users hold, and the public steps that join readers, imaging and statistics."""

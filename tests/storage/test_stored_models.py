@@ -1,0 +1,25 @@
+"""Model files of every released format still open, and predict what they did."""
+
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pybiomass as pb
+from pybiomass.io.archive import FORMAT_VERSION
+from pybiomass.loading import KINDS
+
+FOLDER = Path(__file__).parents[1] / "models"
+MAKE = runpy.run_path(str(FOLDER / "make.py"))
+
+
+def test_every_kind_is_stored():
+    assert {path.stem for path in (FOLDER / f"format-{FORMAT_VERSION}").glob("*.pbm")} == set(KINDS)
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("*/*.pbm")), ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_it_predicts_what_it_did(path, tmp_path):
+    found = MAKE["predictions"](pb.load(path, "cpu"), MAKE["blobs"](tmp_path))
+    np.testing.assert_allclose(found, pd.read_csv(path.with_name("predictions.csv"))[path.stem], rtol=2e-3)
