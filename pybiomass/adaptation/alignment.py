@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import copy
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from pybiomass.adaptation.masses import LEAST_SPECIMENS, align_deep_model
 from pybiomass.deep import views
 from pybiomass.deep.novelty import Familiar
 from pybiomass.deep.ridge import Head, ridge_path, spread
@@ -15,11 +15,8 @@ from pybiomass.errors import FitError, InputError, listed, warn
 from pybiomass.identification.classifier import Classifier
 from pybiomass.identification.fitting import KNOWN_QUANTILE, labels_of, outputs_of
 from pybiomass.mass.images.frozen import DeepModel
-from pybiomass.mass.images.model import distinct_specimens
-from pybiomass.stats.expressions import numbers
 from pybiomass.storage.stored import Stored
 
-LEAST_SPECIMENS = 20
 _ROUNDS, _PENALTY = 5, 6  # of self-training; an index into the ridge's penalties
 
 
@@ -48,7 +45,7 @@ def adapt(model: Stored, frames: pd.DataFrame) -> Stored:
     frames = views.image_table(frames)
     if (count := frames["specimen"][frames["path"].notna()].nunique()) < LEAST_SPECIMENS:
         raise FitError(f"Too few rows: aligning needs images of {LEAST_SPECIMENS} specimens, and there are {count}.")
-    return _deep(model, frames) if isinstance(model, DeepModel) else _classifier(model, frames)
+    return align_deep_model(model, frames) if isinstance(model, DeepModel) else _classifier(model, frames)
 
 
 def report_classes(source: set[str], target: set[str]) -> None:
@@ -79,23 +76,3 @@ def _classifier(model: Classifier, frames: pd.DataFrame) -> Classifier:
     about = model.about | {"n_adapted": len(means)}
     familiar = Familiar.learn(means, owners, KNOWN_QUANTILE)
     return replace(model, classes=classes, head=head, about=about, familiar=familiar, checked=None)
-
-
-def _deep(model: DeepModel, frames: pd.DataFrame) -> DeepModel:
-    """The features' means are aligned at equal area, so that a real difference in size is not taken away."""
-    data, learnt = views.as_specimens(frames[["specimen"]].drop_duplicates(), frames)[0], model.learnt
-    new = model.features(distinct_specimens(data)[1], frames)[0]
-    sides = []
-    for table, features in ((model.data, model.seen.rows(model.data)), (data, new)):
-        area = numbers(table, "area_px")
-        both = np.column_stack([np.log(np.where(area > 0, area, np.nan)), features])
-        sides.append(both[np.isfinite(both).all(axis=1)])
-    if len(sides[1]) < LEAST_SPECIMENS:
-        raise FitError(f"Too few rows: only {len(sides[1])} of the new specimens have an area and a readable image.")
-    centred, moved = sides[0] - sides[0].mean(axis=0), sides[1].mean(axis=0) - sides[0].mean(axis=0)
-    offset = moved[1:] - moved[0] * (centred[:, 0] @ centred[:, 1:]) / (centred[:, 0] @ centred[:, 0])
-    # Nothing was held out on the new device, so its intervals are no narrower than the linear model's.
-    calibration = learnt.calibration._replace(width=max(learnt.calibration.width, 1))
-    adapted = copy.copy(model)
-    adapted.learnt = learnt._replace(calibration=calibration, extra=learnt.extra | {"offset": offset})
-    return adapted

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from conftest import mdape, simulated_specimens
 
 import pybiomass as pb
 from pybiomass.adaptation import regimes
@@ -56,42 +55,6 @@ def test_no_model_sees_a_test_specimen(devices, monkeypatch):
     assert not seen & tested
 
 
-def test_recalibrating_on_shrimp(shrimp):
-    specimens = shrimp[1]
-    for stage, own in specimens.groupby("stage"):
-        model = pb.fit(specimens[specimens.stage != stage], by="stage")
-        draws = [own.sample(10, random_state=seed) for seed in range(15)]
-        errors = [mdape(pb.recalibrate(model, w).predict(own.drop(w.index)), own.mass_g.drop(w.index)) for w in draws]
-        assert np.median(errors) <= 0.07
-
-
-@pytest.mark.parametrize("formula", [None, "log10(1000 * mass_mg) ~ log(area_px) + log(speed_px_s) + (1 | taxon)"])
-def test_recalibrated_totals_hold(formula, tmp_path):
-    covered = []
-    for seed in range(20):
-        table = simulated_specimens(seed, each=60)
-        old, new = table[::2], table[1::2].assign(area_px=lambda rows: 2.5 * rows.area_px)
-        weighed = new.sample(10, random_state=seed)
-        model, rest = pb.recalibrate(pb.fit(old, formula), weighed), new.drop(weighed.index)
-        total, each = pb.totals(model, rest, use_weights=False, draws=400).iloc[0], model.predict(rest)
-        inside = total.biomass_lower_mg < rest.mass_mg.sum() < total.biomass_upper_mg
-        covered.append((inside, rest.mass_mg.between(each.pred_lower, each.pred_upper).mean()))
-    assert np.mean(covered, axis=0).min() >= 0.9
-    model.save(tmp_path / "m.pbm")
-    pd.testing.assert_frame_equal(pb.load(tmp_path / "m.pbm").predict(rest), each)
-    if formula is None:
-        assert "recalibrated on 10" in pb.report(model, rest, tmp_path / "r.html").read_text("utf-8")
-
-
-def test_aligning_a_deep_model(devices, tmp_path):
-    (frames, specimens), (other_frames, others) = devices
-    model = pb.fit(specimens.drop(columns="taxon"), method="deep", frames=frames, speed=False, max_frames=2)
-    pb.adapt(model, other_frames).save(tmp_path / "m.pbm")
-    before, after = (each.predict(others, frames=other_frames) for each in (model, pb.load(tmp_path / "m.pbm")))
-    assert before.flag_unfamiliar.all()
-    assert mdape(after, others.mass_mg) < mdape(before, others.mass_mg)
-
-
 def test_training_with_mmd_then_fine_tuning(devices):
     (frames, _), (other, others) = devices
     options = {"method": "cnn", "encoder": "resnet18", "side": 64, "max_frames": 2, "batch_size": 16, "device": "cpu"}
@@ -105,16 +68,6 @@ def test_training_with_mmd_then_fine_tuning(devices):
         pb.fit_classifier(other.query("taxon != 'Diptera'"), start_from=adapted, epochs=1, **options).classes
         == adapted.classes
     )
-
-
-def test_a_mass_network_adapts_to_a_target(devices):
-    (frames, specimens), (other, others) = devices
-    options = {"encoder": "resnet18", "side": 64, "max_frames": 2, "epochs": 2, "device": "cpu"}
-    with pytest.warns(pb.DataWarning, match="calibrated on the source"):
-        model = pb.fit(specimens, method="cnn", frames=frames, target=other, **options)
-    predicted = model.predict(others, frames=other)
-    assert predicted.flag_unfamiliar.mean() < 0.3
-    assert mdape(predicted, others.mass_mg) < 0.3
 
 
 def test_inspection(devices, tmp_path):
