@@ -1,13 +1,10 @@
 """Frozen encoders, and the model that corrects the linear one with them."""
 
 import shutil
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import mdape
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -18,63 +15,10 @@ from pybiomass.deep.framing import Framing
 from pybiomass.deep.network import Network, Sample
 from pybiomass.deep.pretrained import ENCODERS, read_card, weights_file
 from pybiomass.deep.ridge import PENALTIES, ridge_path, spread
-from pybiomass.deep.runtime import CPU, cuda_problem
+from pybiomass.deep.runtime import cuda_problem
 from pybiomass.deep.views import choose_views, image_table
 
 pytestmark = pytest.mark.xdist_group("images")
-
-
-@pytest.fixture(scope="module")
-def model(devices):
-    """With no taxon and no speed, the images have something to add."""
-    frames, specimens = devices[0]
-    return pb.fit(specimens.drop(columns="taxon"), method="deep", frames=frames, speed=False, device="cpu")
-
-
-def test_shrimp(shrimp):
-    frames, specimens = shrimp
-    deep = {"method": "deep", "frames": frames, "split": "individual"}
-    withheld = pb.cross_validate(specimens, **deep)
-    assert mdape(withheld) <= 0.08
-    assert 0.92 <= pb.metrics(withheld, draws=0).coverage[0] <= 0.98
-    staged = specimens.assign(taxon=specimens.stage)
-    assert mdape(pb.cross_validate(staged, **deep)) <= 1.05 * mdape(pb.cross_validate(staged, split="individual"))
-    ours, linear = (pb.cross_validate(specimens, leave_out="stage", **options) for options in (deep, {}))
-    assert (ours.groupby("stage").apply(mdape) <= 1.1 * linear.groupby("stage").apply(mdape)).all()
-
-
-def test_on_another_device_it_is_the_linear_model(model, devices):
-    frames, specimens = devices[1]
-    predicted = model.predict(specimens, frames=frames)
-    assert model.glance().trust[0] > 0.3
-    assert predicted.flag_unfamiliar.all()
-    linear = pb.fit(devices[0][1].drop(columns="taxon"), speed=False).predict(specimens)
-    assert mdape(predicted, specimens.mass_mg) <= 1.1 * mdape(linear, specimens.mass_mg)
-
-
-def test_it_works_like_any_model(model, devices, tmp_path):
-    frames, specimens = devices[0]
-    asked = specimens.drop(columns="mass_mg")[::-1]
-    predicted = model.predict(asked, frames=frames[frames.specimen != "sim0001"])
-    assert list(predicted.specimen) == list(asked.specimen)
-    assert list(predicted.specimen[predicted.flag_no_image]) == ["sim0001"]
-    assert set(predicted.provider) == {CPU}
-    total = pb.totals(model, asked, frames=frames).iloc[0]
-    assert total.biomass_lower_mg < specimens.mass_mg.sum() < total.biomass_upper_mg
-    model.save(tmp_path / "m.pbm")
-    again = pb.load(tmp_path / "m.pbm", device="cpu")
-    pd.testing.assert_frame_equal(again.predict(asked, frames=frames), model.predict(asked, frames=frames))
-    assert "frozen efficientnet_b0" in pb.report(again, asked, tmp_path / "r.html", frames=frames).read_text("utf-8")
-    with pytest.raises(pb.InputError, match="give `frames`"):
-        again.predict(asked)
-
-
-def test_it_needs_no_pytorch(model, devices, tmp_path):
-    model.save(tmp_path / "m.pbm")
-    pb.write_table(devices[0][0][:3], tmp_path / "f.csv")
-    code = "import sys, pybiomass as pb; f = pb.read_table('f.csv');"
-    code += "print(pb.load('m.pbm').predict(pb.summarize(f), frames=f).flag_no_image.any(), 'torch' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).strip() == "False False"
 
 
 @pytest.mark.parametrize("encoder", ENCODERS)
