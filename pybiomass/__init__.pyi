@@ -7,6 +7,8 @@ from .errors import BiomassError as BiomassError
 from .errors import DataWarning as DataWarning
 from .errors import FitError as FitError
 from .errors import InputError as InputError
+from .evaluation.classifiers import classifier_curve as classifier_curve
+from .evaluation.classifiers import cross_validate_classifier as cross_validate_classifier
 from .evaluation.comparison import compare_models as compare_models
 from .evaluation.masses import cross_validate as cross_validate
 from .evaluation.masses import learning_curve as learning_curve
@@ -15,8 +17,6 @@ from .evaluation.metrics import evaluate as evaluate
 from .evaluation.metrics import metrics as metrics
 from .identification.classifier import Classifier as Classifier
 from .identification.fitting import fit_classifier as fit_classifier
-from .identification.naming import classifier_curve as classifier_curve
-from .identification.naming import cross_validate_classifier as cross_validate_classifier
 from .identification.naming import identify as identify
 from .identification.odd_frames import rank_frames as rank_frames
 from .identification.scores import classification_metrics as classification_metrics

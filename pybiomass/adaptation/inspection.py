@@ -13,7 +13,7 @@ from pybiomass.deep import views
 from pybiomass.deep.attention import frozen_attention
 from pybiomass.errors import InputError, check_columns, optional, whole_number
 from pybiomass.identification.classifier import Classifier
-from pybiomass.identification.fitting import labels_of
+from pybiomass.identification.labels import labels_of
 from pybiomass.io.files import PathLike, as_path, atomic
 from pybiomass.measuring.segment import segment
 from pybiomass.parallel import progress_bar
@@ -46,13 +46,13 @@ def embed_domains(
     and `silhouettes` scores it.
     """
     _check(classifier)
-    tables, features, label = [], [], classifier.about["label"]
+    tables, features, label = [], [], str(classifier.origin.label)
     for name, given in (("source", source), ("target", target)):
         frames = _drawn(given, most, seed)
         frames = frames.assign(domain=name, taxon=labels_of(frames.reindex(columns=[label]), label))
         for part, values in views.shown(classifier.network, frames.assign(owner=np.arange(len(frames)))):
             tables.append(part[["domain", "specimen", "taxon", "path"]])
-            features.append(classifier.frame_scores(values)[1])
+            features.append(classifier.scores_and_features(values)[1])
     if (count := sum(map(len, tables))) < 10:
         raise InputError(f"Too few rows: a map needs 10 images that can be read, and there are {count}.")
     mapper = optional("sklearn.manifold", "cpu").TSNE(perplexity=min(30, count // 4), random_state=int(seed))
@@ -117,7 +117,7 @@ def grad_cam(
         optional("torch", "train")
         from pybiomass.training.attention import trained_attention
 
-        attend = trained_attention(network, classifier.about, len(classifier.classes))
+        attend = trained_attention(network, classifier.origin.columns(), len(classifier.classes))
     with progress_bar("Grad-CAM", len(frames), "frames") as bar:
         for number, path in enumerate(frames["path"], 1):
             bar.update()

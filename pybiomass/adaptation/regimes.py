@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pybiomass.adaptation.alignment import adapt, report_classes
+from pybiomass.adaptation.alignment import adapt
+from pybiomass.adaptation.classifiers import warn_of_unshared_taxa
 from pybiomass.deep.views import image_table
 from pybiomass.errors import check_between, quietly, whole_number
-from pybiomass.identification.fitting import fit_classifier, labelled_specimens
+from pybiomass.identification.fitting import fit_classifier
+from pybiomass.identification.labels import labelled_specimens
 from pybiomass.parallel import progress_bar
 from pybiomass.stats.folds import stratified_share
 
@@ -65,7 +67,7 @@ def compare_regimes(
     (old, old_animals), (new, new_animals) = (
         _domain(frames, name, label, split) for name, frames in (("source", source), ("target", target))
     )
-    report_classes(set(old_animals["taxon"]), set(new_animals["taxon"]))
+    warn_of_unshared_taxa(set(old_animals["taxon"]), set(new_animals["taxon"]))
     rows = []
     with quietly(), progress_bar("Comparing", repeats * len(REGIMES), "models") as bar:
         for number in range(seed, seed + repeats):

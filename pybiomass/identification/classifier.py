@@ -1,60 +1,43 @@
-"""Identification from images."""
+"""A finished classifier, which names each specimen's taxon from its frames."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from pybiomass.deep import views
 from pybiomass.deep.network import Network
 from pybiomass.deep.novelty import Familiar
 from pybiomass.deep.ridge import Head
-from pybiomass.deep.scores import votes
+from pybiomass.errors import optional
+from pybiomass.identification.decisions import ViewOutputs, decide, head_scores, specimen_scores, split_outputs
+from pybiomass.identification.origin import Origin
 from pybiomass.identification.scores import classification_metrics
 from pybiomass.io.files import PathLike
+from pybiomass.steps import Step
+from pybiomass.storage.classifier import ClassifierFields
 from pybiomass.storage.stored import Stored
 
 
-@dataclass(repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Classifier(Stored):
-    """Names each specimen's taxon from its frames."""
+    """Names each specimen's taxon from its frames. `fit_classifier`, `adapt`, `from_onnx` and `load` make one."""
 
     kind = "classifier"
 
     network: Network
-    classes: list[str]
-    combine: str  # "sum" or "vote"
+    classes: list[str]  # the taxa that it knows, in the order of its scores
+    combine: str  # how a specimen's frames decide: "sum" or "vote"
     max_frames: int
-    about: dict[str, Any]  # for `glance`
-    variants: int = 1  # of each frame, as for `choose_views`
+    origin: Origin
+    variants: int = 1  # mirrored and stretched copies of a frame that it may be shown, the original included
     head: Head | None = None  # on frozen features. Without one, the network's first outputs are the scores.
-    probabilities: bool = False  # whether those outputs are probabilities, and not logits
-    sharpness: float | None = None  # None where the confidence is the network's own, not calibrated
-    familiar: Familiar | None = None
-    checked: pd.DataFrame | None = None
-
-    def views_of(self, names: pd.Series, frames: pd.DataFrame) -> pd.DataFrame:
-        return views.choose_views(names, frames, self.max_frames, self.variants)
-
-    def combined(self, part: pd.DataFrame, scores: np.ndarray) -> np.ndarray:
-        """Each specimen's scores, from those of its frames."""
-        return views.specimen_means(part, votes(scores) if self.combine == "vote" else scores)[1]
-
-    def frame_scores(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The scores and the features in a network's outputs."""
-        if self.head:
-            return self.head(values, np.ones((len(values), 1))), values
-        scores, features = np.split(values, [len(self.classes)], axis=1)
-        return scores if self.probabilities else special.softmax(scores, axis=1), features
-
-    def decided(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each specimen's best class, and the chance that it is right."""
-        chances = scores if self.sharpness is None else special.softmax(self.sharpness * scores, axis=1)
-        return np.array(self.classes, object)[scores.argmax(axis=1)], chances.max(axis=1).clip(0, 1)
+    gives_probabilities: bool = False  # whether those outputs are probabilities, and not logits
+    sharpness: float | None = None  # calibrates the confidence; None where that is the network's own
+    familiar: Familiar | None = None  # what the training specimens looked like; None for a user's own network
+    validation: pd.DataFrame | None = None  # what `held_out` gives
 
     def predict(self, frames: pd.DataFrame) -> pd.DataFrame:
         """Identify each specimen.
@@ -62,52 +45,158 @@ class Classifier(Stored):
         Parameters
         ----------
         frames
-            A table with `path` and `specimen`.
+            A table with a row for each image, with `path` and `specimen`.
 
         Returns
         -------
-        A data frame with a row for each specimen, in order of first appearance. `pred_taxon` is the best of the known
-        taxa, and `confidence` the chance that it is right if the animal is one of them. `flag_unknown_taxon` marks
-        those that look like none.
+        A data frame with a row for each `specimen`, in order of first appearance. `pred_taxon` is the best of the known
+        taxa, and `confidence` the chance that it is right if the animal is one of them. `novelty` is over 1, and
+        `flag_unknown_taxon` is raised, for one that looks like none. `flag_no_image` marks one with no image that can
+        be read, which has no `pred_taxon`. `provider` says what ran the network.
         """
         frames = views.image_table(frames)
         names = frames["specimen"].drop_duplicates(ignore_index=True)
-        taxon, (confidence, novelty) = np.full(len(names), None), np.full((2, len(names)), np.nan)
-        for part, values in views.shown(self.network, self.views_of(names, frames)):
-            scores, features = self.frame_scores(values)
-            owners = part["owner"].unique()
-            taxon[owners], confidence[owners] = self.decided(self.combined(part, scores))
-            if self.familiar:
-                novelty[owners] = self.familiar.novelty(views.specimen_means(part, features)[1])
-        table = {"specimen": names, "pred_taxon": pd.array(taxon, "str"), "confidence": confidence, "novelty": novelty}
-        flags = {"flag_unknown_taxon": novelty > 1, "flag_no_image": np.isnan(confidence)}
-        return pd.DataFrame(table | {"provider": self.network.session.provider} | flags)
+        chosen = views.choose_views(names, frames, self.max_frames, self.variants)
+
+        taxon = np.full(len(names), None)
+        confidence = np.full(len(names), np.nan)
+        novelty = np.full(len(names), np.nan)
+        for shown, outputs in views.shown(self.network, chosen):
+            view_scores, view_features = self.scores_and_features(outputs)
+            owners, features = views.specimen_means(shown, view_features)
+            decisions = decide(specimen_scores(shown, view_scores, self.combine), self.classes, self.sharpness)
+            taxon[owners] = decisions.taxon
+            confidence[owners] = decisions.confidence
+            if self.familiar is not None:
+                novelty[owners] = self.familiar.novelty(features)
+
+        return pd.DataFrame(
+            {
+                "specimen": names,
+                "pred_taxon": pd.array(taxon, dtype="str"),
+                "confidence": confidence,
+                "novelty": novelty,
+                "provider": self.network.session.provider,
+                "flag_unknown_taxon": novelty > 1,
+                "flag_no_image": np.isnan(confidence),
+            }
+        )
+
+    def scores_and_features(self, outputs: np.ndarray) -> ViewOutputs:
+        """Each frame's score for each class, and its features, from a row of the network's outputs for each frame."""
+        if self.head is not None:
+            return ViewOutputs(head_scores(self.head, outputs), outputs)
+        return split_outputs(outputs, len(self.classes), self.gives_probabilities)
 
     def held_out(self) -> pd.DataFrame | None:
-        """Labelled specimens, each identified without it; None if the classifier was made elsewhere."""
-        return None if self.checked is None else self.checked.copy()
+        """The labelled specimens that checked the fit, each identified by a fit without it.
+
+        Returns
+        -------
+        A data frame with `specimen`, its true `taxon`, `pred_taxon` and `confidence`, in order of name. It has every
+        labelled specimen for method "frozen", and those that were set aside for "cnn". There is none for a classifier
+        from `adapt` or `from_onnx`.
+
+        Notes
+        -----
+        The same specimens chose the penalty or the epoch, so they flatter the classifier a little.
+        `cross_validate_classifier` does not.
+        """
+        if self.validation is None:
+            return None
+        return self.validation.copy()
 
     def tidy(self) -> pd.DataFrame:
-        """Each taxon's held-out precision, recall and F1."""
-        return pd.DataFrame({"taxon": self.classes}) if self.checked is None else classification_metrics(self.checked)
+        """Each taxon's held-out precision, recall and F1.
+
+        Returns
+        -------
+        A data frame with a row for each `taxon`: `n`, `precision`, `recall` and `f1`. A first row, "(all)", also has
+        `accuracy` and `accuracy_se`. Where no specimen was held out, there is only the column `taxon`.
+        """
+        if self.validation is None:
+            return pd.DataFrame({"taxon": self.classes})
+        return classification_metrics(self.validation)
 
     def glance(self) -> pd.DataFrame:
-        """One row that says what this classifier is, and its held-out accuracy."""
-        row = self.about | {"n_taxa": len(self.classes), "combine": self.combine, "max_frames": self.max_frames}
-        return pd.DataFrame([row | {"accuracy": np.nan if self.checked is None else self.tidy()["accuracy"][0]}])
+        """One row that says what this classifier is, and how accurate it was on held-out specimens.
+
+        Returns
+        -------
+        A data frame with `method`, `encoder`, `n_obs` (the labelled specimens), `n_taxa`, `combine`, `max_frames` and
+        `accuracy`, which is missing where no specimen was held out. One from `fit_classifier` also has `label` and
+        `provider`, a trained one the settings of its training and `best_epoch`, and one from `adapt` has `n_adapted`.
+        """
+        accuracy = np.nan
+        if self.validation is not None:
+            accuracy = (self.validation["pred_taxon"] == self.validation["taxon"]).mean()
+        row = {
+            **self.origin.columns(),
+            "n_taxa": len(self.classes),
+            "combine": self.combine,
+            "max_frames": self.max_frames,
+            "accuracy": accuracy,
+        }
+        return pd.DataFrame([row])
+
+    def steps(self) -> list[Step]:
+        """How `identify` names unlabelled animals with this classifier, for the report's Methods paragraph.
+
+        Returns
+        -------
+        The sentences, in order, each with the works that it cites.
+        """
+        runtime = f"ONNX Runtime {optional('onnxruntime', 'cpu').__version__}"
+        combined = "summed scores" if self.combine == "sum" else "majority vote"
+        frames = "one frame from each camera" if self.max_frames == 1 else f"up to {self.max_frames} frames"
+        steps = [
+            Step(f"Unlabelled animals were identified by {self.origin.description()}."),
+            *self.origin.steps(),
+            Step(f"The network was run on {runtime}, and each animal was named from the {combined} of {frames}."),
+        ]
+        if self.familiar is not None:
+            steps.append(Step("An animal that looked unlike all that the classifier had seen was given no taxon."))
+        return steps
 
     def on_device(self, device: str, encoder_dir: PathLike | None) -> Classifier:
+        """The same classifier, with its network to run on `device`, from the pretrained weights in `encoder_dir`."""
         return replace(self, network=replace(self.network, device=device, encoder_dir=encoder_dir))
 
-    def to_fields(self) -> dict[str, Any]:
-        return {"parts": vars(self) | {"network": self.network.to_fields()}}
+    def to_fields(self) -> ClassifierFields:
+        """The fields of its file."""
+        return {
+            "network": self.network.to_fields(),
+            "classes": self.classes,
+            "combine": self.combine,
+            "max_frames": self.max_frames,
+            "origin": self.origin.to_fields(),
+            "variants": self.variants,
+            "head": None if self.head is None else self.head.to_fields(),
+            "gives_probabilities": self.gives_probabilities,
+            "sharpness": self.sharpness,
+            "familiar": None if self.familiar is None else self.familiar.to_fields(),
+            "validation": self.validation,
+        }
 
     @classmethod
-    def from_fields(cls, state: dict[str, Any]) -> Classifier:
-        parts = state["parts"]
-        typed = {name: kind(*parts[name]) for name, kind in (("head", Head), ("familiar", Familiar)) if parts[name]}
-        return cls(**parts | typed | {"network": Network.from_fields(parts["network"])})
+    def from_fields(cls, fields: ClassifierFields) -> Classifier:
+        """The classifier whose file has these fields."""
+        head = fields["head"]
+        familiar = fields["familiar"]
+        return cls(
+            network=Network.from_fields(fields["network"]),
+            classes=fields["classes"],
+            combine=fields["combine"],
+            max_frames=fields["max_frames"],
+            origin=Origin.from_fields(fields["origin"]),
+            variants=fields["variants"],
+            head=None if head is None else Head.from_fields(head),
+            gives_probabilities=fields["gives_probabilities"],
+            sharpness=fields["sharpness"],
+            familiar=None if familiar is None else Familiar.from_fields(familiar),
+            validation=fields["validation"],
+        )
 
     def __repr__(self) -> str:
         table = self.tidy().to_string(index=False, float_format="{:.2f}".format, na_rep="", max_rows=30)
-        return f"pybiomass classifier ({self.about['method']}, {self.about['encoder']})\n{table}"
+        return f"pybiomass classifier ({self.origin.method}, {self.origin.encoder})\n{table}"

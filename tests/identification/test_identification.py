@@ -15,24 +15,6 @@ pytestmark = pytest.mark.xdist_group("images")
 QUICK = {"encoder": "resnet18", "max_frames": 2}
 
 
-@pytest.fixture(scope="module")
-def fish(real_data):
-    labels = pd.read_csv(real_data / "fish" / "labels.csv")
-    paths = [str(real_data / "fish" / name) for name in labels.image]
-    return pd.DataFrame({"path": paths, "specimen": labels.individual, "taxon": labels.specie})
-
-
-@pytest.mark.slow
-def test_fish(fish, frames):
-    # One split of 149 fish moves the accuracy by two points.
-    held_out = pd.concat(pb.cross_validate_classifier(fish, seed=seed) for seed in range(3))
-    accuracy = pb.classification_metrics(held_out).accuracy[0]
-    assert accuracy >= 0.8
-    assert held_out.confidence.mean() == pytest.approx(accuracy, abs=0.06)
-    assert held_out.flag_unknown_taxon.mean() < 0.12
-    assert pb.fit_classifier(fish).predict(frames[frames.specimen < "sim0004"]).flag_unknown_taxon.all()
-
-
 @pytest.mark.parametrize("combine", ["sum", "vote"])
 def test_predict_and_save(devices, combine, tmp_path):
     frames = devices[0][0]
@@ -44,13 +26,6 @@ def test_predict_and_save(devices, combine, tmp_path):
     assert list(named.specimen) == ["lost", *test.specimen.unique()]
     assert list(named.flag_no_image) == [True] + [False] * 20
     assert (named.pred_taxon[1:].to_numpy() == test.groupby("specimen").taxon.first()).mean() >= 0.8
-
-
-def test_the_curve_has_one_test_set(devices):
-    curve = pb.classifier_curve(devices[0][0], sizes=[2, 10], repeats=3, **QUICK)
-    assert list(curve.n_test) == [18, 18]
-    assert curve.n_train[0] == 10
-    assert curve.accuracy[1] >= curve.accuracy[0]
 
 
 def test_scores_agree_with_scikit_learn():

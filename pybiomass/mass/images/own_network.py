@@ -12,7 +12,7 @@ from pybiomass.deep import views
 from pybiomass.deep.cards import card_classes, open_network
 from pybiomass.deep.network import Network
 from pybiomass.errors import InputError, check_between, check_choice, check_columns, whole_number
-from pybiomass.identification.classifier import Classifier
+from pybiomass.identification.own_network import own_classifier
 from pybiomass.io.files import PathLike, existing
 from pybiomass.io.weights import MG_PER_UNIT
 from pybiomass.mass.images.model import distinct_specimens
@@ -57,8 +57,7 @@ def from_onnx(
         raise InputError(f"'{file}' gives {width} values for an image, but its card calls for {len(classes) or 1}.")
     if classes:
         check_choice("output", card.get("output"), ["logits", "probabilities"])
-        about = {"method": "onnx", "encoder": file.name, "n_obs": 0}
-        return Classifier(network, classes, "sum", max_frames, about, probabilities=card["output"] == "probabilities")
+        return own_classifier(network, card, file.name, max_frames)
     check_choice("output", card.get("output"), _LOG_UNITS)
     check_choice("unit", card.get("unit"), MG_PER_UNIT)
     check_between("residual_sd", card.get("residual_sd", 1), 0)

@@ -1,0 +1,131 @@
+"""Method "frozen": a ridge head on the features of a pretrained encoder."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pybiomass.deep import views
+from pybiomass.deep.framing import Survey
+from pybiomass.deep.network import Network
+from pybiomass.deep.novelty import Familiar
+from pybiomass.deep.ridge import PENALTIES, Head, ridge_path
+from pybiomass.deep.scores import fit_sharpness
+from pybiomass.identification.classifier import Classifier
+from pybiomass.identification.decisions import (
+    KNOWN_QUANTILE,
+    calibrate,
+    head_scores,
+    intercept,
+    run_network,
+    specimen_scores,
+)
+from pybiomass.identification.labels import check_enough, units_of
+from pybiomass.identification.origin import Origin
+from pybiomass.identification.specification import ClassifierSpecification
+from pybiomass.io.files import PathLike
+from pybiomass.stats.folds import Folds, at_most_folds
+
+DEFAULT_ENCODER = "dinov2_small"
+_TUNING_FOLDS = 5
+_MIRRORED = 2  # variants of a frame: as it is, and mirrored
+_MIRRORED_AND_STRETCHED = 4  # those two, and each of them drawn out to a square
+
+
+@dataclass(frozen=True, eq=False)
+class FrozenSpecification(ClassifierSpecification):
+    """Ridge regression on one-hot labels, in which each specimen counts alike. Cross-validation picks the penalty."""
+
+    encoder: str
+    seed: int
+    device: str
+    encoder_dir: PathLike | None
+
+    def _fit_pictured(self, specimens: pd.DataFrame, survey: Survey) -> Classifier:
+        network = Network.pretrained(self.encoder, survey.clear, None, self.device, self.encoder_dir)
+        variants = _variants(survey)
+        chosen = views.choose_views(specimens["specimen"], self.frames, self.max_frames, variants)
+        shown, features = run_network(network, chosen)
+
+        owners, specimen_features = views.specimen_means(shown, features)
+        readable = specimens.iloc[owners]
+        check_enough(readable, self.label)
+        truth, classes = pd.factorize(readable["taxon"], sort=True)
+        examples = _Examples.of(shown, features, truth, len(classes))
+
+        folds = at_most_folds(units_of(readable), _TUNING_FOLDS, self.seed)
+        scores_by_penalty = _held_out_scores(examples, folds, self.combine)
+        best = _best_penalty(scores_by_penalty, truth)
+        calibration = calibrate(readable, scores_by_penalty[best], list(classes))
+
+        return Classifier(
+            network=network,
+            classes=list(classes),
+            combine=self.combine,
+            max_frames=self.max_frames,
+            origin=Origin("frozen", self.encoder, self.label, len(readable), network.session.provider),
+            variants=variants,
+            head=examples.heads().at(best),
+            sharpness=calibration.sharpness,
+            familiar=Familiar.learn(specimen_features, readable["unit"].to_numpy(), KNOWN_QUANTILE),
+            validation=calibration.validation,
+        )
+
+
+def _variants(survey: Survey) -> int:
+    """An oblong photograph that is shown whole fills little of a square input, so it is also shown stretched."""
+    if survey.oblong and not survey.clear:
+        return _MIRRORED_AND_STRETCHED
+    return _MIRRORED
+
+
+@dataclass(frozen=True, eq=False)
+class _Examples:
+    """What the ridge is fitted to. Each field has a row for each view."""
+
+    shown: pd.DataFrame
+    specimen: np.ndarray  # the position of the view's specimen, among those with a readable image
+    features: np.ndarray
+    targets: np.ndarray  # one-hot labels
+    weights: np.ndarray  # those of one specimen add up to 1
+
+    @classmethod
+    def of(cls, shown: pd.DataFrame, features: np.ndarray, truth: np.ndarray, n_classes: int) -> _Examples:
+        """`truth` is the number of each specimen's class."""
+        specimen, _ = pd.factorize(shown["owner"])
+        targets = np.eye(n_classes)[truth[specimen]]
+        return cls(shown, specimen, features, targets, views.shares(shown))
+
+    def of_specimens(self, wanted: np.ndarray) -> _Examples:
+        """The views of the specimens for which `wanted` is true."""
+        rows = wanted[self.specimen]
+        return _Examples(
+            self.shown[rows], self.specimen[rows], self.features[rows], self.targets[rows], self.weights[rows]
+        )
+
+    def heads(self) -> Head:
+        """A head for each of the ridge's penalties."""
+        return ridge_path(self.features, intercept(self.features), self.targets, self.weights)
+
+
+def _held_out_scores(examples: _Examples, folds: Folds, combine: str) -> np.ndarray:
+    """Each specimen's scores from heads fitted without its fold: (penalties, specimens, classes)."""
+    n_classes = examples.targets.shape[1]
+    scores = np.zeros((len(PENALTIES), len(folds.fold), n_classes))
+    for train, test in folds.splits():
+        heads = examples.of_specimens(train).heads()
+        tested = examples.of_specimens(test)
+        for penalty, view_scores in enumerate(head_scores(heads, tested.features)):
+            scores[penalty, test] = specimen_scores(tested.shown, view_scores, combine)
+    return scores
+
+
+def _best_penalty(scores_by_penalty: np.ndarray, truth: np.ndarray) -> int:
+    """The index of the penalty whose held-out scores, once calibrated, have the least log loss."""
+    losses = []
+    for scores in scores_by_penalty:
+        _, loss = fit_sharpness(scores, truth)
+        losses.append(loss)
+    return int(np.argmin(losses))
