@@ -31,12 +31,12 @@ from .mass.fitting import fit as fit
 from .mass.images.own_network import from_onnx as from_onnx
 from .mass.model import Model as Model
 from .mass.recalibrated import recalibrate as recalibrate
-from .measuring.frames import draw_overlays as draw_overlays
 from .measuring.frames import measure as measure
 from .measuring.frames import read_frames as read_frames
+from .measuring.overlays import draw_overlays as draw_overlays
 from .measuring.specimens import check_masses as check_masses
 from .measuring.specimens import summarize as summarize
-from .measuring.specimens import tracks as tracks
+from .measuring.tracks import tracks as tracks
 from .pasture.features import measure_pasture as measure_pasture
 from .pasture.fitting import cross_validate_pasture as cross_validate_pasture
 from .pasture.fitting import fit_pasture as fit_pasture

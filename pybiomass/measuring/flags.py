@@ -1,52 +1,204 @@
-"""Quality flags that compare a frame with the others of its run."""
+"""The quality flags of frames and specimens: what each means, and when it is raised.
+
+To add a frame flag, put its sentence in `FLAG_MEANINGS` and its name in `FRAME_FLAGS`, and raise it in `image_flags`
+if it needs the pixels, or else in `table_flags`. If such frames should not count, say so in `usable_frames`.
+
+To add a specimen flag, put its sentence in `FLAG_MEANINGS` and raise it in `specimen_flags`.
+"""
 
 from __future__ import annotations
+
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-TRACK = ["specimen", "run", "camera"]  # one camera's view of one drop
-WINDOW = ["roi_left_px", "roi_top_px", "roi_right_px", "roi_bottom_px"]
+from pybiomass.errors import check_between, whole_number
+from pybiomass.measuring.columns import SIZE_COLUMNS, TRACK, WINDOW, has_window
+
+FLAG_MEANINGS: dict[str, str] = {
+    # Of specimens: see `specimen_flags`.
+    "flag_no_area": "No frame gave an area, so there is no estimate.",
+    "flag_short_sequence": "Few frames. The speed is rough, bounded or unknown, and the interval allows for that.",
+    "flag_not_sinking": "It floated or stuck, and is estimated from area alone.",
+    "flag_cameras_disagree": "The two cameras' areas or speeds differ much.",
+    "flag_drops_disagree": "Repeated drops differ much. They may be two animals under one name.",
+    # Of frames: see `image_flags` and `table_flags`.
+    "flag_edge": "It touches the image's edge, and may be cut off.",
+    "flag_multiple": "Something else of some size is in the image.",
+    "flag_resized": "The image has another size than the device's table says, so its pixels may be at another scale.",
+    "flag_unreadable": "The image is missing or damaged. Not used.",
+    "flag_empty": "Nothing larger than dust. Not used.",
+    "flag_area_outlier": "The area is out of line with its run. Not used.",
+    "flag_repeated": "The device repeated an earlier row. Not used.",
+    # Raised as the export and the weights sheet are read, in the folder io.
+    "flag_summary_only": "Only the device's summary of the run was at hand.",
+    "flag_not_in_table": "The device's table lacks this image, so its position is unknown.",
+    "flag_bad_mass": "Its weight could not be used.",
+}
+
+# Every frames table has these. Any other flag of a frame also passes to its specimen.
 FRAME_FLAGS = ["flag_unreadable", "flag_empty", "flag_edge", "flag_multiple", "flag_area_outlier", "flag_repeated"]
+
 AREA_TOLERANCE = 0.25
-_LEAST_TO_JUDGE = 3  # frames in a track
-_STRAY_RATIO = 2.5  # between a capture too short to judge and the same camera's proper runs
-
-
-def track_codes(frames: pd.DataFrame) -> pd.Series:
-    return frames.groupby(TRACK, sort=False, dropna=False).ngroup()
+SD_PER_MAD = 1.4826  # a normal distribution's standard deviation, in median absolute deviations
+_OUTLIER_SDS = 4
+_LEAST_FRAMES_TO_JUDGE = 3  # in a track
+_FALSE_TRIGGER_RATIO = 2.5  # between the area in a track too short to judge and that in the camera's longer tracks
+_RESIZE_TOLERANCE = 0.05
 
 
 def flag(table: pd.DataFrame, name: str) -> pd.Series:
     """A flag column, which is all False if the table lacks it."""
-    return table[name].fillna(False).astype(bool) if name in table else pd.Series(False, table.index)
+    if name not in table:
+        return pd.Series(False, table.index)
+    return table[name].fillna(False).astype(bool)
+
+
+def track_codes(frames: pd.DataFrame) -> pd.Series:
+    """For each frame, the number of its track: one camera's view of one drop."""
+    return frames.groupby(TRACK, sort=False, dropna=False).ngroup()
+
+
+# Frames
+
+
+def image_flags(frames: pd.DataFrame, measured: pd.DataFrame, min_area_px: float, rival_share: float) -> pd.DataFrame:
+    """The flags that need the pixels. `measured` comes from `measure_files`, and has a row for each of `frames`."""
+    readable = measured["width_px"].notna()
+    least_rival = np.maximum(rival_share * measured["area_px"], min_area_px / 2)
+
+    flags = pd.DataFrame(index=frames.index)
+    flags["flag_unreadable"] = ~readable
+    flags["flag_empty"] = readable & measured["area_px"].isna()
+    flags["flag_edge"] = measured["touches_edge"] == 1
+    flags["flag_multiple"] = measured["rival_area_px"] >= least_rival
+    if has_window(frames):
+        flags["flag_resized"] = (window_scale(frames, measured) - 1).abs() > _RESIZE_TOLERANCE
+    return flags
+
+
+def table_flags(frames: pd.DataFrame, track: pd.Series, area_tolerance: float) -> pd.DataFrame:
+    """The flags that need only the frames table, whether its sizes are the device's or were measured from pixels."""
+    flags = pd.DataFrame(index=frames.index)
+    flags["flag_area_outlier"] = area_outliers(frames, track, area_tolerance)
+    return flags
+
+
+def usable_frames(frames: pd.DataFrame, track: pd.Series) -> pd.Series:
+    """The frames that a specimen's sizes rest on."""
+    if "flag_area_outlier" in frames:
+        outlier = flag(frames, "flag_area_outlier")
+    else:
+        outlier = area_outliers(frames, track, AREA_TOLERANCE)
+    usable = (frames["area_px"] > 0) & ~outlier & ~flag(frames, "flag_repeated")
+
+    # Some animals lie against the wall, or sink beside debris, for a whole run. Those frames are all that there is.
+    clean = usable & ~flag(frames, "flag_edge") & ~flag(frames, "flag_multiple")
+    mostly_clean = clean.groupby(track).transform("sum") >= usable.groupby(track).transform("sum") / 2
+    return clean.where(mostly_clean, usable)
+
+
+def window_scale(frames: pd.DataFrame, measured: pd.DataFrame) -> pd.Series:
+    """The device's pixels per pixel of the image. It is 1 unless the image has been resized."""
+    return (frames["roi_right_px"] - frames["roi_left_px"]) / measured["width_px"]
+
+
+def empty_rows(frames: pd.DataFrame) -> pd.Series:
+    """`flag_empty` where the sizes are the device's: the rows of its table that have no positive area."""
+    return ~(frames["area_px"] > 0) & ~flag(frames, "flag_not_in_table")
 
 
 def repeated_rows(frames: pd.DataFrame, track: pd.Series) -> pd.Series:
-    """Rows that only repeat the device's previous measurements and window under a later time."""
-    if not {"area_px", *WINDOW} <= set(frames.columns):
-        return pd.Series(False, frames.index)
-    measured = frames.filter(["area_px", "filled_area_px", "perimeter_px", "feret_px", *WINDOW]).dropna(
-        axis=1, how="all"
-    )
-    order = np.lexsort((frames["time"].array.argsort().argsort(), track))
-    values = np.column_stack([track, measured.to_numpy(float)])[order]
-    repeated = np.zeros(len(frames), bool)
-    repeated[order[1:]] = (values[1:] == values[:-1]).all(axis=1)
-    return repeated & frames["roi_top_px"].notna()
+    """`flag_repeated`: rows listed twice, or that repeat the device's previous sizes and window under a later time."""
+    listed_twice = flag(frames, "flag_repeated")
+    if "area_px" not in frames or not has_window(frames):
+        return listed_twice
+    numbers = frames.filter([*SIZE_COLUMNS, *WINDOW]).dropna(axis=1, how="all")
+    time_rank = frames["time"].array.argsort().argsort()
+    order = np.lexsort((time_rank, track))  # by track, and then by time
+    rows = np.column_stack([track, numbers.to_numpy(float)])[order]
+    like_previous = np.zeros(len(frames), bool)
+    like_previous[order[1:]] = (rows[1:] == rows[:-1]).all(axis=1)
+    return listed_twice | (like_previous & frames["roi_top_px"].notna())
 
 
 def area_outliers(frames: pd.DataFrame, track: pd.Series, tolerance: float) -> pd.Series:
     """Frames whose area is further from their track's median than both `tolerance` and four robust SDs.
 
-    A capture of one or two frames cannot judge itself. It is held against the same camera's longer runs of that
+    A track of one or two frames cannot judge itself. It is held against the same camera's longer tracks of that
     specimen, which catches the device's false triggers.
     """
-    size = np.log(frames["area_px"].where(frames["area_px"] > 0))
-    away = (size - size.groupby(track).transform("median")).abs()
-    limit = np.maximum(4 * 1.4826 * away.groupby(track).transform("median"), np.log1p(tolerance))
-    judged = size.groupby(track).transform("count") >= _LEAST_TO_JUDGE
-    usual = (
-        size.where(judged).groupby([frames["specimen"], frames["camera"]], sort=False, dropna=False).transform("median")
-    )
-    return (judged & (away > limit)) | (~judged & ((size - usual).abs() > np.log(_STRAY_RATIO)))
+    log_area = np.log(frames["area_px"].where(frames["area_px"] > 0))
+    long_track = log_area.groupby(track).transform("count") >= _LEAST_FRAMES_TO_JUDGE
+
+    deviation = (log_area - log_area.groupby(track).transform("median")).abs()
+    robust_sd = SD_PER_MAD * deviation.groupby(track).transform("median")
+    unlike_own_track = deviation > np.maximum(_OUTLIER_SDS * robust_sd, np.log1p(tolerance))
+
+    long_tracks = log_area.where(long_track).groupby([frames["specimen"], frames["camera"]], sort=False, dropna=False)
+    unlike_long_tracks = (log_area - long_tracks.transform("median")).abs() > np.log(_FALSE_TRIGGER_RATIO)
+    return unlike_own_track.where(long_track, unlike_long_tracks)
+
+
+# Specimens
+
+
+@dataclass(frozen=True)
+class SpecimenLimits:
+    """The arguments of `summarize` that say when a specimen is flagged."""
+
+    min_frames: int
+    min_speed_px_s: float
+    speed_ratio: float
+    camera_area_ratio: float
+    drop_area_ratio: float
+
+    def __post_init__(self) -> None:
+        whole_number("min_frames", self.min_frames, 1)
+        check_between("min_speed_px_s", self.min_speed_px_s, 0)
+        check_between("speed_ratio", self.speed_ratio, 1)
+        check_between("camera_area_ratio", self.camera_area_ratio, 1)
+        check_between("drop_area_ratio", self.drop_area_ratio, 1)
+
+
+def specimen_flags(frames: pd.DataFrame, tracks: pd.DataFrame, limits: SpecimenLimits) -> pd.DataFrame:
+    """The flags of each specimen, indexed by its name."""
+    animals = tracks.groupby("specimen", sort=False)
+    timed = animals["speed_px_s"].count() > 0
+    sinks = is_sinking(tracks, limits.min_speed_px_s).groupby(tracks["specimen"], sort=False).any()
+    cameras = _largest_ratios(tracks, "camera", ["specimen", "run"], limits.min_speed_px_s)
+    drops = _largest_ratios(tracks, "run", ["specimen"], limits.min_speed_px_s)
+
+    flags = pd.DataFrame(index=timed.index)
+    flags["flag_not_sinking"] = timed & ~sinks
+    flags["flag_no_area"] = animals["area_px"].count() == 0
+    flags["flag_short_sequence"] = animals["n_frames_used"].max() < limits.min_frames
+    flags["flag_cameras_disagree"] = _exceeded(cameras, limits.camera_area_ratio, limits.speed_ratio)
+    flags["flag_drops_disagree"] = _exceeded(drops, limits.drop_area_ratio, limits.speed_ratio)
+    flags["flag_edge"] = _in_most_frames(frames, "flag_edge")
+    flags["flag_multiple"] = _in_most_frames(frames, "flag_multiple")
+    return flags
+
+
+def is_sinking(tracks: pd.DataFrame, min_speed_px_s: float) -> pd.Series:
+    """The tracks whose speed is above both the least speed and two of its own standard errors."""
+    return tracks["speed_px_s"] > np.maximum(min_speed_px_s, 2 * tracks["speed_se_px_s"])
+
+
+def _largest_ratios(tracks: pd.DataFrame, between: str, within: list[str], min_speed_px_s: float) -> pd.DataFrame:
+    """By specimen, the largest ratio of areas and of speeds between two levels of `between`, alike in `within`."""
+    means = tracks.groupby([*within, between], dropna=False)[["area_px", "speed_px_s"]].mean()
+    # The ratio of two speeds near zero is only noise.
+    means["speed_px_s"] = means["speed_px_s"].clip(lower=min_speed_px_s)
+    groups = means.groupby(level=within)
+    ratios = groups.max() / groups.min()
+    return ratios.groupby(level="specimen").max()
+
+
+def _exceeded(ratios: pd.DataFrame, area_ratio: float, speed_ratio: float) -> pd.Series:
+    return (ratios["area_px"] > area_ratio) | (ratios["speed_px_s"] > speed_ratio)
+
+
+def _in_most_frames(frames: pd.DataFrame, name: str) -> pd.Series:
+    return flag(frames, name).groupby(frames["specimen"], sort=False).mean() > 0.5

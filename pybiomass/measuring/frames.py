@@ -1,29 +1,30 @@
-"""The frames table: a row for each image."""
+"""The frames table: a row for each image, measured from its pixels or read from the device's table."""
 
 from __future__ import annotations
 
-from pathlib import Path
-
-import numpy as np
 import pandas as pd
 
-from pybiomass.errors import InputError, check_between, check_columns, whole_number
+from pybiomass.errors import InputError, check_between, check_choice, check_not_given, whole_number
 from pybiomass.io.export import KEY_COLUMNS, Source, list_frames, standardize
-from pybiomass.io.files import PathLike, as_path, atomic
+from pybiomass.io.files import PathLike, as_path
+from pybiomass.io.images import IMAGE_SUFFIXES
 from pybiomass.jobs import configured
+from pybiomass.measuring.columns import CENTROID, SIZE_COLUMNS, add_millimetres, has_window
 from pybiomass.measuring.flags import (
     AREA_TOLERANCE,
     FRAME_FLAGS,
-    WINDOW,
-    area_outliers,
+    empty_rows,
     flag,
+    image_flags,
     repeated_rows,
+    table_flags,
     track_codes,
+    window_scale,
 )
-from pybiomass.measuring.speed import positions
-from pybiomass.parallel import map_threads, progress_bar
+from pybiomass.measuring.origin import PHOTOGRAPHS, image_sources
+from pybiomass.measuring.position import positions
 
-SIZE_COLUMNS = ["area_px", "filled_area_px", "perimeter_px", "feret_px"]
+_FROM_PIXELS = [*SIZE_COLUMNS, *CENTROID, "width_px", "height_px", "measured_with"]
 
 
 def read_frames(
@@ -34,7 +35,8 @@ def read_frames(
     Parameters
     ----------
     source
-        An export folder, or one table: the device's, AquaMonitor's, or a frames table written by pybiomass.
+        An export folder, or one table: the device's, AquaMonitor's, or a frames table written by pybiomass. A data
+        frame needs `specimen` and `area_px`.
     px_per_mm
         The scale. Millimetre columns are added when it is given.
     area_tolerance
@@ -42,21 +44,33 @@ def read_frames(
 
     Returns
     -------
-    A data frame with a row for each frame.
+    A data frame with a row for each frame: `specimen`, `run`, `camera`, `time`, `path` and `taxon`; the sizes
+    `area_px`, `filled_area_px`, `perimeter_px` and `feret_px`; `position_px` along the fall; `area_source`;
+    `image_source`, where it is known; the table's other columns; and the flags.
+
+    Notes
+    -----
+    The device draws its outlines by another rule than `measure`, so their areas differ. Fit and apply a model on one
+    kind of area. Without the images, an animal that touches the edge or has debris beside it cannot be flagged.
+
+    Examples
+    --------
+    >>> frames = pb.read_frames("export")
+    >>> frames["area_source"].unique().tolist()
+    ['device']
     """
-    _check_settings(px_per_mm, area_tolerance)
-    frames = standardize(source, ["specimen", "area_px"]) if isinstance(source, pd.DataFrame) else list_frames(source)
-    if "area_px" not in frames:
-        raise InputError(
-            f"'{source}' has no table of the device's measurements. Use `measure` to take them from images."
-        )
+    _check_shared_arguments(px_per_mm, area_tolerance)
+    frames = _listed_measurements(source)
     track = track_codes(frames)
-    if "area_source" not in frames:
+    image_source = image_sources(frames)
+    if image_source.notna().any():
+        frames["image_source"] = image_source
+    if "area_source" not in frames:  # a table that pybiomass wrote has been through this already
         frames["area_source"] = "device"
-        frames["flag_repeated"] = flag(frames, "flag_repeated") | repeated_rows(frames, track)
-        frames["flag_empty"] = ~(frames["area_px"] > 0) & ~flag(frames, "flag_not_in_table")
+        frames["flag_repeated"] = repeated_rows(frames, track)
+        frames["flag_empty"] = empty_rows(frames)
         frames["area_px"] = frames["area_px"].where(frames["area_px"] > 0)
-    if "position_px" not in frames and set(WINDOW) <= set(frames.columns):
+    if "position_px" not in frames and has_window(frames):
         frames[["position_px", "sinking_axis"]] = positions(frames)
     return _finished(frames, track, px_per_mm, area_tolerance)
 
@@ -90,128 +104,130 @@ def measure(
     overlays
         A folder in which to draw contact sheets of the outlines.
     specimen_from
-        For images with no table: "file" if each image is an animal, "folder" if each folder is, or "auto".
+        For images with no table: "file" if each image is an animal, "folder" if each folder is, or "auto". A table
+        names its own specimens, so it takes only "auto".
     min_area_px
         Smaller objects are dust. A frame with nothing larger is empty.
     rival_share
         A frame is flagged as holding several objects when the second is this share of the animal's area.
     area_tolerance
         A frame is flagged when its area is this far, as a share, from its track's median, and also an outlier there.
-    cache, scheduler
-        As for `configure`: a folder from which the work resumes, and the address of a Dask scheduler.
+    cache
+        A folder in which results are kept. Interrupted work then resumes, and unchanged images are not read again.
+    scheduler
+        The address of a Dask scheduler, such as "tcp://node1:8786", whose workers then do the measuring.
 
     Returns
     -------
-    A data frame with a row for each frame.
+    A data frame with a row for each frame: `specimen`, `run`, `camera`, `time`, `path` and `taxon`; the sizes
+    `area_px`, `filled_area_px`, `perimeter_px` and `feret_px`; `position_px` along the fall; the centroid and the
+    image's size; `area_source`, `image_source` and `measured_with`, which record how the frame was made; the table's
+    other columns; and the flags.
+
+    Notes
+    -----
+    The largest object that differs from a smooth background is taken for the animal. That misleads on a textured
+    background, and where forceps, a label or a bubble is larger than the animal or touches it: look at the `overlays`.
+    Sizes are in pixels, so images that were resized, or taken at other magnifications, cannot be compared.
+
+    Examples
+    --------
+    >>> frames = pb.measure("export", px_per_mm=50)
+    >>> frames["specimen"].nunique()
+    40
+    >>> frames.filter(regex="^area").columns.tolist()
+    ['area_px', 'area_source', 'area_mm2']
     """
-    _check_settings(px_per_mm, area_tolerance)
+    _check_shared_arguments(px_per_mm, area_tolerance)
+    check_choice("specimen_from", specimen_from, ["auto", "file", "folder"])
     check_between("min_area_px", min_area_px, 0)
     check_between("rival_share", rival_share, 0)
-    frames = list_frames(source, specimen_from)
-    if frames["path"].isna().all():
-        raise InputError("None of the table's images was found. Use `read_frames` for the device's own measurements.")
-    with configured(cache, scheduler):
-        frames = _measure_listed(frames, workers, min_area_px, rival_share)
-    frames = _finished(frames, track_codes(frames), px_per_mm, area_tolerance)
+    if workers is not None:
+        whole_number("workers", workers, 1)
     if overlays is not None:
+        overlays = as_path(overlays, "overlays")
+    elif scheduler is not None:
+        check_not_given("where a `scheduler`'s own workers do the measuring", workers=workers is not None)
+
+    frames = _listed_images(source, specimen_from)
+    track = track_codes(frames)
+    if "flag_empty" not in frames:  # the sizes are still the device's own, in which its repeats can be seen
+        frames["flag_repeated"] = repeated_rows(frames, track)
+    with configured(cache, scheduler):
+        frames = _with_measurements(frames, workers, min_area_px, rival_share)
+    frames = _finished(frames, track, px_per_mm, area_tolerance)
+
+    if overlays is not None:
+        from pybiomass.measuring.overlays import draw_overlays  # deferred: it loads OpenCV and scikit-image
+
         draw_overlays(frames, overlays, workers=workers, min_area_px=min_area_px)
     return frames
 
 
-def _measure_listed(frames: pd.DataFrame, workers: int | None, min_area_px: float, rival_share: float) -> pd.DataFrame:
-    """Replace the device's numbers in `frames` by those of the pixels."""
-    from pybiomass.measuring.pixels import measure_files
-
-    if "flag_empty" not in frames:
-        frames["flag_repeated"] = flag(frames, "flag_repeated") | repeated_rows(frames, track_codes(frames))
-    seen = measure_files(frames["path"], min_area_px, workers)
-    for name in [*SIZE_COLUMNS, "centroid_x_px", "centroid_y_px", "width_px", "height_px"]:
-        frames[name] = seen[name]
-    frames["area_source"] = "measured"
-    frames["flag_unreadable"] = seen["width_px"].isna()
-    frames["flag_empty"] = seen["area_px"].isna() & seen["width_px"].notna()
-    frames["flag_edge"] = seen["touches_edge"] == 1
-    frames["flag_multiple"] = seen["rival_area_px"] >= np.maximum(rival_share * seen["area_px"], min_area_px / 2)
-    if set(WINDOW) <= set(frames.columns):
-        scale = (frames["roi_right_px"] - frames["roi_left_px"]) / seen["width_px"]
-        frames["flag_resized"] = (scale - 1).abs() > 0.05
-        frames[["position_px", "sinking_axis"]] = positions(frames, scale.where(frames["flag_resized"], 1.0))
-        frames["position_px"] = frames["position_px"].mask(frames["flag_empty"])
-    return frames
-
-
-def draw_overlays(
-    frames: pd.DataFrame,
-    folder: PathLike,
-    *,
-    per_track: int | None = None,
-    workers: int | None = None,
-    min_area_px: float = 100,
-) -> list[Path]:
-    """Draw contact sheets of the frames with their outlines, areas and flags.
-
-    Parameters
-    ----------
-    frames
-        A table from `measure`.
-    folder
-        Where the sheets go, as overlays-0001.jpg and so on.
-    per_track
-        Draw only this many frames of each run and camera, besides the flagged ones. All by default.
-    workers
-        The number of threads; every core by default.
-    min_area_px
-        As given to `measure`.
-
-    Returns
-    -------
-    The paths of the sheets.
-    """
-    from pybiomass.measuring.overlays import COLUMNS, ROWS, contact_sheet
-
-    check_columns(frames, ["path", "specimen", "run", "camera", "area_px"], "The frames table")
-    if per_track is not None:
-        early = frames.groupby(track_codes(frames)).cumcount() < whole_number("per_track", per_track, 0)
-        frames = frames[early | frames.filter(FRAME_FLAGS).any(axis=1)]
-    frames = frames.sort_values(["specimen", "run", "camera", "time"], kind="stable")
-    size = COLUMNS * ROWS
-    sheets = [as_path(folder, "folder") / f"overlays-{page + 1:04}.jpg" for page in range(-(-len(frames) // size))]
-
-    def draw(page: int) -> None:
-        with atomic(sheets[page]) as scratch:
-            contact_sheet(frames.iloc[page * size : (page + 1) * size], min_area_px).save(
-                scratch, quality=88, subsampling=0
-            )
-
-    with progress_bar("Drawing overlays", len(sheets), "sheets") as bar:
-        for _ in map_threads(draw, range(len(sheets)), workers):
-            bar.update()
-    return sheets
-
-
-def add_millimetres(table: pd.DataFrame, px_per_mm: float) -> None:
-    """Add the scale, and a millimetre column for each size and speed."""
-    table["px_per_mm"] = float(px_per_mm)
-    for name in [*SIZE_COLUMNS, "speed_px_s", "speed_se_px_s"]:
-        if name in table:
-            power, unit = (2, "mm2") if "area" in name else (1, "mm")
-            table[name.replace("px", unit)] = table[name] / px_per_mm**power
-
-
-def _check_settings(px_per_mm: float | None, area_tolerance: float) -> None:
+def _check_shared_arguments(px_per_mm: float | None, area_tolerance: float) -> None:
     check_between("area_tolerance", area_tolerance, 0)
     if px_per_mm is not None:
         check_between("px_per_mm", px_per_mm, 0)
 
 
+def _listed_measurements(source: Source) -> pd.DataFrame:
+    if isinstance(source, pd.DataFrame):
+        return standardize(source, ["specimen", "area_px"])
+    frames = list_frames(source)
+    if "area_px" not in frames:
+        raise InputError(
+            f"'{source}' has no table of the device's measurements. Use `measure` to take them from images."
+        )
+    return frames
+
+
+def _listed_images(source: Source, specimen_from: str) -> pd.DataFrame:
+    """The frames of `source` with their `image_source`, before any image is opened."""
+    frames = list_frames(source, specimen_from)
+    if _has_table(source, frames):
+        check_not_given("where a table names the specimens", specimen_from=specimen_from != "auto")
+    if frames["path"].isna().all():
+        raise InputError("None of the table's images was found. Use `read_frames` for the device's own measurements.")
+    frames["image_source"] = image_sources(frames).fillna(PHOTOGRAPHS)
+    return frames
+
+
+def _has_table(source: Source, frames: pd.DataFrame) -> bool:
+    """Whether `frames` were listed by a table, and not from the names of bare images."""
+    if isinstance(source, pd.DataFrame):
+        return True
+    path = as_path(source, "source")
+    if path.is_dir():
+        return "flag_summary_only" in frames  # every table of the device's gives this column
+    return path.suffix.lower() not in IMAGE_SUFFIXES
+
+
+def _with_measurements(
+    frames: pd.DataFrame, workers: int | None, min_area_px: float, rival_share: float
+) -> pd.DataFrame:
+    """`frames`, with the sizes, flags and positions of the pixels in place of any that the device gave."""
+    from pybiomass.measuring.pixels import measure_files  # deferred: it loads OpenCV and scikit-image
+
+    measured = measure_files(frames["path"], min_area_px, workers)
+    frames = frames.assign(**measured[_FROM_PIXELS], area_source="measured")
+    frames = frames.assign(**image_flags(frames, measured, min_area_px, rival_share))
+    if has_window(frames):
+        scale = window_scale(frames, measured).where(frames["flag_resized"], 1.0)
+        frames[["position_px", "sinking_axis"]] = positions(frames, scale)
+        frames["position_px"] = frames["position_px"].mask(frames["flag_empty"])
+    return frames
+
+
 def _finished(frames: pd.DataFrame, track: pd.Series, px_per_mm: float | None, area_tolerance: float) -> pd.DataFrame:
     """Add the remaining flags and units, and put the columns in order: keys, measurements, the rest, flags."""
-    first = [*KEY_COLUMNS, *SIZE_COLUMNS, "position_px"]
-    frames = frames.reindex(columns=list(dict.fromkeys([*first, *frames.columns])))
-    frames["flag_area_outlier"] = area_outliers(frames, track, area_tolerance)
-    flags = list(dict.fromkeys([*FRAME_FLAGS, *frames.filter(regex="^flag_").columns]))
+    leading = [*KEY_COLUMNS, *SIZE_COLUMNS, "position_px"]
+    frames = frames.reindex(columns=[*leading, *frames.columns.difference(leading, sort=False)])
+    frames = frames.assign(**table_flags(frames, track, area_tolerance))
     for name in FRAME_FLAGS:
         frames[name] = flag(frames, name)
     if px_per_mm is not None:
         add_millimetres(frames, px_per_mm)
-    return frames[[name for name in frames.columns if name not in flags] + flags]
+
+    other_flags = frames.filter(regex="^flag_").columns.difference(FRAME_FLAGS, sort=False)
+    flags = [*FRAME_FLAGS, *other_flags]
+    return frames[[*frames.columns.difference(flags, sort=False), *flags]]

@@ -2,46 +2,140 @@
 
 from __future__ import annotations
 
+import math
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pandas as pd
 from PIL import Image, ImageDraw
 
+from pybiomass.errors import check_between, check_columns, whole_number
+from pybiomass.io.files import PathLike, as_path, atomic
 from pybiomass.io.images import read_image
-from pybiomass.measuring.segment import MIN_AREA_PX, segment
+from pybiomass.measuring.columns import TRACK
+from pybiomass.measuring.flags import FRAME_FLAGS, flag, track_codes
+from pybiomass.measuring.segment import MIN_AREA_PX, Silhouette, segment
+from pybiomass.parallel import map_threads, progress_bar
 
-TILE_PX, CAPTION_PX, COLUMNS, ROWS = 256, 28, 8, 6
-_OUTLINE, _FLAGGED, _PLAIN = (255, 60, 200), (255, 200, 40), (235, 235, 235)
+TILE_PX = 256
+TILES_ACROSS = 8
+TILES_PER_SHEET = 48
+_CELL_WIDTH_PX = TILE_PX + 2  # with a gap
+_CELL_HEIGHT_PX = TILE_PX + 28  # with two lines of caption
+_LONGEST_RUN_NAME = 32  # characters; of a longer name, the end is shown
+_FRACTION_BITS = 4  # OpenCV takes points between pixels as whole numbers of sixteenths
+
+_BLANK_GREY = 30
+_OUTLINE_PINK = (255, 60, 200)
+_FLAGGED_YELLOW = (255, 200, 40)
+_PLAIN_WHITE = (235, 235, 235)
+
+
+def draw_overlays(
+    frames: pd.DataFrame,
+    folder: PathLike,
+    *,
+    per_track: int | None = None,
+    workers: int | None = None,
+    min_area_px: float = MIN_AREA_PX,
+) -> list[Path]:
+    """Draw contact sheets of the frames with their outlines, areas and flags.
+
+    Parameters
+    ----------
+    frames
+        A table from `measure`. It needs `path`, `specimen`, `run`, `camera`, `time` and `area_px`.
+    folder
+        Where the sheets go, as overlays-0001.jpg and so on.
+    per_track
+        Draw only this many frames of each run and camera, besides the flagged ones. All by default.
+    workers
+        The number of threads; every core by default.
+    min_area_px
+        Smaller objects are dust, and get no outline. Give the value that the frames were measured with.
+
+    Returns
+    -------
+    The paths of the sheets.
+    """
+    check_columns(frames, ["path", *TRACK, "time", "area_px"], "The frames table")
+    check_between("min_area_px", min_area_px, 0)
+    destination = as_path(folder, "folder")
+    if per_track is not None:
+        early = frames.groupby(track_codes(frames)).cumcount() < whole_number("per_track", per_track, 0)
+        frames = frames[early | frames.filter(FRAME_FLAGS).any(axis=1)]
+    frames = frames.sort_values([*TRACK, "time"], kind="stable")
+
+    def draw(page: int) -> Path:
+        start = page * TILES_PER_SHEET
+        sheet = _contact_sheet(frames.iloc[start : start + TILES_PER_SHEET], min_area_px)
+        path = destination / f"overlays-{page + 1:04}.jpg"
+        with atomic(path) as scratch:
+            sheet.save(scratch, quality=88, subsampling=0)
+        return path
+
+    pages = math.ceil(len(frames) / TILES_PER_SHEET)
+    paths = []
+    with progress_bar("Drawing overlays", pages, "sheets") as bar:
+        for path in map_threads(draw, range(pages), workers):
+            paths.append(path)
+            bar.update()
+    return paths
 
 
 def outlined(path: object, side: int = TILE_PX, min_area_px: float = MIN_AREA_PX) -> np.ndarray:
     """The frame fitted into a square, with the measured outline drawn on it; blank if it cannot be read."""
-    tile = np.full((side, side, 3), 30, np.uint8)
+    tile = np.full((side, side, 3), _BLANK_GREY, np.uint8)
     image = read_image(path)
     if image is None:
         return tile
-    scale = side / max(image.shape[:2])
-    width, height = (max(round(extent * scale), 1) for extent in image.shape[1::-1])
-    tile[:height, :width] = cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
-    if (found := segment(image, min_area_px)) is not None:
-        outlines = cv2.findContours(found.mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE, offset=(found.left, found.top))[0]
-        sixteenths = [(((outline + 0.5) * scale - 0.5) * 16).round().astype(np.int32) for outline in outlines]
-        cv2.polylines(tile, sixteenths, True, _OUTLINE, 1, cv2.LINE_8, shift=4)
+    height, width = image.shape[:2]
+    scale = side / max(height, width)
+    scaled_height = max(round(height * scale), 1)
+    scaled_width = max(round(width * scale), 1)
+    tile[:scaled_height, :scaled_width] = cv2.resize(image, (scaled_width, scaled_height), interpolation=cv2.INTER_AREA)
+
+    silhouette = segment(image, min_area_px)
+    if silhouette is not None:
+        _draw_outline(tile, silhouette, scale)
     return tile
 
 
-def contact_sheet(frames: pd.DataFrame, min_area_px: float = MIN_AREA_PX) -> Image.Image:
-    """Up to `COLUMNS` × `ROWS` frames, each captioned with its run, camera, area and flags."""
-    rows, columns = -(-len(frames) // COLUMNS), min(len(frames), COLUMNS)
-    sheet = Image.new("RGB", (columns * (TILE_PX + 2), rows * (TILE_PX + CAPTION_PX)))
-    draw = ImageDraw.Draw(sheet)
-    flags = frames.filter(regex="^flag_")
-    for index, frame in enumerate(frames.to_dict("records")):
-        left, top = index % COLUMNS * (TILE_PX + 2), index // COLUMNS * (TILE_PX + CAPTION_PX)
-        sheet.paste(Image.fromarray(outlined(frame["path"], TILE_PX, min_area_px)), (left, top))
-        raised = [name.removeprefix("flag_") for name in flags.columns if frame[name]]
-        camera = "" if pd.isna(frame["camera"]) else f", camera {frame['camera']}"
-        area = "no area" if pd.isna(frame["area_px"]) else f"{frame['area_px']:,.0f} px"
-        caption = f"{frame['run'][-32:]}{camera}\n{', '.join([area, *raised])}"
-        draw.multiline_text((left + 2, top + TILE_PX), caption, _FLAGGED if raised else _PLAIN, font_size=11, spacing=1)
+def _draw_outline(tile: np.ndarray, silhouette: Silhouette, scale: float) -> None:
+    origin = (silhouette.left, silhouette.top)
+    outlines, _ = cv2.findContours(silhouette.mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE, offset=origin)
+    lines = []
+    for outline in outlines:
+        scaled = (outline + 0.5) * scale - 0.5  # a pixel's centre is half a pixel from its corner
+        lines.append((scaled * 2**_FRACTION_BITS).round().astype(np.int32))
+    cv2.polylines(tile, lines, isClosed=True, color=_OUTLINE_PINK, shift=_FRACTION_BITS)
+
+
+def _contact_sheet(frames: pd.DataFrame, min_area_px: float) -> Image.Image:
+    """The frames in rows, each captioned with its run, camera, area and flags."""
+    rows = math.ceil(len(frames) / TILES_ACROSS)
+    columns = min(len(frames), TILES_ACROSS)
+    sheet = Image.new("RGB", (columns * _CELL_WIDTH_PX, rows * _CELL_HEIGHT_PX))
+    pen = ImageDraw.Draw(sheet)
+    flags = {name.removeprefix("flag_"): flag(frames, name).tolist() for name in frames.filter(regex="^flag_")}
+
+    for place, frame in enumerate(frames.itertuples()):
+        row, column = divmod(place, TILES_ACROSS)
+        left = column * _CELL_WIDTH_PX
+        top = row * _CELL_HEIGHT_PX
+        sheet.paste(Image.fromarray(outlined(frame.path, TILE_PX, min_area_px)), (left, top))
+
+        raised = [name for name, values in flags.items() if values[place]]
+        caption = _caption(frame.run, frame.camera, frame.area_px, raised)
+        colour = _FLAGGED_YELLOW if raised else _PLAIN_WHITE
+        pen.multiline_text((left + 2, top + TILE_PX), caption, colour, font_size=11, spacing=1)
     return sheet
+
+
+def _caption(run: object, camera: object, area_px: float, raised_flags: list[str]) -> str:
+    title = str(run)[-_LONGEST_RUN_NAME:]
+    if pd.notna(camera):
+        title += f", camera {camera}"
+    area = "no area" if pd.isna(area_px) else f"{area_px:,.0f} px"
+    return title + "\n" + ", ".join([area, *raised_flags])

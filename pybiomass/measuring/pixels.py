@@ -9,14 +9,18 @@ from functools import partial
 import cv2
 import numpy as np
 import pandas as pd
+import skimage
 
 from pybiomass.io.images import read_image
 from pybiomass.jobs import for_each
 from pybiomass.measuring.segment import segment
-from pybiomass.measuring.shape import SHAPE_COLUMNS, shape
+from pybiomass.measuring.shape import Shape, shape
 
-_COLUMNS = [*SHAPE_COLUMNS, "touches_edge", "rival_area_px", "width_px", "height_px"]
-_BATCH = 16
+_BATCH = 16  # frames that a thread takes at once
+_NUMBERS = [*Shape._fields, "touches_edge", "rival_area_px", "width_px", "height_px"]
+# One frame's result, as the bytes that a cache keeps and a cluster sends. It names the libraries that measured it,
+# because a cluster's workers may have other versions than this process.
+_RECORD = np.dtype([*((name, float) for name in _NUMBERS), ("measured_with", "S80")])
 
 
 @contextmanager
@@ -31,22 +35,55 @@ def single_threaded_opencv() -> Iterator[None]:
 
 
 def measure_files(paths: pd.Series, min_area_px: float, workers: int | None) -> pd.DataFrame:
-    """A row for each path. An empty frame has only its width and height; an unreadable one has nothing."""
-    work, options = partial(_measure_batch, min_area_px), f"measure {float(min_area_px)}"
+    """A row for each path, with the fields of `_RECORD` as columns.
+
+    An empty frame has only its width, height and `measured_with`. An unreadable one has nothing.
+    """
     with single_threaded_opencv():
-        rows = for_each(
-            work, paths.tolist(), lambda path: (path,), options, label="Measuring", batch=_BATCH, workers=workers
+        results = for_each(
+            partial(_measure_batch, min_area_px),
+            paths.tolist(),
+            paths_of=lambda path: (path,),
+            settings=f"measure {float(min_area_px)} with {_libraries()}",
+            label="Measuring",
+            batch=_BATCH,
+            workers=workers,
         )
-    nothing = np.full(len(_COLUMNS), np.nan).tobytes()
-    values = np.frombuffer(bytearray().join(row or nothing for row in rows)).reshape(-1, len(_COLUMNS))
-    return pd.DataFrame(values, paths.index, _COLUMNS, copy=False)
+    unreadable = _blank_record().tobytes()
+    records = np.frombuffer(b"".join(result or unreadable for result in results), _RECORD)
+    table = pd.DataFrame({name: records[name] for name in _NUMBERS}, paths.index)
+    libraries = pd.Series(records["measured_with"], paths.index).str.decode("ascii")
+    table["measured_with"] = libraries.where(libraries != "")
+    return table
 
 
 def _measure_batch(min_area_px: float, paths: list[object]) -> list[bytes | None]:
-    rows: list[bytes | None] = [None] * len(paths)
-    for index, image in enumerate(map(read_image, paths)):
-        if image is not None:
-            found = segment(image, min_area_px)
-            sizes = (*shape(found), found.touches_edge, found.rival_area) if found else [np.nan] * (len(_COLUMNS) - 2)
-            rows[index] = np.array([*sizes, *image.shape[1::-1]], float).tobytes()
-    return rows
+    return [_measure_file(path, min_area_px) for path in paths]
+
+
+def _measure_file(path: object, min_area_px: float) -> bytes | None:
+    image = read_image(path)
+    if image is None:
+        return None
+    record = _blank_record()
+    record["measured_with"] = _libraries()
+    record["height_px"], record["width_px"] = image.shape[:2]
+
+    silhouette = segment(image, min_area_px)
+    if silhouette is not None:
+        record["touches_edge"] = silhouette.touches_edge
+        record["rival_area_px"] = silhouette.rival_area
+        for name, value in shape(silhouette)._asdict().items():
+            record[name] = value
+    return record.tobytes()
+
+
+def _blank_record() -> np.ndarray:
+    record = np.zeros((), _RECORD)
+    for name in _NUMBERS:
+        record[name] = np.nan
+    return record
+
+
+def _libraries() -> str:
+    return f"scikit-image {skimage.__version__} and OpenCV {cv2.__version__}"

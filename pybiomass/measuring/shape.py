@@ -1,55 +1,52 @@
-"""The size and shape of a silhouette, by the definitions of scikit-image's `regionprops`.
-
-`regionprops` takes longer than decoding the frame, so OpenCV does the pixel arithmetic; the tests hold the two
-together.
-"""
+"""The size and shape of a silhouette, measured by scikit-image."""
 
 from __future__ import annotations
 
+import math
+from typing import NamedTuple
+
 import cv2
 import numpy as np
+import skimage.measure
 
-from pybiomass.measuring.segment import Silhouette
-
-SHAPE_COLUMNS = ("area_px", "filled_area_px", "perimeter_px", "feret_px", "centroid_x_px", "centroid_y_px")
-
-_CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
-# A border pixel's code is 1, plus 2 for each border pixel beside it and 10 for each at a corner. Its share of the
-# perimeter follows from the code (Benkrid and Crookes' weights).
-_NEIGHBOURS = np.array([[10, 2, 10], [2, 1, 2], [10, 2, 10]], np.float32)
-_LENGTH_BY_CODE = np.zeros(50)
-_LENGTH_BY_CODE[[5, 7, 15, 17, 25, 27]] = 1
-_LENGTH_BY_CODE[[21, 33]] = np.sqrt(2)
-_LENGTH_BY_CODE[[13, 23]] = (1 + np.sqrt(2)) / 2
+from pybiomass.measuring.segment import Silhouette, fill_holes
 
 
-def shape(silhouette: Silhouette) -> tuple[float, ...]:
-    """The values of `SHAPE_COLUMNS`. The centroid is in the frame's own pixels."""
-    mask = silhouette.mask
-    moments = cv2.moments(mask)
-    area = moments["m00"]
-    outlines = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    filled = cv2.drawContours(mask.copy(), outlines, -1, 1, cv2.FILLED)
-    return (
-        area,
-        cv2.countNonZero(filled),
-        _perimeter(mask),
-        _feret(np.concatenate(outlines)),
-        silhouette.left + moments["m10"] / area,
-        silhouette.top + moments["m01"] / area,
+class Shape(NamedTuple):
+    """Each field becomes a column of the frames table."""
+
+    area_px: float
+    filled_area_px: float
+    perimeter_px: float
+    feret_px: float
+    centroid_x_px: float  # in the frame's own pixels
+    centroid_y_px: float
+
+
+def shape(silhouette: Silhouette) -> Shape:
+    # The mask's one label makes it one region, even where removing the blur has parted a leg from the body.
+    (region,) = skimage.measure.regionprops(silhouette.mask)
+    row, column = region.centroid
+    return Shape(
+        area_px=region.area,
+        filled_area_px=float(np.count_nonzero(fill_holes(silhouette.mask))),
+        perimeter_px=region.perimeter,
+        feret_px=_feret_diameter(silhouette.mask),
+        centroid_x_px=silhouette.left + column,
+        centroid_y_px=silhouette.top + row,
     )
 
 
-def _perimeter(mask: np.ndarray) -> float:
-    border = cv2.subtract(mask, cv2.erode(mask, _CROSS))
-    codes = cv2.filter2D(border, -1, _NEIGHBOURS, borderType=cv2.BORDER_CONSTANT)
-    return float(_LENGTH_BY_CODE[codes[border.view(bool)]].sum())
+def _feret_diameter(mask: np.ndarray) -> float:
+    """The longest distance across the convex hull, from pixel edge to pixel edge.
 
-
-def _feret(points: np.ndarray) -> float:
-    """The longest distance across the convex hull, from pixel edge to pixel edge."""
-    hull = cv2.convexHull(points).astype(np.float32).view(np.complex64).ravel()
-    spans = (hull[:, None] - hull).ravel()
-    longest = spans[np.abs(spans).argmax()]
-    short, long = sorted((abs(float(longest.real)), abs(float(longest.imag))))
-    return float(np.hypot(long + 1, short))
+    It is within a pixel of `regionprops`' `feret_diameter_max`, which takes most of the time of decoding a frame.
+    """
+    outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    x, y = cv2.convexHull(np.concatenate(outlines)).reshape(-1, 2).astype(float).T
+    across = np.abs(np.subtract.outer(x, x)).ravel()
+    down = np.abs(np.subtract.outer(y, y)).ravel()
+    farthest = np.argmax(across**2 + down**2)
+    shorter, longer = sorted([across[farthest], down[farthest]])
+    # The hull joins the pixels' centres. Their edges lie half a pixel further out at each end.
+    return math.hypot(longer + 1, shorter)

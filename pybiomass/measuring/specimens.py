@@ -1,40 +1,19 @@
-"""From frames to tracks (one camera's view of one drop) and specimens (one animal)."""
+"""The specimens table: a row for each animal, with its sizes, speed, weight and flags."""
 
 from __future__ import annotations
-
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import InputError, check_between, listed, warn, whole_number
+from pybiomass.errors import check_between, check_columns, check_not_given
 from pybiomass.io.export import standardize
 from pybiomass.io.files import PathLike
-from pybiomass.io.weights import WEIGHT_COLUMNS, read_weights
-from pybiomass.measuring.flags import AREA_TOLERANCE, FRAME_FLAGS, TRACK, WINDOW, area_outliers, flag, track_codes
-from pybiomass.measuring.frames import SIZE_COLUMNS, add_millimetres
-from pybiomass.measuring.speed import track_speeds
-
-_TRIMMED = 0.1  # of a track's frames, at each end, after the outliers are gone
-_TRACK_SD = 0.02  # even well-timed tracks of one animal differ by about this share
-_PER_FRAME = {"run", "camera", "time", "path", "position_px", "centroid_x_px", "centroid_y_px", "width_px", "height_px",
-              "sinking_axis", *WINDOW, *FRAME_FLAGS, "flag_not_in_table"}  # fmt: skip
-
-
-def tracks(frames: pd.DataFrame) -> pd.DataFrame:
-    """Area and sinking speed for each run and camera.
-
-    Parameters
-    ----------
-    frames
-        A table from `measure` or `read_frames`.
-
-    Returns
-    -------
-    A data frame with a row for each run and camera. `speed_px_s` is a robust line through position against time, and
-    `speed_px_frame` is the main paper's equation 6.
-    """
-    return _tracks(_checked(frames))
+from pybiomass.io.weights import read_weights
+from pybiomass.measuring.carried import with_frames_columns, with_weights
+from pybiomass.measuring.columns import SIZE_COLUMNS, add_millimetres
+from pybiomass.measuring.flags import SpecimenLimits, specimen_flags, track_codes, usable_frames
+from pybiomass.measuring.speed import specimen_speeds
+from pybiomass.measuring.tracks import checked_frames, track_table
 
 
 def summarize(
@@ -58,7 +37,8 @@ def summarize(
     Parameters
     ----------
     frames
-        A table from `measure` or `read_frames`.
+        A table from `measure` or `read_frames`. It needs `specimen` and `area_px`, and for speeds `time` and
+        `position_px`. Its other columns are carried along where they have one value for each animal.
     masses
         The weights sheet, as a file or a data frame. Its other columns are carried along. Weights that cannot be
         used are named in a warning, and listed by `check_masses`.
@@ -73,7 +53,7 @@ def summarize(
     worksheet
         The worksheet, needed where a workbook holds several tables.
     px_per_mm
-        The scale. Millimetre columns are added when it is given.
+        The scale; that of the frames by default. Millimetre columns are added when there is one.
     min_frames
         A sequence is short when no camera has this many usable frames of one drop.
     min_speed_px_s
@@ -87,39 +67,50 @@ def summarize(
 
     Returns
     -------
-    A data frame with a row for each specimen, in order of first appearance.
+    A data frame with a row for each specimen, in order of first appearance: `specimen` and `taxon`; the counts
+    `n_runs`, `n_cameras`, `n_frames` and `n_frames_used`; `area_px` and the other sizes; `speed_px_s`, `speed_se_px_s`,
+    `speed_px_frame` and `speed_lower_px_s`; the carried columns; `mass_mg`; and the flags.
+
+    Notes
+    -----
+    A size is the mean, over runs and cameras, of each one's 10% trimmed mean. Two cameras see different sides, so an
+    animal that only one of them saw is measured less well. All frames with one `specimen` are taken to show one animal:
+    where a name was used twice, `flag_drops_disagree` is often the only sign. Speeds can be compared only within one
+    liquid.
+
+    Examples
+    --------
+    >>> frames = pb.read_frames("export")
+    >>> specimens = pb.summarize(frames, "export/weights.csv")
+    >>> specimens[["specimen", "area_px", "speed_px_s", "mass_mg"]].shape
+    (40, 4)
     """
-    min_frames = whole_number("min_frames", min_frames, 1)
-    check_between("min_speed_px_s", min_speed_px_s, 0)
-    ratios = {"speed_ratio": speed_ratio, "camera_area_ratio": camera_area_ratio, "drop_area_ratio": drop_area_ratio}
-    for name, ratio in ratios.items():
-        check_between(name, ratio, 1)
-    frames = _checked(frames)
-    each = _tracks(frames)
-    animals = each.groupby("specimen", sort=False)
-    table = animals.agg(taxon=("taxon", "first"), n_runs=("run", "nunique"), n_frames=("n_frames", "sum"),
-                        n_frames_used=("n_frames_used", "sum"))  # fmt: skip
-    table = table.join(animals[each.columns.intersection(SIZE_COLUMNS)].mean())
-    each = each[each["n_frames_used"].gt(0) | animals["n_frames_used"].transform("sum").eq(0)]  # less false triggers
-    table = table.join(_pooled_speed(each, min_speed_px_s))
-    table["flag_no_area"] = table["area_px"].isna()
-    table["flag_short_sequence"] = animals["n_frames_used"].max() < min_frames
-    table["flag_cameras_disagree"] = _disagree(each, "run", "camera", camera_area_ratio, speed_ratio, min_speed_px_s)
-    table["flag_drops_disagree"] = _disagree(each, None, "run", drop_area_ratio, speed_ratio, min_speed_px_s)
-    for name in ("flag_edge", "flag_multiple"):
-        table[name] = flag(frames, name).groupby(frames["specimen"], sort=False).mean() > 0.5
-    table = table.join(_carried(frames, table)).reset_index()
-    if masses is not None:
-        sheet = {"unit": unit, "mass_column": mass_column, "specimen_column": specimen_column, "decimal": decimal}
-        table = _with_weights(table, masses, worksheet=worksheet, **sheet)
-    if "mass_mg" not in table:
-        table["mass_mg"] = np.nan
-    if px_per_mm is None and "px_per_mm" in table and table["px_per_mm"].nunique() == 1:
-        px_per_mm = table["px_per_mm"].max()
+    limits = SpecimenLimits(min_frames, min_speed_px_s, speed_ratio, camera_area_ratio, drop_area_ratio)
     if px_per_mm is not None:
         check_between("px_per_mm", px_per_mm, 0)
-        add_millimetres(table, px_per_mm)
-    return table[sorted(table.columns, key=lambda name: str(name).startswith("flag_"))]
+    if masses is None:
+        check_not_given(
+            "without a weights sheet (`masses`)",
+            unit=unit is not None,
+            mass_column=mass_column is not None,
+            specimen_column=specimen_column is not None,
+            decimal=decimal is not None,
+            worksheet=worksheet is not None,
+        )
+
+    specimens = _specimen_table(checked_frames(frames), limits)
+    if masses is not None:
+        weights = read_weights(
+            masses,
+            specimens["specimen"],
+            unit=unit,
+            mass_column=mass_column,
+            specimen_column=specimen_column,
+            decimal=decimal,
+            worksheet=worksheet,
+        )
+        specimens = with_weights(specimens, weights)
+    return _finished(specimens, px_per_mm)
 
 
 def check_masses(
@@ -137,124 +128,86 @@ def check_masses(
     Parameters
     ----------
     frames
-        A frames or specimens table.
+        A frames or specimens table. It needs only `specimen`.
     masses
         The weights sheet, as a file or a data frame.
-    unit, mass_column, specimen_column, decimal, worksheet
-        As for `summarize`.
+    unit
+        "mg", "µg", "ug" or "g", needed where the sheet's header gives none.
+    mass_column
+        The sheet's column of weights, needed where it has several.
+    specimen_column
+        The sheet's column of names, needed where several could be it.
+    decimal
+        "." or ",", needed where the sheet's numbers could be read both ways.
+    worksheet
+        The worksheet, needed where a workbook holds several tables.
 
     Returns
     -------
     A data frame with `specimen`, `problem` and `value`; it has no rows if all is well.
+
+    Examples
+    --------
+    >>> frames = pd.DataFrame({"specimen": ["a", "b"]})
+    >>> masses = pd.DataFrame({"specimen": ["a", "b"], "mass_mg": [1.2, -0.1]})
+    >>> pb.check_masses(frames, masses)["specimen"].tolist()
+    ['b']
     """
-    names = standardize(frames.filter(["specimen"]), ["specimen"])["specimen"].drop_duplicates()
-    sheet = {"unit": unit, "mass_column": mass_column, "specimen_column": specimen_column, "decimal": decimal}
-    return read_weights(masses, names, worksheet=worksheet, **sheet).problems
-
-
-def _checked(frames: pd.DataFrame) -> pd.DataFrame:
-    frames = standardize(frames, ["specimen", "area_px"])
-    if frames.empty:
-        raise InputError("The frames table has no rows.")
-    for name in ["position_px", *frames.columns.intersection(SIZE_COLUMNS)]:
-        try:
-            frames[name] = frames[name].astype(float) if name in frames else np.nan
-        except (ValueError, TypeError) as error:
-            raise InputError(f"The frames table's `{name}` must hold numbers.") from error
-    return frames
-
-
-def usable_frames(frames: pd.DataFrame, track: pd.Series) -> pd.Series:
-    """The frames that a specimen's area rests on."""
-    outlier = (
-        flag(frames, "flag_area_outlier")
-        if "flag_area_outlier" in frames
-        else area_outliers(frames, track, AREA_TOLERANCE)
+    check_columns(frames, ["specimen"], "The frames table")
+    names = standardize(frames[["specimen"]], ["specimen"])["specimen"]
+    weights = read_weights(
+        masses,
+        names.drop_duplicates(),
+        unit=unit,
+        mass_column=mass_column,
+        specimen_column=specimen_column,
+        decimal=decimal,
+        worksheet=worksheet,
     )
-    usable = (frames["area_px"] > 0) & ~outlier & ~flag(frames, "flag_repeated")
-    # Some animals lie against the wall, or sink beside debris, for a whole run. Those frames are all that there is.
-    clean = usable & ~flag(frames, "flag_edge") & ~flag(frames, "flag_multiple")
-    return clean.where(2 * clean.groupby(track).transform("sum") >= usable.groupby(track).transform("sum"), usable)
+    return weights.problems
 
 
-def _tracks(frames: pd.DataFrame) -> pd.DataFrame:
+def _specimen_table(frames: pd.DataFrame, limits: SpecimenLimits) -> pd.DataFrame:
     track = track_codes(frames)
-    usable = usable_frames(frames, track)
-    table = frames[[*TRACK, "taxon"]].groupby(track).first()
-    table["n_frames"], table["n_frames_used"] = track.value_counts(), usable.groupby(track).sum()
-    area = frames["area_px"].where(usable).groupby(track)
-    count = area.transform("count")
-    rank, cut = area.rank(method="first"), np.floor(_TRIMMED * count)
-    kept = (rank > cut) & (rank <= count - cut)
-    sizes = frames.filter(SIZE_COLUMNS)[kept].groupby(track[kept]).mean()
-    return table.join(sizes).join(track_speeds(frames, track)).reset_index(drop=True)
+    tracks = track_table(frames, track, usable_frames(frames, track))
+    specimens = _counts_and_sizes(tracks)
+
+    tracks = _without_false_triggers(tracks)
+    specimens = specimens.join(specimen_speeds(tracks, limits.min_speed_px_s))
+    specimens = specimens.join(specimen_flags(frames, tracks, limits))
+    return with_frames_columns(specimens, frames).reset_index()
 
 
-def _pooled_speed(each: pd.DataFrame, min_speed: float) -> pd.DataFrame:
-    """Each specimen's speed from the tracks in which it sinks, or from all timed ones if it never does."""
-    specimen, speed = each["specimen"], each["speed_px_s"]
-    sinking = speed > np.maximum(min_speed, 2 * each["speed_se_px_s"])
-    sinks = sinking.groupby(specimen).transform("any")
-    used = speed.notna() & (sinking | ~sinks)
-    typical = speed.where(used).groupby(specimen).transform("mean")
-    weight = (1 / (each["speed_se_px_s"] ** 2 + (_TRACK_SD * typical) ** 2)).where(used)
-    total, count = weight.groupby(specimen).sum(min_count=1), used.groupby(specimen).sum()
-    mean = (weight * speed).groupby(specimen).sum() / total
-    scatter = (weight * (speed - specimen.map(mean)) ** 2).groupby(specimen).sum() / (count - 1).where(count > 1)
-    return pd.DataFrame(
+def _counts_and_sizes(tracks: pd.DataFrame) -> pd.DataFrame:
+    animals = tracks.groupby("specimen", sort=False)
+    counts = pd.DataFrame(
         {
-            "speed_px_s": mean,
-            "speed_se_px_s": np.sqrt(np.fmax(scatter, 1) / total),
-            "speed_px_frame": each["speed_px_frame"].where(sinking | ~sinks).groupby(specimen).mean(),
-            "speed_lower_px_s": each["speed_lower_px_s"].groupby(specimen).max().where(mean.isna()),
-            "flag_not_sinking": mean.notna() & ~sinking.groupby(specimen).any(),
+            "taxon": animals["taxon"].first(),
+            "n_runs": animals["run"].nunique(),
+            "n_cameras": animals["camera"].nunique(dropna=False),
+            "n_frames": animals["n_frames"].sum(),
+            "n_frames_used": animals["n_frames_used"].sum(),
         }
     )
+    sizes = animals[tracks.columns.intersection(SIZE_COLUMNS)].mean()
+    return counts.join(sizes)
 
 
-def _disagree(
-    each: pd.DataFrame, within: str | None, between: str, area_ratio: float, speed_ratio: float, least: float
-) -> pd.Series:
-    """By specimen: whether the levels of `between` differ by more than the ratios, within any level of `within`."""
-    keys = ["specimen", within] if within else ["specimen"]
-    means = each.groupby([*keys, between], dropna=False)[["area_px", "speed_px_s"]].mean().clip(lower=least)
-    groups = means.groupby(level=keys)
-    apart = (groups.max() / groups.min()).gt([area_ratio, speed_ratio]).any(axis=1)
-    return apart.groupby(level="specimen").any()
+def _without_false_triggers(tracks: pd.DataFrame) -> pd.DataFrame:
+    """Drop the tracks that have no usable frame, unless the specimen has no others."""
+    has_frames = tracks["n_frames_used"] > 0
+    specimen_has_frames = has_frames.groupby(tracks["specimen"]).transform("any")
+    return tracks[has_frames | ~specimen_has_frames]
 
 
-def _carried(frames: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
-    """The frames' other columns, where they describe the animal: those with one value for each specimen."""
-    derived = {name.replace("px", unit) for name in SIZE_COLUMNS for unit in ("mm", "mm2")}
-    names = [name for name in frames.columns if name not in {"specimen", *table.columns, *_PER_FRAME, *derived}]
-    flags = [name for name in names if str(name).startswith("flag_")]
-    names = [name for name in names if name not in flags and frames[name].notna().any()]
-    animals = frames.groupby("specimen", sort=False)
-    carried, varying = animals[names].first(), animals[names].nunique() > 1
-    # A value that differs within a few animals is a slip, and unknown for those; one that mostly differs is per frame.
-    slips = varying.columns[varying.any() & (varying.mean() < 0.5)]
-    for name in slips:
-        warn(
-            f"`{name}` differs between the frames of {listed(varying.index[varying[name]])}, and is left missing there."
-        )
-        carried[name] = carried[name].mask(varying[name])
-    raised = animals[flags].any()
-    return carried.loc[:, varying.mean() < 0.5].join(raised.loc[:, raised.any()])
-
-
-def _with_weights(table: pd.DataFrame, masses: PathLike | pd.DataFrame, **sheet: Any) -> pd.DataFrame:
-    weights, problems = read_weights(masses, table["specimen"], **sheet)
-    for problem, rows in problems.groupby("problem", sort=False):
-        warn(f"Weights sheet, {problem}: {listed(rows['specimen'].fillna('(no name)').unique(), 20)}.")
-    table = table.drop(columns=table.columns.intersection(WEIGHT_COLUMNS))
-    for name in table.columns.intersection(weights.columns):
-        ours, theirs = table[name], weights.pop(name)
-        table[name] = theirs if ours.isna().all() else ours.combine_first(theirs)
-        differ = ours.notna() & theirs.notna() & (ours.astype(object) != theirs.astype(object))
-        if differ.any():
-            weights[f"{name}_sheet"] = theirs
-            warn(
-                f"The weights sheet gives another `{name}` for {listed(table['specimen'][differ])}; "
-                f"it is kept as `{name}_sheet`."
-            )
-    return table.join(weights)
+def _finished(specimens: pd.DataFrame, px_per_mm: float | None) -> pd.DataFrame:
+    """Add `mass_mg` if there is none, and the millimetre columns if there is a scale. Put the flags last."""
+    if "mass_mg" not in specimens:
+        specimens["mass_mg"] = np.nan
+    if px_per_mm is None and "px_per_mm" in specimens and specimens["px_per_mm"].nunique() == 1:
+        px_per_mm = specimens["px_per_mm"].max()
+        check_between("px_per_mm", px_per_mm, 0)
+    if px_per_mm is not None:
+        add_millimetres(specimens, px_per_mm)
+    flags = specimens.filter(regex="^flag_").columns
+    return specimens[[*specimens.columns.difference(flags, sort=False), *flags]]

@@ -1,0 +1,44 @@
+"""The groups of columns that frames, tracks and specimens share, and their millimetre versions."""
+
+from __future__ import annotations
+
+import pandas as pd
+
+TRACK = ["specimen", "run", "camera"]  # a track is one camera's view of one drop
+WINDOW = ["roi_left_px", "roi_top_px", "roi_right_px", "roi_bottom_px"]  # the device's crop of the cuvette
+CENTROID = ["centroid_x_px", "centroid_y_px"]
+SIZE_COLUMNS = ["area_px", "filled_area_px", "perimeter_px", "feret_px"]
+
+# For each column in pixels, its name in millimetres and the power of the scale that converts it.
+IN_MILLIMETRES = {
+    "area_px": ("area_mm2", 2),
+    "filled_area_px": ("filled_area_mm2", 2),
+    "perimeter_px": ("perimeter_mm", 1),
+    "feret_px": ("feret_mm", 1),
+    "speed_px_s": ("speed_mm_s", 1),
+    "speed_se_px_s": ("speed_se_mm_s", 1),
+}
+
+
+def millimetre_name(column: str) -> str:
+    name, _ = IN_MILLIMETRES[column]
+    return name
+
+
+def add_millimetres(table: pd.DataFrame, px_per_mm: float) -> None:
+    """Add the scale, and a millimetre column for each size and speed."""
+    table["px_per_mm"] = float(px_per_mm)
+    for in_pixels, (in_millimetres, power) in IN_MILLIMETRES.items():
+        if in_pixels in table:
+            table[in_millimetres] = table[in_pixels] / px_per_mm**power
+
+
+def has_window(frames: pd.DataFrame) -> bool:
+    return all(name in frames for name in WINDOW)
+
+
+def column_or_missing(table: pd.DataFrame, name: str) -> pd.Series:
+    """A column, which is all missing if the table lacks it."""
+    if name in table:
+        return table[name]
+    return pd.Series(float("nan"), table.index)

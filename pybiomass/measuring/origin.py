@@ -1,0 +1,38 @@
+"""Where a frame's image came from: the column `image_source`, on which the Methods sentences rest."""
+
+from __future__ import annotations
+
+import pandas as pd
+
+from pybiomass.io.names import parse_names, stems
+from pybiomass.io.text import as_text
+from pybiomass.measuring.columns import column_or_missing
+
+FROM_BIODISCOVER = "BIODISCOVER"
+PHOTOGRAPHS = "photographs"  # from any other camera
+RENDERED = "rendered"  # drawn from a mesh, by `render`
+
+
+def image_sources(frames: pd.DataFrame) -> pd.Series:
+    """What the listed frames show of their origin; missing where they show nothing. A recorded origin is kept."""
+    source = pd.Series(index=frames.index, dtype="str")
+    if "image_source" in frames:
+        source = as_text(frames["image_source"])
+    source = source.mask(source.isna() & column_or_missing(frames, "area_source").isin([RENDERED]), RENDERED)
+    source = source.mask(source.isna() & _in_device_table(frames), FROM_BIODISCOVER)
+
+    undecided = frames["path"][source.isna()].dropna()
+    named_by_device = parse_names(stems(undecided))["time"].dropna().index
+    source[named_by_device] = FROM_BIODISCOVER
+    return source
+
+
+def _in_device_table(frames: pd.DataFrame) -> pd.Series:
+    """The rows that were read from a table of the device's.
+
+    Only the reader of those tables sets `flag_summary_only`, whether to true or false. But it takes any table with a
+    name and an area, so the row must also have the time, window or exposure that the device records.
+    """
+    read_as_device_table = column_or_missing(frames, "flag_summary_only").notna()
+    recorded = frames.filter(["time", "roi_top_px", "exposure_us"]).notna().any(axis=1)
+    return read_as_device_table & recorded

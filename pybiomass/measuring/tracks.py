@@ -1,0 +1,80 @@
+"""The tracks table: a row for each camera's view of each drop."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from pybiomass.errors import InputError
+from pybiomass.io.export import standardize
+from pybiomass.measuring.columns import SIZE_COLUMNS, TRACK, column_or_missing
+from pybiomass.measuring.flags import track_codes, usable_frames
+from pybiomass.measuring.speed import track_speeds
+
+TRIMMED_SHARE = 0.1  # of a track's usable frames, at each end
+
+
+def tracks(frames: pd.DataFrame) -> pd.DataFrame:
+    """Area and sinking speed for each run and camera.
+
+    Parameters
+    ----------
+    frames
+        A table from `measure` or `read_frames`. It needs `specimen` and `area_px`, and for speeds `time` and
+        `position_px`.
+
+    Returns
+    -------
+    A data frame with a row for each run and camera: `specimen`, `run`, `camera`, `taxon`, `n_frames`, `n_frames_used`,
+    and the 10% trimmed mean of each size. `speed_px_s` is the slope of a robust line through `n_timed` positions
+    against time, with its standard error `speed_se_px_s`. `speed_lower_px_s` bounds a speed too quick to time.
+    `speed_px_frame` is equation 6 of "Computer vision-based estimation of invertebrate biomass".
+
+    Notes
+    -----
+    `speed_px_frame` divides the distance by the number of frames, not of steps between them, and assumes a fixed
+    frame rate. It is too low for short runs, so prefer `speed_px_s`.
+
+    Examples
+    --------
+    >>> frames = pd.DataFrame({"specimen": "a", "area_px": 900, "time": [0, 0.5, 1], "position_px": [0, 60, 120]})
+    >>> pb.tracks(frames)[["area_px", "speed_px_s", "speed_px_frame"]]
+       area_px  speed_px_s  speed_px_frame
+    0    900.0       120.0            40.0
+    """
+    frames = checked_frames(frames)
+    track = track_codes(frames)
+    return track_table(frames, track, usable_frames(frames, track))
+
+
+def checked_frames(frames: pd.DataFrame) -> pd.DataFrame:
+    """A copy of a user's frames table with every key column, and with its sizes and positions as numbers."""
+    frames = standardize(frames, ["specimen", "area_px"])
+    if frames.empty:
+        raise InputError("The frames table has no rows.")
+    for name in ["position_px", *frames.columns.intersection(SIZE_COLUMNS)]:
+        try:
+            frames[name] = column_or_missing(frames, name).astype(float)
+        except (ValueError, TypeError) as error:
+            raise InputError(f"The frames table's `{name}` must hold numbers.") from error
+    return frames
+
+
+def track_table(frames: pd.DataFrame, track: pd.Series, usable: pd.Series) -> pd.DataFrame:
+    """A row for each of the codes in `track`, whose sizes rest on the `usable` frames."""
+    table = frames[[*TRACK, "taxon"]].groupby(track).first()
+    table["n_frames"] = track.value_counts()
+    table["n_frames_used"] = usable.groupby(track).sum()
+    table = table.join(_trimmed_means(frames, track, usable))
+    table = table.join(track_speeds(frames, track))
+    return table.reset_index(drop=True)
+
+
+def _trimmed_means(frames: pd.DataFrame, track: pd.Series, usable: pd.Series) -> pd.DataFrame:
+    """Each track's mean of every size, without the frames that have its smallest and largest areas."""
+    areas = frames["area_px"].where(usable).groupby(track)
+    count = areas.transform("count")
+    rank = areas.rank(method="first")
+    trimmed = np.floor(TRIMMED_SHARE * count)
+    kept = (rank > trimmed) & (rank <= count - trimmed)
+    return frames.filter(SIZE_COLUMNS)[kept].groupby(track[kept]).mean()
