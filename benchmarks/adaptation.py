@@ -13,46 +13,63 @@ from common import seconds
 
 import pybiomass as pb
 
+DRAWS = 200  # of the few animals that are weighed
+
 
 def rendering():
     with tempfile.TemporaryDirectory() as folder:
-        took = seconds(lambda: pb.render(DATA / "meshes", folder), repeats=1)[0]
-        print(f"{len(pb.read_table(f'{folder}/frames.csv')) / took:.1f} views/s at 224 px")
+        [took] = seconds(lambda: pb.render(DATA / "meshes", folder), repeats=1)
+        n_views = len(pb.read_table(f"{folder}/frames.csv"))
+    print(f"{n_views / took:.1f} views/s at 224 px")
 
 
 def recalibration():
-    specimens = shrimp()[1]
-    for stage, own in specimens.groupby("stage"):
+    """Each stage of shrimp stands for a new device, on which a few animals are weighed."""
+    _, specimens = shrimp()
+    for stage, of_stage in specimens.groupby("stage"):
         model = pb.fit(specimens[specimens.stage != stage], by="stage")
-        for count in (10, 3):
-            rows = []
-            for seed in range(200):
-                weighed = own.sample(count, random_state=seed)
-                rest = own.drop(weighed.index)
-                predicted = pb.recalibrate(model, weighed).predict(rest)
-                line = np.polyfit(np.log(weighed.area_px), np.log(weighed.mass_g), 1)
-                fresh = (np.exp(np.polyval(line, np.log(rest.area_px))) / rest.mass_g - 1).abs().median()
-                covered = rest.mass_g.between(predicted.pred_lower, predicted.pred_upper).mean()
-                rows.append((mdape(predicted, rest.mass_g), fresh, covered))
-            (ours, fresh, _), covered = np.median(rows, axis=0), np.mean(rows, axis=0)[2]
-            print(f"{stage}, {count} weighed: MdAPE {ours:.1%}, a fresh line {fresh:.1%}; coverage {covered:.0%}")
+        for n_weighed in (10, 3):
+            scores = pd.DataFrame([recalibration_scores(model, of_stage, n_weighed, seed) for seed in range(DRAWS)])
+            print(
+                f"{stage}, {n_weighed} weighed: MdAPE {scores.recalibrated.median():.1%}, "
+                f"a fresh line {scores.fresh_line.median():.1%}; coverage {scores.coverage.mean():.0%}"
+            )
+
+
+def recalibration_scores(model, specimens, n_weighed, seed):
+    """The error of the recalibrated model, that of a line through the weighed animals alone, and the coverage."""
+    weighed = specimens.sample(n_weighed, random_state=seed)
+    rest = specimens.drop(weighed.index)
+    predicted = pb.recalibrate(model, weighed).predict(rest)
+
+    line = np.polyfit(np.log(weighed.area_px), np.log(weighed.mass_g), 1)
+    from_line = np.exp(np.polyval(line, np.log(rest.area_px)))
+    return {
+        "recalibrated": mdape(predicted, rest.mass_g),
+        "fresh_line": (from_line / rest.mass_g - 1).abs().median(),
+        "coverage": rest.mass_g.between(predicted.pred_lower, predicted.pred_upper).mean(),
+    }
 
 
 def domain(name):
+    """A frames table of photographs that lie in a folder for each class."""
     files = sorted((DATA / "two-domains" / name).glob("*/*"))
-    return pd.DataFrame({"path": map(str, files), "specimen": map(str, files), "taxon": [f.parent.name for f in files]})
+    paths = [str(file) for file in files]
+    return pd.DataFrame({"path": paths, "specimen": paths, "taxon": [file.parent.name for file in files]})
 
 
 def regimes(**options):
     table = pb.compare_regimes(domain("amazon"), domain("webcam"), encoder="resnet18", **options)
-    print(options, table.round(3).to_string(index=False), sep="\n", flush=True)
+    print(options)
+    print(table.round(3).to_string(index=False), flush=True)
 
 
-PARTS = {
-    "rendering": rendering,
-    "recalibration": recalibration,
-    "frozen": regimes,
-    "cnn": lambda: regimes(method="cnn", side=96, epochs=5),
-}
-for part in sys.argv[1:] or PARTS:
-    PARTS[part]()
+def trained_regimes():
+    regimes(method="cnn", side=96, epochs=5)
+
+
+PARTS = {"rendering": rendering, "recalibration": recalibration, "frozen": regimes, "cnn": trained_regimes}
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part]()

@@ -1,7 +1,7 @@
 from .adaptation.alignment import adapt as adapt
-from .adaptation.inspection import embed_domains as embed_domains
-from .adaptation.inspection import grad_cam as grad_cam
-from .adaptation.inspection import silhouettes as silhouettes
+from .adaptation.attention import grad_cam as grad_cam
+from .adaptation.embedding import embed_domains as embed_domains
+from .adaptation.embedding import silhouettes as silhouettes
 from .adaptation.regimes import compare_regimes as compare_regimes
 from .errors import BiomassError as BiomassError
 from .errors import DataWarning as DataWarning

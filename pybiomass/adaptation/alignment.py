@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import overload
+
 import pandas as pd
 
 from pybiomass.adaptation.classifiers import align_classifier
@@ -13,6 +15,10 @@ from pybiomass.mass.images.frozen import DeepModel
 from pybiomass.storage.stored import Stored
 
 
+@overload
+def adapt(model: Classifier, frames: pd.DataFrame) -> Classifier: ...
+@overload
+def adapt(model: Stored, frames: pd.DataFrame) -> Stored: ...
 def adapt(model: Stored, frames: pd.DataFrame) -> Stored:
     """Align a frozen classifier or a "deep" model with the images of another device. No labels are needed.
 

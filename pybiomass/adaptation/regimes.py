@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,13 +12,15 @@ import pandas as pd
 from pybiomass.adaptation.alignment import adapt
 from pybiomass.adaptation.classifiers import warn_of_unshared_taxa
 from pybiomass.deep.views import image_table
-from pybiomass.errors import check_between, quietly, whole_number
+from pybiomass.errors import check_between, check_not_given, quietly, whole_number
+from pybiomass.identification.classifier import Classifier
 from pybiomass.identification.fitting import fit_classifier
-from pybiomass.identification.labels import labelled_specimens
+from pybiomass.identification.labels import labelled_specimens, units_of
+from pybiomass.identification.naming import accuracy_on
 from pybiomass.parallel import progress_bar
 from pybiomass.stats.folds import stratified_share
 
-REGIMES = ("source only", "adapted", "fine-tuned", "supplemented", "target subset", "target only")
+_REGIME_COUNT = 6
 
 
 def compare_regimes(
@@ -34,17 +37,17 @@ def compare_regimes(
 ) -> pd.DataFrame:
     """Compare six ways of identifying the specimens of a target domain, such as photographs, from a source domain.
 
-    "source only" sees no target image. "adapted" sees them without labels: by MMD for "cnn", and by `adapt` for
-    "frozen". "fine-tuned" goes on from there with a subset of the target's labels. "supplemented" adds that subset to
-    the source. "target subset" and "target only" see no source. The test specimens of both domains are set aside first,
-    and no model sees them, with or without labels.
+    "source only" sees no target image. "adapted" sees them without labels: by a penalty on the maximum mean discrepancy
+    for method "cnn", and by `adapt` for "frozen". "fine-tuned" goes on from there with a subset of the target's labels.
+    "supplemented" adds that subset to the source. "target subset" and "target only" see no source. The test specimens
+    of both domains are set aside first, and no model sees them, with or without labels.
 
     Parameters
     ----------
     source, target
-        Frames tables with `path`, `specimen` and the label.
-    label, split
-        As for `fit_classifier`.
+        Frames tables, with `path`, `specimen` and the label.
+    label
+        The column to learn, in both tables.
     subset
         The share of the target's training specimens whose labels the subset has.
     test_share
@@ -53,72 +56,131 @@ def compare_regimes(
         The number of random splits.
     seed
         The same seed gives the same splits.
+    split
+        A column of both tables, such as the individual, whose specimens stay on one side of each split.
     **options
         Other arguments of `fit_classifier`, such as `method` and `encoder`.
 
     Returns
     -------
-    A data frame with a row for each `regime`: its mean accuracy in each domain, the range of the repeats in the target,
-    and `error_removed`, the share of the first regime's errors in the target that it does not make.
+    A data frame with a row for each `regime`. `n_target_labels` is the mean number of the target's labels that it was
+    given, and `n_target_test` of the target's specimens that it was tested on. `source_accuracy` and `accuracy` are its
+    mean accuracy in the source and in the target, and `accuracy_low` and `accuracy_high` the range of the repeats in
+    the target. `error_removed` is the share of the first regime's errors in the target that it does not make.
+
+    Notes
+    -----
+    The repeats share specimens, so their range understates the uncertainty. Where few specimens are tested, one animal
+    can reorder the regimes.
     """
-    for name, share in (("subset", subset), ("test_share", test_share)):
-        check_between(name, share, 0, 1)
-    repeats, seed = whole_number("repeats", repeats, 1), whole_number("seed", seed, 0)
-    (old, old_animals), (new, new_animals) = (
-        _domain(frames, name, label, split) for name, frames in (("source", source), ("target", target))
-    )
-    warn_of_unshared_taxa(set(old_animals["taxon"]), set(new_animals["taxon"]))
+    check_between("subset", subset, 0, 1)
+    check_between("test_share", test_share, 0, 1)
+    repeats = whole_number("repeats", repeats, 1)
+    seed = whole_number("seed", seed, 0)
+    check_not_given("to `compare_regimes`", start_from="start_from" in options)
+    source_domain = _Domain.of(source, "source", label, split)
+    target_domain = _Domain.of(target, "target", label, split)
+    warn_of_unshared_taxa(set(source_domain.labelled["taxon"]), set(target_domain.labelled["taxon"]))
+
     rows = []
-    with quietly(), progress_bar("Comparing", repeats * len(REGIMES), "models") as bar:
-        for number in range(seed, seed + repeats):
-            tests = [_drawn(animals, test_share, number) for animals in (old_animals, new_animals)]
-            pool = new_animals.drop(tests[1].index)
-            few = _drawn(pool, subset, number)
-            train = [
-                frames[~frames["specimen"].isin(test["specimen"])]
-                for frames, test in zip((old, new), tests, strict=True)
-            ]
-            models = _models(train[0], train[1], few["specimen"], options | {"seed": number, "split": "unit"})
-            for regime, model, labels in zip(REGIMES, models, [0, 0, *[len(few)] * 3, len(pool)], strict=True):
-                scores = [_accuracy(model, frames, test) for frames, test in zip((old, new), tests, strict=True)]
-                rows.append((regime, labels, len(tests[1]), *scores))
+    with quietly(), progress_bar("Comparing", repeats * _REGIME_COUNT, "models") as bar:
+        for repeat_seed in range(seed, seed + repeats):
+            source_train, source_test = source_domain.set_aside(test_share, repeat_seed)
+            target_train, target_test = target_domain.set_aside(test_share, repeat_seed)
+            for regime in _fit_regimes(source_train, target_train, subset, repeat_seed, options):
+                rows.append(_scores(regime, source_test, target_test))
                 bar.update()
-    columns = ["regime", "n_target_labels", "n_target_test", "source_accuracy", "accuracy"]
-    groups = pd.DataFrame(rows, columns=columns).groupby("regime", sort=False)
-    table = groups.mean().assign(accuracy_low=groups["accuracy"].min(), accuracy_high=groups["accuracy"].max())
-    errors = 1 - table["accuracy"]
-    return table.assign(error_removed=1 - errors / (errors.iloc[0] or np.nan)).reset_index()
+    return _summary(pd.DataFrame(rows))
 
 
-def _domain(frames: pd.DataFrame, name: str, label: str, split: str | None) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Frames and labelled specimens, named so that the two domains' cannot clash."""
-    frames = image_table(frames)
-    frames["specimen"] = f"{name} " + frames["specimen"]
-    animals = labelled_specimens(frames, label, split)
-    frames = frames.drop(columns=["taxon", "unit"], errors="ignore").merge(animals, "left", "specimen")
-    return frames.assign(unit=name + frames["unit"].astype("str")), animals
+@dataclass(frozen=True, eq=False)
+class _Domain:
+    """The source or the target, or a part of one."""
+
+    frames: pd.DataFrame  # with the label in `taxon`, and the group that stays together in `unit`
+    labelled: pd.DataFrame  # its table of labelled specimens
+
+    @classmethod
+    def of(cls, frames: pd.DataFrame, name: str, label: str, split: str | None) -> _Domain:
+        """Specimens and units get the domain's `name` as a prefix, so that the two domains' cannot clash."""
+        frames = image_table(frames)
+        frames["specimen"] = f"{name} " + frames["specimen"]
+        labelled = labelled_specimens(frames, label, split)
+        frames = frames.drop(columns=["taxon", "unit"], errors="ignore").merge(labelled, how="left", on="specimen")
+        frames["unit"] = name + frames["unit"].astype("str")
+        return cls(frames, labelled)
+
+    def draw(self, share: float, seed: int) -> np.ndarray:
+        """Which labelled specimens are in a random `share` of the units, taken evenly from the taxa."""
+        units = units_of(self.labelled)
+        return stratified_share(units.unit, units.stratum, share, seed)
+
+    def set_aside(self, share: float, seed: int) -> tuple[_Domain, _Domain]:
+        """The part to fit to, and the `share` to test on."""
+        tested = self.draw(share, seed)
+        tested_frames = self.frames["specimen"].isin(self.labelled["specimen"][tested])
+        train = _Domain(self.frames[~tested_frames], self.labelled[~tested])
+        test = _Domain(self.frames[tested_frames], self.labelled[tested])
+        return train, test
+
+    def with_few_labels(self, share: float, seed: int) -> _Domain:
+        """Every frame, but the labels of only a `share` of the specimens."""
+        labelled = self.labelled[self.draw(share, seed)]
+        taxon = self.frames["taxon"].where(self.frames["specimen"].isin(labelled["specimen"]))
+        return _Domain(self.frames.assign(taxon=taxon), labelled)
 
 
-def _drawn(animals: pd.DataFrame, share: float, seed: int) -> pd.DataFrame:
-    return animals[
-        stratified_share(animals["unit"].to_numpy(), pd.factorize(animals["taxon"], sort=True)[0], share, seed)
-    ]
+class _Regime(NamedTuple):
+    name: str
+    classifier: Classifier
+    n_target_labels: int
 
 
-def _models(source: pd.DataFrame, target: pd.DataFrame, few: pd.Series, options: dict[str, Any]) -> Iterator[Any]:
-    """A classifier for each of `REGIMES`."""
-    partly = target.assign(taxon=target["taxon"].where(target["specimen"].isin(few)))
-    unlabelled = target.drop(columns="taxon")
-    yield (first := fit_classifier(source, **options))
+def _fit_regimes(
+    source: _Domain, target: _Domain, subset: float, seed: int, options: dict[str, Any]
+) -> Iterator[_Regime]:
+    """Each regime's classifier, as it is fitted."""
+    few = target.with_few_labels(subset, seed)
+    unlabelled = target.frames.drop(columns="taxon")
+    options = {**options, "seed": seed, "split": "unit"}
+
     if options.get("method") == "cnn":
-        yield (adapted := fit_classifier(source, target=unlabelled, **options))
-        yield fit_classifier(partly, start_from=adapted, **options)
+        adapted = fit_classifier(source.frames, target=unlabelled, **options)
+        options.pop("mmd_weight", None)  # it applies to no other fit, since none has a target
+        yield _Regime("source only", fit_classifier(source.frames, **options), 0)
+        yield _Regime("adapted", adapted, 0)
+        yield _Regime("fine-tuned", fit_classifier(few.frames, start_from=adapted, **options), len(few.labelled))
     else:
-        yield from (adapt(first, unlabelled), adapt(first, partly))
-    for frames in (pd.concat([source, partly]), partly, target):
-        yield fit_classifier(frames, **options)
+        source_only = fit_classifier(source.frames, **options)
+        yield _Regime("source only", source_only, 0)
+        yield _Regime("adapted", adapt(source_only, unlabelled), 0)
+        yield _Regime("fine-tuned", adapt(source_only, few.frames), len(few.labelled))
+
+    both = pd.concat([source.frames, few.frames])
+    yield _Regime("supplemented", fit_classifier(both, **options), len(few.labelled))
+    yield _Regime("target subset", fit_classifier(few.frames, **options), len(few.labelled))
+    yield _Regime("target only", fit_classifier(target.frames, **options), len(target.labelled))
 
 
-def _accuracy(model: Any, frames: pd.DataFrame, test: pd.DataFrame) -> float:
-    named = test.merge(model.predict(frames[frames["specimen"].isin(test["specimen"])]), on="specimen")
-    return float((named["taxon"] == named["pred_taxon"]).mean())
+def _scores(regime: _Regime, source_test: _Domain, target_test: _Domain) -> dict[str, object]:
+    """One regime's row, for one repeat."""
+    return {
+        "regime": regime.name,
+        "n_target_labels": regime.n_target_labels,
+        "n_target_test": len(target_test.labelled),
+        "source_accuracy": accuracy_on(regime.classifier, source_test.labelled, source_test.frames),
+        "accuracy": accuracy_on(regime.classifier, target_test.labelled, target_test.frames),
+    }
+
+
+def _summary(scores: pd.DataFrame) -> pd.DataFrame:
+    """A row for each regime, over the repeats."""
+    repeats = scores.groupby("regime", sort=False)
+    summary = repeats.mean()
+    summary["accuracy_low"] = repeats["accuracy"].min()
+    summary["accuracy_high"] = repeats["accuracy"].max()
+
+    errors = 1 - summary["accuracy"]
+    baseline = errors["source only"]
+    summary["error_removed"] = 1 - errors / baseline if baseline > 0 else np.nan
+    return summary.reset_index()
