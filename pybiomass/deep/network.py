@@ -5,143 +5,214 @@ from __future__ import annotations
 import hashlib
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import zip_longest
-from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from cachetools import LRUCache
 
-from pybiomass.deep.framing import Framing
+from pybiomass.deep.arguments import check_device_and_encoder_dir
+from pybiomass.deep.framing import Framing, Window
 from pybiomass.deep.pretrained import encoder_graph, read_card
 from pybiomass.deep.runtime import CPU, Session, open_session
-from pybiomass.errors import InputError
 from pybiomass.io.cache import result_key
 from pybiomass.io.files import PathLike
 from pybiomass.jobs import elsewhere, for_each
 from pybiomass.measuring.pixels import single_threaded_opencv
+from pybiomass.storage.networks import NetworkFields
 
-# Estimates, totals and the report each ask for the same outputs, as does every fold of a cross-validation.
-REMEMBERED: LRUCache[Any, bytes] = LRUCache(400_000_000, lambda entry: len(entry) + 300)
-_LOCK = threading.Lock()
+_MOST_REMEMBERED_BYTES = 400_000_000
+_ENTRY_OVERHEAD_BYTES = 300
+
+# Recent results, kept in memory. Estimates, totals and the report each ask for the same ones, as does every fold of a
+# cross-validation.
+REMEMBERED: LRUCache[bytes | None, bytes] = LRUCache(
+    _MOST_REMEMBERED_BYTES, getsizeof=lambda result: len(result) + _ENTRY_OVERHEAD_BYTES
+)
+_REMEMBERED_LOCK = threading.Lock()
 
 
 class Sample(NamedTuple):
-    """What a network is shown at once."""
+    """What a network is shown to give one row of outputs."""
 
-    paths: tuple[str, ...]  # one image for each of its views
-    metadata: tuple[float, ...] = ()
+    paths: tuple[str, ...]  # an image file for each of the network's image inputs
+    metadata: tuple[float, ...] = ()  # the numbers that it takes beside the images
     mirrored: bool = False
     stretched: bool = False  # whether the whole image is drawn out to a square
     halves: tuple[int, ...] = ()  # which half of each image is shown, if not all of it
 
-    def windows(self, framing: Framing) -> list[tuple[np.ndarray, bool] | None]:
+    def windows(self, framing: Framing) -> list[Window | None]:
+        """The window on each image, before any mirroring. It is None for a file that cannot be read."""
         return [framing.window(path, self.stretched, half) for path, half in zip_longest(self.paths, self.halves)]
 
 
 class Outputs(NamedTuple):
-    values: np.ndarray  # (samples, all of the network's outputs side by side); missing where an image is unreadable
-    cut: np.ndarray  # whether the window cut the animal off
+    """What a network gave, with a row for each sample."""
+
+    values: np.ndarray  # all of the network's outputs side by side; missing where an image cannot be read
+    cut: np.ndarray  # whether a window cut the animal off
 
 
 @dataclass(frozen=True)
 class Network:
+    """A network and the framing of its images. It is loaded when it is first run.
+
+    Attributes
+    ----------
+    framing
+        How an image becomes its input.
+    encoder
+        The name of a pretrained encoder, or None if the network is in `graph`.
+    graph
+        A whole ONNX network, with its weights.
+    device
+        Where it runs: "auto", "cpu" or "cuda".
+    encoder_dir
+        The folder that holds the pretrained encoder, or None to download it.
+    """
+
     framing: Framing
     encoder: str | None = None
     graph: bytes = field(default=b"", repr=False)
     device: str = "auto"
     encoder_dir: PathLike | None = None
 
+    def __post_init__(self) -> None:
+        check_device_and_encoder_dir(self.device, self.encoder_dir)
+
     @classmethod
-    def pretrained(cls, encoder: str, follow: bool, span_px: int | None, device: str, encoder_dir: Any) -> Network:
+    def pretrained(
+        cls, encoder: str, follow: bool, span_px: int | None, device: str, encoder_dir: PathLike | None
+    ) -> Network:
+        """One of the shipped encoders. Its window may `follow` the animal, and may have a fixed side, `span_px`."""
         card = read_card(encoder)
-        framing = Framing(**card["input"], follow=follow, span_px=span_px, elastic=bool(span_px) and card["any_size"])
+        framing = Framing(
+            side=card["input"]["side"],
+            mean=card["input"]["mean"],
+            std=card["input"]["std"],
+            follow=follow,
+            span_px=span_px,
+            elastic=span_px is not None and card["any_size"],
+        )
         return cls(framing, encoder, device=device, encoder_dir=encoder_dir)
 
-    def to_fields(self) -> dict[str, Any]:
-        """All but what belongs to this machine."""
-        return {"framing": asdict(self.framing), "encoder": self.encoder, "graph": self.graph}
+    def to_fields(self) -> NetworkFields:
+        """`device` and `encoder_dir` belong to this machine, and are not stored."""
+        return {"framing": self.framing.to_fields(), "encoder": self.encoder, "graph": self.graph}
 
     @classmethod
-    def from_fields(cls, state: dict[str, Any]) -> Network:
-        return cls(Framing(**state["framing"]), state["encoder"], state["graph"])
+    def from_fields(cls, fields: NetworkFields) -> Network:
+        return cls(framing=Framing.from_fields(fields["framing"]), encoder=fields["encoder"], graph=fields["graph"])
 
     @cached_property
     def session(self) -> Session:
-        name = f"The encoder {self.encoder}" if self.encoder else "The network"
-        return open_session(
-            encoder_graph(self.encoder, self.encoder_dir) if self.encoder else self.graph, self.device, name
-        )
-
-    @cached_property
-    def _identity(self) -> tuple[str, ...]:
-        return self.encoder or hashlib.sha256(self.graph).hexdigest(), repr(self.framing), self.session.provider
+        """The loaded network."""
+        if self.encoder:
+            graph = encoder_graph(self.encoder, self.encoder_dir)
+            return open_session(graph, self.device, f"The encoder {self.encoder}")
+        return open_session(self.graph, self.device, "The network")
 
     @property
     def layers(self) -> list[int]:
-        """How many features an encoder takes from each depth."""
+        """How many features a pretrained encoder gives from each depth, in the order of its outputs."""
         return list(read_card(str(self.encoder))["outputs"].values())
 
-    def batches(self, samples: Sequence[Sample]) -> Iterator[tuple[dict[str, np.ndarray], list[int], list[bool]]]:
-        """For each size of window: the network's inputs, which samples they are, and which of those are cut off."""
-        sizes = defaultdict(list)
-        for index, sample in enumerate(samples):
-            found = list(filter(None, sample.windows(self.framing)))
-            if len(found) == len(sample.paths):
-                windows = [window[:, ::-1] if sample.mirrored else window for window, _ in found]
-                sizes[windows[0].shape].append((index, any(lost for _, lost in found), *windows))
-        for group in sizes.values():
-            kept, cut, *seen_from = map(list, zip(*group, strict=True))
-            arrays = [self.framing.normalised(np.stack(view)) for view in seen_from]
-            if samples[0].metadata:
-                arrays.append(np.array([samples[index].metadata for index in kept], np.float32))
-            yield dict(zip(self.session.inputs, arrays, strict=True)), kept, cut
-
     def run(self, samples: Sequence[Sample]) -> Outputs:
-        """Each thread decodes a batch and runs it, so that neither the cores nor a GPU wait for the other."""
-        session, identity = self.session, repr(self._identity)
-        keys = [result_key(f"{identity} {sample}", sample.paths) for sample in samples]
-        with _LOCK:
-            found = [REMEMBERED.get(key) for key in keys]
-        new = [index for index, entry in enumerate(found) if entry is None]
-        # A copy with no session can be sent to a cluster, and must run there on what it would run on here.
-        work = partial(
-            _run_batch, replace(self, device="cpu" if session.provider == CPU else "cuda") if elsewhere() else self
-        )
-        options: dict[str, Any] = {
-            "label": "Running the network",
-            "batch": session.batch_size,
-            "workers": session.threads,
-        }
-        with single_threaded_opencv():
-            results = for_each(work, [samples[index] for index in new], attrgetter("paths"), identity, **options)
-        with _LOCK:
-            for index, result in zip(new, results, strict=True):
-                if result and keys[index]:
-                    found[index] = REMEMBERED[keys[index]] = result
-        nothing = np.full(max(map(len, filter(None, found)), default=4) // 4, np.nan, np.float32).tobytes()
-        values = np.frombuffer(bytearray().join(entry or nothing for entry in found), np.float32)
-        values = values.reshape(len(samples), len(nothing) // 4)
-        return Outputs(values[:, 1:], values[:, 0] == 1)
+        """The outputs for each sample. Those that are remembered, and whose files have not changed, are not rerun."""
+        keys = [result_key(f"{self._identity} {sample}", sample.paths) for sample in samples]
+        with _REMEMBERED_LOCK:
+            results = [REMEMBERED.get(key) for key in keys]
+        new = [index for index, result in enumerate(results) if result is None]
+        new_results = self._compute([samples[index] for index in new])
+        with _REMEMBERED_LOCK:
+            for index, result in zip(new, new_results, strict=True):
+                if result is not None and keys[index] is not None:
+                    results[index] = result
+                    REMEMBERED[keys[index]] = result
+        return _unpacked(results)
 
-    def check_input(self) -> None:
-        """Refuse a graph that does not take one batch of images of the framing's size."""
-        shapes, side = list(self.session.inputs.values()), self.framing.side
-        fits = len(shapes) == 1 and len(shapes[0]) == 4
-        if not fits or any(isinstance(n, int) and n != m for n, m in zip(shapes[0][1:], (3, side, side), strict=True)):
-            raise InputError(
-                f"The network's input has the shape {', '.join(map(str, shapes))}, but its card calls for one input "
-                f"of [batch, 3, {side}, {side}]."
+    @cached_property
+    def _identity(self) -> str:
+        """All that the outputs depend on, apart from the sample. It is part of each key in the caches."""
+        name = self.encoder or hashlib.sha256(self.graph).hexdigest()
+        return f"{name} {self.framing} {self.session.provider}"
+
+    def _compute(self, samples: list[Sample]) -> list[bytes | None]:
+        """Each thread decodes a batch and runs it, so that neither the cores nor a GPU wait for the other."""
+        network = self._for_cluster() if elsewhere() else self
+        with single_threaded_opencv():
+            return for_each(
+                partial(_run_batch, network),
+                samples,
+                lambda sample: sample.paths,
+                self._identity,
+                label="Running the network",
+                batch=self.session.batch_size,
+                workers=self.session.threads,
             )
+
+    def _for_cluster(self) -> Network:
+        """A copy with no session, which can be sent to a cluster. It must run there on what it runs on here."""
+        device = "cpu" if self.session.provider == CPU else "cuda"
+        return replace(self, device=device)
+
+
+class _FramedSample(NamedTuple):
+    position: int  # in its batch
+    images: list[np.ndarray]  # the pixels of each window, mirrored if that was asked for
+    metadata: tuple[float, ...]
+    cut: bool
 
 
 def _run_batch(network: Network, samples: list[Sample]) -> list[bytes | None]:
-    """For each sample, as float32: whether it was cut off, and the outputs."""
-    found: list[bytes | None] = [None] * len(samples)
-    for inputs, kept, cut in network.batches(samples):
-        for index, row in zip(kept, np.column_stack([cut, network.session.run(inputs)]), strict=True):
-            found[index] = row.astype(np.float32).tobytes()
-    return found
+    """The result of each sample, or None if one of its images cannot be read.
+
+    A result is the bytes of a float32 row, so that the caches can hold it: 1 if the animal was cut off and 0 if not,
+    and then the network's outputs.
+    """
+    results: list[bytes | None] = [None] * len(samples)
+    for group in _framed_by_size(network.framing, samples):
+        outputs = network.session.run(_inputs(network, group))
+        cut = [sample.cut for sample in group]
+        rows = np.column_stack([cut, outputs]).astype(np.float32)
+        for sample, row in zip(group, rows, strict=True):
+            results[sample.position] = row.tobytes()
+    return results
+
+
+def _framed_by_size(framing: Framing, samples: list[Sample]) -> list[list[_FramedSample]]:
+    """The samples that can be read, grouped by the size of their windows, which an elastic framing varies."""
+    groups = defaultdict(list)
+    for position, sample in enumerate(samples):
+        windows = [window for window in sample.windows(framing) if window is not None]
+        if len(windows) < len(sample.paths):
+            continue
+        images = [window.pixels for window in windows]
+        if sample.mirrored:
+            images = [np.fliplr(image) for image in images]
+        cut = any(window.cut for window in windows)
+        groups[images[0].shape].append(_FramedSample(position, images, sample.metadata, cut))
+    return list(groups.values())
+
+
+def _inputs(network: Network, samples: list[_FramedSample]) -> dict[str, np.ndarray]:
+    """The graph's inputs by name. It takes each of the images in turn, and then any metadata."""
+    images_by_input = zip(*(sample.images for sample in samples), strict=True)
+    arrays = [network.framing.normalised(np.stack(images)) for images in images_by_input]
+    metadata = np.array([sample.metadata for sample in samples], np.float32)
+    if metadata.size:
+        arrays.append(metadata)
+    return dict(zip(network.session.inputs, arrays, strict=True))
+
+
+def _unpacked(results: list[bytes | None]) -> Outputs:
+    """The results of `_run_batch` as arrays. If no sample could be read, the values have no columns."""
+    float_bytes = np.dtype(np.float32).itemsize
+    width = max((len(result) // float_bytes for result in results if result is not None), default=1)
+    missing = np.full(width, np.nan, np.float32).tobytes()
+    joined = bytearray().join(missing if result is None else result for result in results)
+    rows = np.frombuffer(joined, np.float32).reshape(len(results), width)
+    return Outputs(values=rows[:, 1:], cut=rows[:, 0] == 1)

@@ -7,62 +7,128 @@ import json
 import os
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from pybiomass.errors import InputError, check_choice, optional
-from pybiomass.io.files import PathLike, existing
+from pybiomass.io.files import PathLike, as_path
 
 ENCODERS = ("resnet18", "efficientnet_b0", "dinov2_small")
-WEIGHTS_VARIABLE = "PYBIOMASS_WEIGHTS"
-# A wheel has the graphs inside the package, and a clone has them beside it.
-_GRAPHS = next(folder for folder in (parent / "models" for parent in Path(__file__).parents[1:3]) if folder.is_dir())
+WEIGHTS_VARIABLE = "PYBIOMASS_WEIGHTS"  # the environment variable that stands in for `encoder_dir`
+HUB_FILE = "model.safetensors"  # the name of the weights in each of the hub's repositories
+PARAMETER_PREFIX = "net."  # a parameter's name in a graph is this, followed by its name in the hub's file
 
 
-def read_card(name: str) -> dict[str, Any]:
+class CardWeights(TypedDict):
+    file: str
+    sha256: str
+
+
+class CardInput(TypedDict):
+    side: int
+    mean: list[float]
+    std: list[float]
+
+
+class EncoderCard(TypedDict):
+    """The JSON file beside an encoder's graph, as models/export.py writes it."""
+
+    task: str
+    source: str  # the repository on Hugging Face
+    licence: str
+    weights: CardWeights
+    input: CardInput
+    any_size: bool  # whether the graph takes images of other sizes than the input's `side`
+    outputs: dict[str, int]  # the number of features in each output
+
+
+def read_card(name: str) -> EncoderCard:
+    """The card of one of the `ENCODERS`."""
     check_choice("encoder", name, ENCODERS)
-    return json.loads((_GRAPHS / f"{name}.json").read_text())
+    return json.loads((_graph_folder() / f"{name}.json").read_text())
 
 
-def weights_file(source: str, name: str, folder: PathLike | None) -> Path:
-    """`name`.safetensors in the user's folder if there is one, or else the hub's file, which is downloaded once."""
-    if folder := folder or os.environ.get(WEIGHTS_VARIABLE):
-        root = existing(folder, "encoder_dir")
-        for file in (root / f"{name}.safetensors", root / name / "model.safetensors", root / "model.safetensors"):
-            if file.is_file():
-                return file
-        raise InputError(
-            f"'{root}' has no {name}.safetensors. Save model.safetensors from huggingface.co/{source} under that name."
-        )
+def _graph_folder() -> Path:
+    """A wheel has the graphs inside the package, and a clone has them beside it."""
+    package = Path(__file__).parents[1]
+    if (package / "models").is_dir():
+        return package / "models"
+    return package.parent / "models"
+
+
+def encoder_folder(folder: PathLike, argument: str) -> Path:
+    """`folder` made absolute, once it is known to be a folder. `argument` is its name in messages."""
+    path = as_path(folder, argument)
+    if not path.exists():
+        raise InputError(f"`{argument}` must be a folder, and '{path}' does not exist.")
+    if not path.is_dir():
+        raise InputError(f"`{argument}` must be a folder, and '{path}' is a file.")
+    return path.absolute()
+
+
+def weights_file(source: str, name: str, encoder_dir: PathLike | None) -> Path:
+    """The safetensors file of the encoder `name`, whose repository on the hub is `source`.
+
+    It is taken from `encoder_dir`, or else from the folder in the environment variable, or else from the hub.
+    """
+    if encoder_dir is not None:
+        return _file_in_folder(source, name, encoder_dir, "encoder_dir")
+    from_environment = os.environ.get(WEIGHTS_VARIABLE)
+    if from_environment:
+        return _file_in_folder(source, name, from_environment, WEIGHTS_VARIABLE)
+    return _file_from_hub(source, name)
+
+
+def _file_in_folder(source: str, name: str, folder: PathLike, argument: str) -> Path:
+    root = encoder_folder(folder, argument)
+    for file in (root / f"{name}.safetensors", root / name / HUB_FILE, root / HUB_FILE):
+        if file.is_file():
+            return file
+    raise InputError(
+        f"The folder in `{argument}`, '{root}', has no {name}.safetensors. "
+        f"Save {HUB_FILE} from huggingface.co/{source} under that name."
+    )
+
+
+def _file_from_hub(source: str, name: str) -> Path:
+    """The file is downloaded once. After that it is found in the hub's cache, with no connection."""
     hub = optional("huggingface_hub", "cpu")
     try:
-        return Path(
-            hub.try_to_load_from_cache(source, "model.safetensors") or hub.hf_hub_download(source, "model.safetensors")
-        )
+        cached = hub.try_to_load_from_cache(source, HUB_FILE)
+        if cached:
+            return Path(cached)
+        return Path(hub.hf_hub_download(source, HUB_FILE))
     except Exception as error:
         raise InputError(
-            f"The weights of {name} could not be downloaded from huggingface.co/{source} ({type(error).__name__}). "
-            "Without a "
-            f"network, save its model.safetensors as {name}.safetensors in a folder, "
+            f"The encoder {name} could not be downloaded from huggingface.co/{source} ({type(error).__name__}). "
+            f"Without a connection, save its {HUB_FILE} as {name}.safetensors in a folder, "
             f"and name that in `encoder_dir` or {WEIGHTS_VARIABLE}."
         ) from error
 
 
 def encoder_graph(name: str, encoder_dir: PathLike | None) -> bytes:
-    """The encoder's graph with its weights in it."""
+    """The encoder's ONNX graph, with its weights in it."""
     file = weights_file(read_card(name)["source"], name, encoder_dir)
-    return _loaded(name, file, file.stat().st_mtime_ns)
+    return _filled_graph(name, file, file.stat().st_mtime_ns)
 
 
-@lru_cache(maxsize=3)
-def _loaded(name: str, file: Path, changed: int) -> bytes:
-    card, data = read_card(name), file.read_bytes()
-    if hashlib.sha256(data).hexdigest() != card["weights"]["sha256"]:
-        raise InputError(
-            f"'{file}' is damaged, or is not the weights of {card['source']}: its checksum differs. Fetch it again."
-        )
-    onnx, tensors = optional("onnx", "cpu"), optional("safetensors.numpy", "cpu").load(data)
-    model = onnx.load(_GRAPHS / f"{name}.onnx", load_external_data=False)
-    for tensor in model.graph.initializer:
-        if tensor.external_data:
-            tensor.CopyFrom(onnx.numpy_helper.from_array(tensors[tensor.name.removeprefix("net.")], tensor.name))
+@lru_cache(maxsize=len(ENCODERS))
+def _filled_graph(name: str, file: Path, modified_ns: int) -> bytes:
+    """`modified_ns` is only part of the cache's key, so that a file that has changed is read again."""
+    contents = _checked_contents(file, read_card(name))
+    onnx = optional("onnx", "cpu")
+    weights = optional("safetensors.numpy", "cpu").load(contents)
+    model = onnx.load(_graph_folder() / f"{name}.onnx", load_external_data=False)
+    for parameter in model.graph.initializer:
+        if parameter.external_data:
+            values = weights[parameter.name.removeprefix(PARAMETER_PREFIX)]
+            parameter.CopyFrom(onnx.numpy_helper.from_array(values, parameter.name))
     return model.SerializeToString()
+
+
+def _checked_contents(file: Path, card: EncoderCard) -> bytes:
+    contents = file.read_bytes()
+    if hashlib.sha256(contents).hexdigest() != card["weights"]["sha256"]:
+        raise InputError(
+            f"'{file}' is damaged, or is not the encoder {card['source']}: its checksum differs. Fetch it again."
+        )
+    return contents

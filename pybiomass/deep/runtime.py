@@ -5,14 +5,44 @@ from __future__ import annotations
 import contextlib
 import io
 from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pybiomass.errors import BiomassError, InputError, check_choice, optional
 from pybiomass.parallel import worker_count
 
-CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
+
 DEVICES = ("auto", "cpu", "cuda")
+
+# ONNX Runtime's names for what runs a network, which it calls providers.
+CPU = "CPUExecutionProvider"
+CUDA = "CUDAExecutionProvider"
+
+# TF32 would move the results, and an exhaustive search for algorithms would be repeated for each size of input.
+_CUDA_OPTIONS = {"use_tf32": "0", "cudnn_conv_algo_search": "HEURISTIC"}
+_CPU_BATCH_SIZE = 4
+_CUDA_BATCH_SIZE = 64
+_LOG_FATAL_ONLY = 4
+_LONGEST_REASON = 300  # characters of ONNX Runtime's own complaint that are quoted
+
+# The size of each axis of a graph's input. An axis that may have any size has a name, or None.
+Shape = list[int | str | None]
+
+
+def choose_provider(device: str) -> str:
+    """The provider for a `device`. "auto" falls back on the CPU, and "cuda" never does."""
+    check_choice("device", device, DEVICES)
+    if device == "cpu":
+        return CPU
+    problem = cuda_problem()
+    if problem is None:
+        return CUDA
+    if device == "cuda":
+        raise BiomassError(f"device='cuda' cannot be used: {problem}.")
+    return CPU
 
 
 @cache
@@ -21,75 +51,126 @@ def cuda_problem() -> str | None:
     runtime = optional("onnxruntime", "cpu")
     if CUDA not in runtime.get_available_providers():
         return "the ONNX Runtime that is installed is the CPU build; install the 'gpu' extra in place of 'cpu'"
-    helper = optional("onnx", "gpu").helper
-    ends = [[helper.make_tensor_value_info(name, 1, [1])] for name in "xy"]
-    graph = helper.make_graph([helper.make_node("Relu", ["x"], ["y"])], "probe", *ends)
-    probe = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)]).SerializeToString()
-    with contextlib.redirect_stdout(io.StringIO()) as said:  # ONNX Runtime prints its failures instead of raising them
+    graph = _smallest_graph()
+    # ONNX Runtime prints most of its failures, instead of raising them.
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
         try:
             runtime.preload_dlls()
-            if runtime.InferenceSession(probe, providers=[CUDA]).get_providers()[0] == CUDA:
+            if _provider_of(runtime.InferenceSession(graph, providers=[CUDA])) == CUDA:
                 return None
         except Exception as error:
             print(error)
-    return f"its driver or libraries did not load ({' '.join(said.getvalue().split())[:300] or 'no GPU was found'})"
+    reason = " ".join(printed.getvalue().split())
+    if not reason:
+        reason = "no GPU was found"
+    return f"its driver or libraries did not load ({reason[:_LONGEST_REASON]})"
 
 
-def choose_provider(device: str) -> str:
-    check_choice("device", device, DEVICES)
-    problem = "not asked for" if device == "cpu" else cuda_problem()
-    if device == "cuda" and problem:
-        raise BiomassError(f"device='cuda' cannot be used: {problem}.")
-    return CPU if problem else CUDA
+def _smallest_graph() -> bytes:
+    """A network of one operation on one number."""
+    onnx = optional("onnx", "gpu")
+    helper = onnx.helper
+    x = helper.make_tensor_value_info("x", onnx.TensorProto.FLOAT, [1])
+    y = helper.make_tensor_value_info("y", onnx.TensorProto.FLOAT, [1])
+    graph = helper.make_graph([helper.make_node("Relu", ["x"], ["y"])], "probe", [x], [y])
+    model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
+    return model.SerializeToString()
+
+
+def _provider_of(session: InferenceSession) -> str:
+    """The provider that a session prefers, of those that loaded."""
+    return session.get_providers()[0]
 
 
 class Session:
-    """A loaded network. `provider` is the one that really runs it."""
+    """A network that is loaded and ready to run.
+
+    Attributes
+    ----------
+    name
+        What the network is called in messages.
+    provider
+        What really runs it, `CPU` or `CUDA`.
+    inputs
+        The name and shape of each input, in the graph's order.
+    """
 
     def __init__(self, graph: bytes, device: str, name: str) -> None:
-        runtime, wanted = optional("onnxruntime", "cpu"), choose_provider(device)
-        options = runtime.SessionOptions()
-        options.log_severity_level = 4
-        # On the CPU each core takes its own batch, which beats splitting small convolutions among them.
-        options.intra_op_num_threads = 1
-        # TF32 would move the results, and an exhaustive search would be repeated for each size of input.
-        providers = [(CUDA, {"use_tf32": "0", "cudnn_conv_algo_search": "HEURISTIC"}), CPU] if wanted == CUDA else [CPU]
-        try:
-            self._session = runtime.InferenceSession(graph, options, providers=providers)
-        except Exception as error:
-            raise InputError(f"{name} is not an ONNX network that can be loaded, or is damaged: {error}") from error
-        self._session.disable_fallback()
-        self.name, self.provider = name, self._session.get_providers()[0]
+        self._session = _load(graph, choose_provider(device), name)
+        self.name = name
+        self.provider = _provider_of(self._session)
         if device == "cuda" and self.provider != CUDA:
             raise BiomassError(f"device='cuda' cannot be used: ONNX Runtime would run {name} on the CPU.")
-        self.inputs = {entry.name: entry.shape for entry in self._session.get_inputs()}
-        first = next((shape[0] for shape in self.inputs.values() if shape), None)
-        self._fixed = first if isinstance(first, int) else 0
+        self.inputs: dict[str, Shape] = {entry.name: entry.shape for entry in self._session.get_inputs()}
+        self._fixed_batch_size = _fixed_batch_size(self.inputs)
 
     @property
     def batch_size(self) -> int:
-        return self._fixed or (64 if self.provider == CUDA else 4)
+        """How many samples to run at once."""
+        if self._fixed_batch_size:
+            return self._fixed_batch_size
+        if self.provider == CUDA:
+            return _CUDA_BATCH_SIZE
+        return _CPU_BATCH_SIZE
 
     @property
     def threads(self) -> int:
-        """For a GPU there is one more than the cores, so that it is never left waiting for images."""
-        return worker_count(None) + (self.provider == CUDA)
+        """How many batches to work on at once."""
+        cores = worker_count(None)
+        if self.provider == CUDA:
+            return cores + 1  # so that every core goes on decoding while one thread waits for the GPU
+        return cores
 
     def run(self, inputs: dict[str, np.ndarray]) -> np.ndarray:
-        """A row for each sample, with the outputs side by side."""
-        count = len(next(iter(inputs.values())))
-        size = self.batch_size if self._fixed else count  # a graph with a fixed batch gets repeats to fill it
-        filled = {name: value if size == count else value[np.arange(size) % count] for name, value in inputs.items()}
-        return np.concatenate([part.reshape(size, -1) for part in self.outputs(filled)], axis=1)[:count]
+        """A row for each sample of one batch, with all of the network's outputs side by side."""
+        count = _sample_count(inputs)
+        if self._fixed_batch_size and count != self._fixed_batch_size:
+            # The graph takes only whole batches, so the samples are repeated to fill one.
+            repeated = np.arange(self._fixed_batch_size) % count
+            inputs = {name: values[repeated] for name, values in inputs.items()}
+        rows = _sample_count(inputs)
+        flattened = [output.reshape(rows, -1) for output in self.outputs(inputs)]
+        return np.concatenate(flattened, axis=1)[:count]
 
     def outputs(self, inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
+        """Each of the network's outputs for one batch, in the shape that the graph gives it."""
         try:
             return self._session.run(None, inputs)
         except Exception as error:
-            shapes = ", ".join(f"{name} {value.shape}" for name, value in inputs.items())
+            shapes = ", ".join(f"{name} {values.shape}" for name, values in inputs.items())
             raise InputError(f"{self.name} could not run on {shapes}: {error}") from error
 
 
 @lru_cache(maxsize=4)
 def open_session(graph: bytes, device: str, name: str) -> Session:
+    """A `Session` that is shared by the models that hold the same graph, since loading one is slow."""
     return Session(graph, device, name)
+
+
+def _load(graph: bytes, provider: str, name: str) -> InferenceSession:
+    runtime = optional("onnxruntime", "cpu")
+    options = runtime.SessionOptions()
+    options.log_severity_level = _LOG_FATAL_ONLY
+    # On the CPU each core takes its own batch, which beats splitting small convolutions among them.
+    options.intra_op_num_threads = 1
+    providers = [(CUDA, _CUDA_OPTIONS), CPU] if provider == CUDA else [CPU]
+    try:
+        session = runtime.InferenceSession(graph, options, providers=providers)
+    except Exception as error:
+        raise InputError(f"{name} is not an ONNX network that can be loaded, or is damaged: {error}") from error
+    session.disable_fallback()  # or a failure on the GPU would silently move the work to the CPU
+    return session
+
+
+def _fixed_batch_size(inputs: dict[str, Shape]) -> int | None:
+    """The only size of batch that a graph takes, or None if it takes any. Its first input with axes tells."""
+    for shape in inputs.values():
+        if shape:
+            batch_axis = shape[0]
+            return batch_axis if isinstance(batch_axis, int) else None
+    return None
+
+
+def _sample_count(inputs: dict[str, np.ndarray]) -> int:
+    first_input = next(iter(inputs.values()))
+    return len(first_input)

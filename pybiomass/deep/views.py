@@ -1,8 +1,18 @@
-"""Which of a specimen's frames a network is shown, and how its answers for them are combined."""
+"""Which of a specimen's frames a network is shown, and how its answers for them are combined.
+
+A view is one frame, shown in one way. A table of views has a row for each, and these columns:
+
+- `owner`: the position of its specimen among those that were asked for. The rows are in this order.
+- `specimen`: that specimen's name.
+- `side`: a code that the views of one specimen from one camera share.
+- `path` and `area_px`: from the frames table. The area is missing if the frames were not measured.
+- `mirrored` and `stretched`: how the frame is shown.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,11 +29,32 @@ from pybiomass.measuring.frames import measure
 from pybiomass.measuring.specimens import summarize, usable_frames
 
 MAX_FRAMES = 8  # of one specimen; neighbouring frames are near copies
-_SPECIMENS_AT_ONCE = 2000
+_SPECIMENS_AT_ONCE = 2000  # bounds the memory that a network's outputs take
+
+
+class _Variant(NamedTuple):
+    mirrored: bool
+    stretched: bool
+
+
+# The ways in which a frame is shown, by how many are allowed. The later ones are used only where there is room.
+_VARIANTS = {
+    1: [_Variant(mirrored=False, stretched=False)],
+    2: [_Variant(mirrored=False, stretched=False), _Variant(mirrored=True, stretched=False)],
+    4: [
+        _Variant(mirrored=False, stretched=False),
+        _Variant(mirrored=True, stretched=True),
+        _Variant(mirrored=True, stretched=False),
+        _Variant(mirrored=False, stretched=True),
+    ],
+}
 
 
 def image_table(frames: pd.DataFrame | None, data: pd.DataFrame | None = None) -> pd.DataFrame:
-    """The frames table with its key columns. A table of specimens that has `path` serves as its own."""
+    """The frames table, which needs `path` and `specimen`, with all of its key columns.
+
+    With no `frames`, a table of specimens that has `path` serves as its own.
+    """
     if frames is None and data is not None and "path" in data:
         frames = data
     if frames is None:
@@ -53,67 +84,135 @@ def with_areas(data: pd.DataFrame, frames: pd.DataFrame) -> pd.DataFrame:
 
 
 def choose_views(names: pd.Series, frames: pd.DataFrame, most: int, variants: int = 1) -> pd.DataFrame:
-    """Up to `most` frames of each of the distinct `names`, evenly spaced within each camera.
+    """The table of views for the specimens with these distinct `names`. `frames` is from `image_table`.
 
-    The result has `owner` (a position in `names`, ascending), `side` (a camera's code), `path` and `area_px`. One
-    that has few frames gets each of them in up to 2 `variants` (as it is, and mirrored) or 4 (those, stretched too).
+    Each specimen gives up to `most` frames, shared equally among its cameras, and at least one from each camera. They
+    are evenly spaced in time, whatever the order of the rows.
+
+    A specimen with few frames is made up with `variants` of them: 1 shows each frame only as it is, 2 mirrored as well,
+    and 4 both of those stretched as well.
     """
+    candidates = _candidate_frames(names, frames)
+    side = candidates.groupby(["owner", "camera"], dropna=False, sort=False).ngroup()
+    candidates = candidates.assign(side=side)
+    chosen = candidates[_evenly_spaced(candidates, most)]
+    chosen = chosen.reindex(columns=["owner", "specimen", "side", "path", "area_px"])
+    return _with_variants(chosen, most, variants)
+
+
+def _candidate_frames(names: pd.Series, frames: pd.DataFrame) -> pd.DataFrame:
+    """The frames that may be shown, with `owner`, in order of time within each specimen, camera and run."""
     owner = pd.Index(names).get_indexer(frames["specimen"])
-    rows = frames.assign(owner=owner)[(owner >= 0) & frames["path"].notna() & ~flag(frames, "flag_unreadable")]
+    has_image = frames["path"].notna() & ~flag(frames, "flag_unreadable")
+    rows = frames.assign(owner=owner)[(owner >= 0) & has_image]
     rows = rows.sort_values(["owner", "camera", "run", "time", "path"], kind="stable", ignore_index=True)
-    if "area_px" in rows:
-        usable = usable_frames(rows, track_codes(rows))
-        rows = rows[usable | ~usable.groupby(rows["owner"]).transform("any")]
-    rows = rows.assign(side=rows.groupby(["owner", "camera"], dropna=False, sort=False).ngroup())
-    count, place = rows.groupby("side")["side"].transform("size"), rows.groupby("side").cumcount()
-    quota = np.minimum(np.maximum(most // rows.groupby("owner")["side"].transform("nunique"), 1), count)
-    # The frame at the middle of each of `quota` equal stretches.
-    chosen = np.ceil((place + 1) * quota / count - 0.5) > np.ceil(place * quota / count - 0.5)
-    rows = rows[chosen].reindex(columns=["owner", "side", "path", "area_px"])
-    room = most * max(variants // 2, 1) // rows.groupby("owner")["owner"].transform("size")
-    copies = [
-        rows[(room > n) | (n == 0)].assign(mirrored=n in (1, 2), stretched=variants == 4 and n in (1, 3))
-        for n in range(variants)
-    ]
+    if "area_px" not in rows:
+        return rows
+    # Measuring has shown which frames are spoiled. A specimen that has no others keeps them.
+    usable = usable_frames(rows, track_codes(rows))
+    has_usable = usable.groupby(rows["owner"]).transform("any")
+    return rows[usable | ~has_usable]
+
+
+def _evenly_spaced(rows: pd.DataFrame, most: int) -> pd.Series:
+    """Which frames are taken: each camera's are cut into equal stretches, and the middle one of each is taken."""
+    cameras = rows.groupby("owner")["side"].transform("nunique")
+    count = rows.groupby("side")["side"].transform("size")
+    stretches = np.minimum(np.maximum(most // cameras, 1), count)
+    # Frame number i covers the interval from i to i + 1. It is taken if the middle of a stretch falls in that.
+    number = rows.groupby("side").cumcount()
+    middles_before_start = np.ceil(number * stretches / count - 0.5)
+    middles_before_end = np.ceil((number + 1) * stretches / count - 0.5)
+    return middles_before_end > middles_before_start
+
+
+def _with_variants(chosen: pd.DataFrame, most: int, variants: int) -> pd.DataFrame:
+    """Each frame in as many of its variants as the specimen has room for, and always in the first."""
+    most_views = 2 * most if variants == 4 else most  # stretching doubles the views that are allowed
+    frame_count = chosen.groupby("owner")["owner"].transform("size")
+    variant_count = np.maximum(most_views // frame_count, 1)
+    copies = []
+    for number, variant in enumerate(_VARIANTS[variants]):
+        has_room = variant_count > number
+        copies.append(chosen[has_room].assign(mirrored=variant.mirrored, stretched=variant.stretched))
     return pd.concat(copies).sort_values("side", kind="stable", ignore_index=True)
 
 
 def survey_views(views: pd.DataFrame) -> Survey:
-    """`survey` of one frame from each specimen and camera, the largest animals first."""
-    first = views.drop_duplicates("side").sample(frac=1, random_state=0)
-    return survey(first.sort_values("area_px", ascending=False, kind="stable")["path"].tolist())
+    """The `survey` of one frame from each specimen and camera.
+
+    Only so many images are surveyed. The largest animals go first, since the window must hold them. Where areas are
+    not known it is a random sample, drawn by name so that the order of the rows does not change it.
+    """
+    first_frames = views.drop_duplicates("side").sort_values(["specimen", "side"])
+    shuffled = first_frames.sample(frac=1, random_state=0)
+    largest_first = shuffled.sort_values("area_px", ascending=False, kind="stable")
+    return survey(largest_first["path"].tolist())
 
 
 def plain_samples(views: pd.DataFrame) -> list[Sample]:
-    rows = views.filter(["path", "mirrored", "stretched"]).itertuples(index=False, name=None)
-    return [Sample((path,), (), *variant) for path, *variant in rows]
+    """A sample of one image for each view. A table with `path` alone has its frames shown as they are."""
+    columns = views.reindex(columns=["path", "mirrored", "stretched"], fill_value=False)
+    return [
+        Sample((path,), mirrored=mirrored, stretched=stretched)
+        for path, mirrored, stretched in columns.itertuples(index=False, name=None)
+    ]
+
+
+class ShownViews(NamedTuple):
+    views: pd.DataFrame  # with `cut`, which is whether the window cut the animal off
+    values: np.ndarray  # the network's outputs, with a row for each view
 
 
 def shown(
     network: Network, views: pd.DataFrame, samples_of: Callable[[pd.DataFrame], list[Sample]] = plain_samples
-) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
-    """Yield the views that could be read, with `cut`, and the network's outputs: whole specimens, some at a time."""
-    unread: list[str] = []
+) -> Iterator[ShownViews]:
+    """Run `network` on the views, and yield its outputs for many whole specimens at a time.
+
+    `samples_of` makes a sample of each row of a table of views. Views that cannot be read are left out, with a warning.
+    So are the odd ones that do not fit the window, when most of their specimen's do.
+    """
+    unreadable: list[str] = []
     for _, part in views.groupby(views["owner"] // _SPECIMENS_AT_ONCE):
         values, cut = network.run(samples_of(part))
-        read = np.isfinite(values).all(axis=1) & (values.shape[1] > 0)
-        unread += part["path"][~read].tolist()
-        # Where most of a specimen's frames fit the window, the others hold something else.
-        read &= ~cut | (pd.Series(cut).groupby(part["owner"].to_numpy()).transform("mean") >= 0.5).to_numpy()
-        if read.any():
-            yield part.assign(cut=cut)[read], values[read]
-    if unread:
-        warn(f"{len(set(unread))} images could not be read, and are not used: {listed(dict.fromkeys(unread), 3)}.")
+        readable = _were_read(values)
+        unreadable.extend(part["path"][~readable].tolist())
+        kept = readable & ~_cut_by_exception(part["owner"].to_numpy(), cut)
+        if kept.any():
+            yield ShownViews(part.assign(cut=cut)[kept], values[kept])
+    if unreadable:
+        paths = list(dict.fromkeys(unreadable))
+        warn(f"{len(paths)} images could not be read, and are not used: {listed(paths, 3)}.")
+
+
+def _were_read(values: np.ndarray) -> np.ndarray:
+    """Which rows of a network's outputs are there. If no image could be read, the outputs have no columns."""
+    if values.shape[1] == 0:
+        return np.zeros(len(values), bool)
+    return np.isfinite(values).all(axis=1)
+
+
+def _cut_by_exception(owners: np.ndarray, cut: np.ndarray) -> np.ndarray:
+    """The views that are cut off though most of their specimen's fit. They probably show something else."""
+    share_cut = pd.Series(cut).groupby(owners).transform("mean").to_numpy()
+    return cut & (share_cut < 0.5)
 
 
 def shares(views: pd.DataFrame) -> np.ndarray:
-    """Each view's share of its specimen. The cameras count alike, however many frames each took."""
+    """Each view's weight in its specimen's mean. The cameras count alike, however many frames each took."""
     cameras = views.groupby("owner")["side"].transform("nunique")
-    return (1 / (cameras * views.groupby("side")["side"].transform("size"))).to_numpy()
+    views_of_camera = views.groupby("side")["side"].transform("size")
+    return (1 / (cameras * views_of_camera)).to_numpy()
 
 
-def specimen_means(views: pd.DataFrame, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct owners, and the mean of each one's (views, k) `values`."""
-    owners, local = np.unique(views["owner"], return_inverse=True)
-    weights = sparse.csr_array((shares(views).astype(values.dtype), (local, np.arange(len(local)))))
-    return owners, weights @ values
+class SpecimenMeans(NamedTuple):
+    owners: np.ndarray  # distinct and ascending
+    means: np.ndarray  # a row for each of them
+
+
+def specimen_means(views: pd.DataFrame, values: np.ndarray) -> SpecimenMeans:
+    """Each specimen's mean of (views, k) `values`, weighted by the views' `shares`."""
+    owners, row_of_owner = np.unique(views["owner"], return_inverse=True)
+    view_numbers = np.arange(len(views))
+    weights = sparse.csr_array((shares(views).astype(values.dtype), (row_of_owner, view_numbers)))
+    return SpecimenMeans(owners, weights @ values)

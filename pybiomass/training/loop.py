@@ -2,148 +2,198 @@
 
 from __future__ import annotations
 
-import hashlib
-from dataclasses import asdict
-from pathlib import Path
-from typing import Any, NamedTuple
+import math
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import torch
+from tqdm import tqdm
 
 from pybiomass.deep.framing import Framing
 from pybiomass.errors import BiomassError, FitError
-from pybiomass.io.files import as_path
 from pybiomass.parallel import progress_bar
 from pybiomass.training.augment import augmented
-from pybiomass.training.checkpoint import State, load_checkpoint, save_checkpoint
+from pybiomass.training.checkpoint import Epoch, Progress, checkpoint_file, load_checkpoint, save_checkpoint
+from pybiomass.training.examples import Examples
 from pybiomass.training.export import checked_export, load_weights
 from pybiomass.training.losses import mmd
-from pybiomass.training.networks import Net
+from pybiomass.training.networks import NetworkClass, Trainable, set_learning_rate
 from pybiomass.training.recipe import Job
 
 _WEIGHT_DECAY = 0.01
-
-
-class Examples(NamedTuple):
-    windows: np.ndarray  # (n, views, side, side, 3) uint8: decoded once, for all epochs
-    metadata: np.ndarray  # (n, m) float32; m may be 0
-    targets: np.ndarray  # float32 masses or their logs, as the loss takes them; or int64 classes
-    validation: np.ndarray  # bool
-    unlabelled: np.ndarray  # (k, 1, side, side, 3) windows of another domain; k may be 0
+_MMD_RAMP = 5  # the weight of the MMD rises as tanh(_MMD_RAMP × the share of the run that is done)
+_IMAGE_INPUTS = ("images", "second_view")  # their names in the exported graph
 
 
 class Trained(NamedTuple):
-    graph: bytes
-    history: pd.DataFrame
+    graph: bytes  # in ONNX
+    history: pd.DataFrame  # `epoch`, `loss` and `validation_loss`
     export_error: float
-    device: str
+    device: str  # "cpu" or "cuda"
 
 
-def train(job: Job, framing: Framing, examples: Examples, kind: Any = None) -> Trained:
-    """AdamW on a cosine schedule. The epoch with the least validation loss is kept."""
-    device = _device(job.device)
-    with torch.random.fork_rng([0] if device == "cuda" else []):
+def train(job: Job, framing: Framing, examples: Examples, network_class: NetworkClass) -> Trained:
+    """Train a network with AdamW on a cosine schedule, and export it as it was at the least validation loss."""
+    device = _torch_device(job.device)
+    training_metadata = torch.from_numpy(examples.metadata[~examples.validation])
+    training_targets = torch.from_numpy(examples.targets[~examples.validation])
+    gpus = [0] if device == "cuda" else []
+    with torch.random.fork_rng(gpus):  # so that the user's own random numbers are left as they were
         torch.manual_seed(job.seed)
-        rows = ~examples.validation
-        net = (kind or Net)(job, torch.from_numpy(examples.metadata[rows]), torch.from_numpy(examples.targets[rows]))
+        net = network_class(job, training_metadata, training_targets)
+        if job.start is not None:
+            load_weights(net, job.start)
+        if job.recipe.freeze:
+            net.freeze_encoders()
+        net.to(device, memory_format=torch.channels_last)
         history = _Trainer(net, job, framing, examples, device).run()
-    probe = np.flatnonzero(examples.validation)[[0, -1]]
-    views = [framing.normalised(view) for view in examples.windows[probe].swapaxes(0, 1)]
-    inputs = dict(zip(["images", "second_view"], views, strict=False))
-    inputs |= {"metadata": examples.metadata[probe]} if examples.metadata.size else {}
-    graph, error = checked_export(net.cpu().to(memory_format=torch.contiguous_format), inputs)
-    return Trained(graph, pd.DataFrame(history), error, device)
+    net.to("cpu", memory_format=torch.contiguous_format)
+    exported = checked_export(net, _export_inputs(framing, examples))
+    return Trained(exported.graph, pd.DataFrame(history), exported.error, device)
 
 
-def _device(asked: str) -> str:
-    if asked == "cuda" and not torch.cuda.is_available():
+def _torch_device(asked: str) -> str:
+    if asked == "cpu":
+        return "cpu"
+    if torch.cuda.is_available():
+        return "cuda"
+    if asked == "cuda":
         cause = "finds no GPU or driver" if torch.version.cuda else "is the CPU build"
         raise BiomassError(f"device='cuda' cannot be used: the PyTorch that is installed {cause}.")
-    return "cuda" if asked != "cpu" and torch.cuda.is_available() else "cpu"
+    return "cpu"
+
+
+def _has_bfloat16(device: str) -> bool:
+    """bfloat16 is far quicker where the hardware has it, and far slower where it is emulated."""
+    if device == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return bool(torch.cpu._is_avx512_bf16_supported())
+
+
+def _export_inputs(framing: Framing, examples: Examples) -> dict[str, np.ndarray]:
+    """The first and last validation examples, on which the network is traced and its export is checked."""
+    validation_rows = np.flatnonzero(examples.validation)
+    rows = [validation_rows[0], validation_rows[-1]]
+    view_count = examples.windows.shape[1]
+    inputs = {_IMAGE_INPUTS[view]: framing.normalised(examples.windows[rows, view]) for view in range(view_count)}
+    if examples.metadata.size:
+        inputs["metadata"] = examples.metadata[rows]
+    return inputs
 
 
 class _Trainer:
-    def __init__(self, net: Any, job: Job, framing: Framing, examples: Examples, device: str) -> None:
-        self.net, self.job, self.framing, self.examples, self.device = net, job, framing, examples, device
-        self.rows = np.flatnonzero(~examples.validation)
-        # bfloat16 is far quicker where the hardware has it, and far slower where it is emulated.
-        native = torch.cuda.is_bf16_supported(False) if device == "cuda" else torch.cpu._is_avx512_bf16_supported()
-        self.low_precision = bool(native)
-        if job.start is not None:
-            load_weights(net, job.start)
-        net.to(device, memory_format=torch.channels_last)
-        for frozen in filter(None, [net.encoders, net.metadata] if job.recipe.freeze else []):
-            frozen.requires_grad_(False)
-        moving = [parameter for parameter in net.parameters() if parameter.requires_grad]
-        self.optimiser = torch.optim.AdamW(moving, job.recipe.learning_rate, weight_decay=_WEIGHT_DECAY, fused=True)
+    """One run of training, which changes `net` in place."""
 
-    def _checkpoint(self) -> Path | None:
-        """Its name depends on all that the run does, so that a run never resumes from another's state."""
-        if self.job.checkpoint is None:
-            return None
-        job, digest = self.job, hashlib.sha256()
-        settings = repr((asdict(job.recipe), job.encoder, job.seed, self.framing, job.classes)).encode()
-        parts: list[Any] = [settings, job.start or b"", *map(np.ascontiguousarray, self.examples)]
-        for part in parts:
-            digest.update(part)
-        return as_path(self.job.checkpoint) / f"{digest.hexdigest()[:16]}.safetensors"
+    def __init__(self, net: Trainable, job: Job, framing: Framing, examples: Examples, device: str) -> None:
+        self.net = net
+        self.recipe = job.recipe
+        self.seed = job.seed
+        self.examples = examples
+        self.device = device
+        self.training_rows = np.flatnonzero(~examples.validation)
+        self.validation_rows = np.flatnonzero(examples.validation)
+        self.checkpoint = checkpoint_file(job, framing, examples)
+        self.use_bfloat16 = _has_bfloat16(device)
+        self.mean_levels = self._tensor(framing.mean_levels)
+        self.std_levels = self._tensor(framing.std_levels)
+        trainable = [parameter for parameter in net.parameters() if parameter.requires_grad]
+        self.optimiser = torch.optim.AdamW(trainable, job.recipe.learning_rate, weight_decay=_WEIGHT_DECAY, fused=True)
 
-    def run(self) -> list[dict[str, float]]:
-        path, epochs = self._checkpoint(), self.job.recipe.epochs
-        best: State = {}
-        history: list[dict[str, float]] = []
-        if path and path.exists():
-            best, history = load_checkpoint(path, self.net, self.optimiser)
-        with progress_bar("Training", (epochs - len(history)) * len(self.rows), "frames") as bar:
-            for epoch in range(len(history), epochs):
-                row = {"epoch": epoch + 1, "loss": self._epoch(epoch, bar), "validation_loss": self._validation_loss()}
-                if not np.isfinite(row["loss"] + row["validation_loss"]):
-                    raise FitError("The training diverged. Lower `learning_rate`.")
-                if all(row["validation_loss"] < earlier["validation_loss"] for earlier in history):
-                    best = {name: value.detach().clone() for name, value in self.net.state_dict().items()}
-                history.append(row)
-                if path:
-                    save_checkpoint(path, self.net, self.optimiser, best, history)
-        self.net.load_state_dict(best)
-        return history
+    def run(self) -> list[Epoch]:
+        """Train for the epochs that are left, leave the network as it was at its best, and return the history."""
+        progress = Progress(best={}, history=[])
+        if self.checkpoint is not None and self.checkpoint.exists():
+            progress = load_checkpoint(self.checkpoint, self.net, self.optimiser)
+        epochs_left = range(len(progress.history), self.recipe.epochs)
+        with progress_bar("Training", len(epochs_left) * len(self.training_rows), "frames") as bar:
+            for epochs_done in epochs_left:
+                loss = self._train_epoch(epochs_done, bar)
+                progress = self._recorded(progress, Epoch(epochs_done + 1, loss, self._validation_loss()))
+                if self.checkpoint is not None:
+                    save_checkpoint(self.checkpoint, self.net, self.optimiser, progress)
+        self.net.load_state_dict(progress.best)
+        return progress.history
 
-    def _epoch(self, epoch: int, bar: Any) -> float:
-        recipe, rng = self.job.recipe, np.random.default_rng([self.job.seed, epoch])
+    def _recorded(self, progress: Progress, epoch: Epoch) -> Progress:
+        """`progress` with one more epoch, and with the network's state if that epoch is the best so far."""
+        if not np.isfinite(epoch.loss + epoch.validation_loss):
+            raise FitError("The training diverged. Lower `learning_rate`.")
+        best = progress.best
+        if all(epoch.validation_loss < earlier.validation_loss for earlier in progress.history):
+            best = {name: tensor.detach().clone() for name, tensor in self.net.state_dict().items()}
+        return Progress(best, [*progress.history, epoch])
+
+    def _train_epoch(self, epochs_done: int, bar: tqdm) -> float:
+        """One pass over the training examples. Returns their mean loss."""
+        # Each epoch has its own seed, so that a run that is resumed draws what it would have drawn.
+        rng = np.random.default_rng([self.seed, epochs_done])
         torch.manual_seed(int(rng.integers(2**31)))
-        batches = np.array_split(rng.permutation(self.rows), max(round(len(self.rows) / recipe.batch_size), 1))
-        self.net.train().encoders.train(not recipe.freeze)
-        total = torch.zeros((), device=self.device)
+        batch_count = max(round(len(self.training_rows) / self.recipe.batch_size), 1)
+        batches = np.array_split(rng.permutation(self.training_rows), batch_count)
+        self.net.train()
+        if self.recipe.freeze:
+            self.net.encoders.eval()  # or their batch normalisation would go on changing
+        summed_loss = torch.zeros((), device=self.device)
         for step, rows in enumerate(batches):
-            done = (epoch + step / len(batches)) / recipe.epochs
-            self.optimiser.param_groups[0]["lr"] = recipe.learning_rate * (1 + np.cos(np.pi * done).item()) / 2
-            loss = self._batch_loss(rows, rng, done)
-            self.optimiser.zero_grad()
-            loss.backward()
-            self.optimiser.step()
-            total += loss.detach() * len(rows)
+            share_done = (epochs_done + step / batch_count) / self.recipe.epochs
+            summed_loss += self._train_batch(rows, rng, share_done) * len(rows)
             bar.update(len(rows))
-        return total.item() / len(self.rows)
+        return summed_loss.item() / len(self.training_rows)
+
+    def _train_batch(self, rows: np.ndarray, rng: np.random.Generator, share_done: float) -> torch.Tensor:
+        """One step of the optimiser. Returns the loss as a tensor, so that a GPU is not waited for."""
+        set_learning_rate(self.optimiser, self.recipe.learning_rate * (1 + math.cos(math.pi * share_done)) / 2)
+        loss = self._training_loss(rows, rng, share_done)
+        self.optimiser.zero_grad()
+        loss.backward()
+        self.optimiser.step()
+        return loss.detach()
+
+    def _training_loss(self, rows: np.ndarray, rng: np.random.Generator, share_done: float) -> torch.Tensor:
+        """The loss on augmented images. With a target domain, the MMD between its features and theirs is added."""
+        windows = self._tensor(self.examples.windows[rows])
+        adapting = len(self.examples.unlabelled) > 0
+        if adapting:
+            # As many of the target's images join the batch. Each stands for all of an example's views.
+            drawn = rng.integers(len(self.examples.unlabelled), size=len(rows))
+            unlabelled = self._tensor(self.examples.unlabelled[drawn])
+            windows = torch.cat([windows, unlabelled.expand_as(windows)])
+        views = [augmented(images, self.recipe.augmentation, rng) for images in _views(windows)]
+        features = self._features(views)
+        source_features = features[: len(rows)]
+        loss = self._supervised_loss(source_features, rows)
+        if not adapting:
+            return loss
+        # The domains are drawn together only as the features come to mean something.
+        weight = self.recipe.mmd_weight * math.tanh(_MMD_RAMP * share_done)
+        return loss + weight * mmd(source_features, features[len(rows) :])
 
     def _validation_loss(self) -> float:
-        rows, size = np.flatnonzero(self.examples.validation), self.job.recipe.batch_size
+        batch_count = math.ceil(len(self.validation_rows) / self.recipe.batch_size)
+        summed_loss = 0.0
         self.net.eval()
         with torch.no_grad():
-            parts = np.array_split(rows, -(-len(rows) // size))
-            return sum(self._batch_loss(part, None).item() * len(part) for part in parts) / len(rows)
+            for rows in np.array_split(self.validation_rows, batch_count):
+                features = self._features(_views(self._tensor(self.examples.windows[rows])))
+                summed_loss += self._supervised_loss(features, rows).item() * len(rows)
+        return summed_loss / len(self.validation_rows)
 
-    def _batch_loss(self, rows: np.ndarray, rng: np.random.Generator | None, done: float = 0) -> torch.Tensor:
-        windows, metadata, targets = (torch.from_numpy(part[rows]).to(self.device) for part in self.examples[:3])
-        if rng is not None and len(pool := self.examples.unlabelled):
-            others = torch.from_numpy(pool[rng.integers(len(pool), size=len(rows))]).to(self.device)
-            windows = torch.cat([windows, others.expand_as(windows)])
-        centre, scale = (torch.from_numpy(part).to(self.device) for part in self.framing.levels)
-        views = [view.permute(0, 3, 1, 2) for view in windows.unbind(1)]
-        views = views if rng is None else [augmented(view, self.job.recipe.augmentation, rng) for view in views]
-        views = [((view - centre) / scale).contiguous(memory_format=torch.channels_last) for view in views]
-        with torch.autocast(self.device, torch.bfloat16, enabled=self.low_precision):
-            features = self.net.features(views).float()
-        own, other = features[: len(rows)], features[len(rows) :]
-        loss = self.net.loss(self.net.finish(own, metadata), targets)
-        # The domains are drawn together only as the features come to mean something.
-        return loss + self.job.recipe.mmd_weight * np.tanh(5 * done).item() * mmd(own, other) if len(other) else loss
+    def _features(self, views: list[torch.Tensor]) -> torch.Tensor:
+        """The float32 features of each view's uint8 images."""
+        normalised = [(images - self.mean_levels) / self.std_levels for images in views]
+        channels_last = [images.contiguous(memory_format=torch.channels_last) for images in normalised]
+        with torch.autocast(self.device, torch.bfloat16, enabled=self.use_bfloat16):
+            return self.net.features(channels_last).float()
+
+    def _supervised_loss(self, features: torch.Tensor, rows: np.ndarray) -> torch.Tensor:
+        predicted = self.net.predict(features, self._tensor(self.examples.metadata[rows]))
+        return self.net.loss(predicted, self._tensor(self.examples.targets[rows]))
+
+    def _tensor(self, array: np.ndarray) -> torch.Tensor:
+        return torch.from_numpy(array).to(self.device)
+
+
+def _views(windows: torch.Tensor) -> list[torch.Tensor]:
+    """(n, views, side, side, 3) windows as the (n, 3, side, side) images of each view."""
+    return [images.permute(0, 3, 1, 2) for images in windows.unbind(dim=1)]
