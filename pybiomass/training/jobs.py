@@ -72,7 +72,10 @@ def train_network(
     from pybiomass.training.loop import train
     from pybiomass.training.networks import Net
 
-    examples = read_examples(framing, samples, targets, validation, _target_files(job))
+    # Batches are drawn by position. Sorted by their files, the samples give the same ones in whatever order they came.
+    order = sorted(range(len(samples)), key=lambda position: samples[position])
+    sorted_samples = [samples[position] for position in order]
+    examples = read_examples(framing, sorted_samples, targets[order], validation[order], _target_files(job))
     trained = train(job, framing, examples, kind or Net)
     record = {
         "recipe": asdict(job.recipe),
