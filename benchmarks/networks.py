@@ -11,18 +11,32 @@ import timm
 import torch
 from common import seconds
 from PIL import Image
+from torch.utils.data import DataLoader, Dataset
 from torchvision import transforms
 
 import pybiomass as pb
 from pybiomass.deep.network import REMEMBERED
 from pybiomass.deep.pretrained import read_card
+from pybiomass.deep.views import MAX_FRAMES
+
+BATCH_SIZE = 32
+ENCODER_SIDE = 224
+TRAINING_SHARE = 0.8  # of the frames; `fit` validates on the rest
+
+# Inference is timed on long runs. With `max_frames` at LONGEST_RUN, each of their frames is shown exactly once, since
+# there is no room for mirrored copies.
+SHORTEST_RUN = 70
+LONGEST_RUN = 130
+RUNS_TIMED = 12
 
 
-class Images(torch.utils.data.Dataset):
-    def __init__(self, paths, side, *more):
+class Images(Dataset):
+    """The usual way to read images for PyTorch."""
+
+    def __init__(self, paths, side, augmentations=()):
         self.paths = list(paths)
         self.prepare = transforms.Compose(
-            [transforms.Resize((side, side)), *more, transforms.ToTensor(), transforms.Normalize(0.45, 0.225)]
+            [transforms.Resize((side, side)), *augmentations, transforms.ToTensor(), transforms.Normalize(0.45, 0.225)]
         )
 
     def __len__(self):
@@ -33,66 +47,91 @@ class Images(torch.utils.data.Dataset):
 
 
 def plain_network(encoder):
-    return timm.create_model(read_card(encoder)["source"].removeprefix("timm/"), pretrained=True, num_classes=1)
+    timm_name = read_card(encoder)["source"].removeprefix("timm/")
+    return timm.create_model(timm_name, pretrained=True, num_classes=1)
 
 
 def plain_inference(net, paths):
     with torch.inference_mode():
-        return [net(batch) for batch in torch.utils.data.DataLoader(Images(paths, 224), 32)]
+        return [net(batch) for batch in DataLoader(Images(paths, ENCODER_SIDE), BATCH_SIZE)]
 
 
-def plain_training(paths, side):
+def plain_epoch(paths, side):
     net = plain_network("resnet18").train()
     optimiser = torch.optim.AdamW(net.parameters())
-    for batch in torch.utils.data.DataLoader(Images(paths, side, transforms.RandomHorizontalFlip()), 32, shuffle=True):
+    images = Images(paths, side, [transforms.RandomHorizontalFlip()])
+    for batch in DataLoader(images, BATCH_SIZE, shuffle=True):
         optimiser.zero_grad()
-        net(batch).abs().mean().backward()
+        loss = net(batch).abs().mean()
+        loss.backward()
         optimiser.step()
 
 
-def afresh(model, specimens, frames):
+def predict_afresh(model, specimens, frames):
     REMEMBERED.clear()
     return model.predict(specimens, frames=frames)
 
 
-def inference(encoder, specimens, frames):
+def showing_every_frame(model):
+    """The same fitted model, but with no sampling of a run's frames."""
+    changed = copy.copy(model)
+    changed.settings = dataclasses.replace(model.settings, max_frames=LONGEST_RUN)
+    return changed
+
+
+def sampling_error(sampling, exhaustive, specimens, frames):
+    """How far the estimates from a sample of frames are from those from all, as a median share, on long runs."""
+    from_sample = sampling.predict(specimens, frames=frames).pred_median
+    from_all = exhaustive.predict(specimens, frames=frames).pred_median
+    is_long = specimens.n_frames > LONGEST_RUN / 2
+    return (from_sample / from_all - 1).abs()[is_long].median()
+
+
+def time_inference(encoder, specimens, frames):
     # With no taxon the images have much to correct, so the choice of frames matters most.
     specimens = specimens.drop(columns="taxon")
-    sampled = pb.fit(specimens, method="deep", frames=frames, encoder=encoder, device="cpu")
-    every = copy.copy(sampled)
-    every.settings = dataclasses.replace(sampled.settings, max_frames=130)  # too few for mirrored copies
-    runs = specimens[specimens.n_frames.between(70, 130)][:12]
-    own, net = frames[frames.specimen.isin(runs.specimen)], plain_network(encoder).eval()
-    plain, ours, quick = seconds(
-        lambda: plain_inference(net, own.path),
-        lambda: afresh(every, runs, own),
-        lambda: afresh(sampled, runs, own),
+    sampling = pb.fit(specimens, method="deep", frames=frames, encoder=encoder, device="cpu")
+    exhaustive = showing_every_frame(sampling)
+    net = plain_network(encoder).eval()
+    runs = specimens[specimens.n_frames.between(SHORTEST_RUN, LONGEST_RUN)].head(RUNS_TIMED)
+    run_frames = frames[frames.specimen.isin(runs.specimen)]
+    plain_s, exhaustive_s, sampling_s = seconds(
+        lambda: plain_inference(net, run_frames.path),
+        lambda: predict_afresh(exhaustive, runs, run_frames),
+        lambda: predict_afresh(sampling, runs, run_frames),
         repeats=2,
     )
-    few, whole = (model.predict(specimens, frames=frames).pred_median for model in (sampled, every))
-    moved = (few / whole - 1).abs()[specimens.n_frames > 65].median()
     print(
-        f"{encoder}, {len(own) / len(runs):.0f} frames a run: frames/s {plain / ours:.1f} times PyTorch's"
-        f" ({len(own) / ours:.0f}); specimens/s {plain / quick:.0f} times; sampling moves the estimates by {moved:.2%}"
-        f" (trust {sampled.glance().trust[0]:.2f})"
+        f"{encoder}, {len(run_frames) / len(runs):.0f} frames a run:"
+        f" frames/s {plain_s / exhaustive_s:.1f} times PyTorch's ({len(run_frames) / exhaustive_s:.0f});"
+        f" specimens/s {plain_s / sampling_s:.0f} times;"
+        f" sampling moves the estimates by {sampling_error(sampling, exhaustive, specimens, frames):.2%}"
+        f" (trust {sampling.glance().trust.item():.2f})"
     )
 
 
-def training(specimens, frames, side=128, epochs=30):
+def time_training(specimens, frames, side=128, epochs=30):
     """All of `fit`, with its reading, validation and export, against the plain loop's training alone."""
-    frames = frames.groupby("specimen").head(8)
-    plain, ours = seconds(
-        lambda: plain_training(frames.path[: round(0.8 * len(frames))], side),
+    frames = frames.groupby("specimen").head(MAX_FRAMES)
+    training_paths = frames.path.head(round(TRAINING_SHARE * len(frames)))
+    plain_epoch_s, fit_s = seconds(
+        lambda: plain_epoch(training_paths, side),
         lambda: pb.fit(specimens, method="cnn", frames=frames, side=side, epochs=epochs, device="cpu"),
         repeats=1,
     )
-    print(f"training at {side} px, {epochs} epochs: {epochs * plain / ours:.1f} times PyTorch's speed ({ours:.0f} s)")
+    speed_up = epochs * plain_epoch_s / fit_s
+    print(f"training at {side} px, {epochs} epochs: {speed_up:.1f} times PyTorch's speed ({fit_s:.0f} s)")
 
 
-with tempfile.TemporaryDirectory() as folder:
-    pb.simulate(folder, 80, frame_gap_s=0.04, weighed=1, faults=False, seed=12)
-    frames = pb.measure(folder)
-    specimens = pb.summarize(frames, f"{folder}/weights.csv")
-    for encoder in ("efficientnet_b0", "resnet18"):
-        inference(encoder, specimens, frames)
-    training(specimens, frames)
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        pb.simulate(folder, 80, frame_gap_s=0.04, weighed=1, faults=False, seed=12)
+        frames = pb.measure(folder)
+        specimens = pb.summarize(frames, f"{folder}/weights.csv")
+        for encoder in ("efficientnet_b0", "resnet18"):
+            time_inference(encoder, specimens, frames)
+        time_training(specimens, frames)
+
+
+if __name__ == "__main__":
+    main()
