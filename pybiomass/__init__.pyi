@@ -15,6 +15,8 @@ from .evaluation.masses import learning_curve as learning_curve
 from .evaluation.metrics import compare_groups as compare_groups
 from .evaluation.metrics import evaluate as evaluate
 from .evaluation.metrics import metrics as metrics
+from .evaluation.pasture import cross_validate_pasture as cross_validate_pasture
+from .evaluation.pasture import pasture_curve as pasture_curve
 from .identification.classifier import Classifier as Classifier
 from .identification.fitting import fit_classifier as fit_classifier
 from .identification.naming import identify as identify
@@ -37,12 +39,11 @@ from .measuring.overlays import draw_overlays as draw_overlays
 from .measuring.specimens import check_masses as check_masses
 from .measuring.specimens import summarize as summarize
 from .measuring.tracks import tracks as tracks
-from .pasture.features import measure_pasture as measure_pasture
-from .pasture.fitting import cross_validate_pasture as cross_validate_pasture
 from .pasture.fitting import fit_pasture as fit_pasture
+from .pasture.measuring import measure_pasture as measure_pasture
+from .pasture.scores import pasture_metrics as pasture_metrics
 from .pasture.tables import read_pasture as read_pasture
 from .pasture.tables import write_submission as write_submission
-from .pasture.targets import pasture_metrics as pasture_metrics
 from .pipeline import demo as demo
 from .pipeline import run as run
 from .plots.domains import plot_domains as plot_domains

@@ -1,63 +1,154 @@
-"""The default head: kernel ridge regression on square roots, for the total and for each component's share of it."""
+"""The default head: kernel ridge regression of the square roots of the components and of their total.
+
+The scatter of dry matter grows with its mean, and is about even in the square roots. The total is predicted better than
+the components are, so they only decide how it is shared out.
+
+With a kernel K and a penalty λ, the dual coefficients are a = (K + λI)⁻¹ y. Leaving out a group g of quadrats needs no
+refit: its errors are the solution e of [(K + λI)⁻¹]_gg e = a_g.
+"""
 
 from __future__ import annotations
 
-from itertools import product
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from pybiomass.deep.ridge import spread
+from pybiomass.storage.pasture import KernelFields, KernelHeadFields
 
-_PENALTIES, _AUXILIARY_WEIGHTS = (0.03, 0.1, 0.3, 1.0), (0.0, 0.1, 0.3)
-_BEND, _LEVEL = 0.15, 10.0  # of the Gaussian kernel, which is nearly linear; and the constant beside it
+_PENALTIES = (0.03, 0.1, 0.3, 1.0)
+_AUXILIARY_WEIGHTS = (0.0, 0.1, 0.3)  # of the auxiliary features' kernel, where that of the image features has 1
+_GAMMA = 0.15  # of the Gaussian kernel; so small that the kernel is nearly linear
+_INTERCEPT_VARIANCE = 10.0  # a constant added to the kernel, which leaves the intercept nearly unpenalised
+_ERROR_QUANTILES = np.linspace(0.01, 0.99, 50)
+_TINY = 1e-12  # keeps a divisor above zero
 
 
-class KernelHead(NamedTuple):
-    rows: np.ndarray  # the training features, standardised: the images', then the auxiliary ones
+@dataclass(frozen=True)
+class Kernel:
+    """A Gaussian kernel on one set of standardised features, between any quadrats and those of the fit."""
+
+    training: np.ndarray  # (quadrats, features), standardised
     centre: np.ndarray
     scale: np.ndarray
-    width: int  # how many are the images'
-    auxiliary_weight: float
-    means: np.ndarray  # of the roots of the components and of their total
-    dual: np.ndarray
-    errors: np.ndarray  # in those roots, each with its group left out
 
     @classmethod
-    def fit(cls, images: np.ndarray, auxiliary: np.ndarray, parts: np.ndarray, groups: np.ndarray) -> KernelHead:
-        """The penalty and the auxiliary features' weight are those that best foretell each group from the others."""
-        both, width = np.hstack([images, auxiliary]), images.shape[1]
-        centre, scale = both.mean(axis=0), np.append(spread(images), auxiliary.std(axis=0) + 1e-12)
-        rows, roots = (both - centre) / scale, np.sqrt(np.column_stack([parts, parts.sum(axis=1)]))
-        members, means, trials = [np.flatnonzero(groups == group) for group in set(groups)], roots.mean(axis=0), []
-        kernels = _kernels(rows, rows, width)
-        for weight, penalty in product(_AUXILIARY_WEIGHTS[: 3 if auxiliary.size else 1], _PENALTIES):
-            inverse = np.linalg.inv(kernels[0] + weight * kernels[1] + _LEVEL + penalty * np.eye(len(rows)))
-            dual = inverse @ (roots - means)
-            errors = np.empty_like(dual)
-            for own in members:
-                errors[own] = np.linalg.solve(inverse[np.ix_(own, own)], dual[own])
-            trials.append(cls(rows, centre, scale, width, weight, means, dual, errors))
-        return min(trials, key=lambda head: (head.errors**2).sum())
+    def of(cls, features: np.ndarray, scale: np.ndarray) -> Kernel:
+        centre = features.mean(axis=0)
+        return cls((features - centre) / scale, centre, scale)
 
-    def __call__(self, images: np.ndarray, auxiliary: np.ndarray) -> np.ndarray:
-        first, second = _kernels((np.hstack([images, auxiliary]) - self.centre) / self.scale, self.rows, self.width)
-        return self._masses(self.means + (first + self.auxiliary_weight * second + _LEVEL) @ self.dual)
+    def __call__(self, features: np.ndarray) -> np.ndarray:
+        """The (quadrats, training quadrats) similarities. Their scale makes them near the mean product of features."""
+        new = (features - self.centre) / self.scale
+        new_lengths = (new**2).sum(axis=1, keepdims=True)
+        training_lengths = (self.training**2).sum(axis=1)
+        squared_distances = new_lengths + training_lengths - 2 * new @ self.training.T
+        n_features = max(len(self.centre), 1)
+        return np.exp(-_GAMMA / n_features * squared_distances) / (2 * _GAMMA)
 
-    def out_of_fold(self, parts: np.ndarray) -> np.ndarray:
-        return self._masses(np.sqrt(np.column_stack([parts, parts.sum(axis=1)])) - self.errors)
+    def to_fields(self) -> KernelFields:
+        return {"training": self.training, "centre": self.centre, "scale": self.scale}
+
+    @classmethod
+    def from_fields(cls, fields: KernelFields) -> Kernel:
+        return cls(training=fields["training"], centre=fields["centre"], scale=fields["scale"])
+
+
+@dataclass(frozen=True)
+class KernelHead:
+    """Its arrays have a column for the root of each component, and a last one for the root of the total."""
+
+    image_kernel: Kernel
+    auxiliary_kernel: Kernel
+    auxiliary_weight: float
+    mean_roots: np.ndarray
+    dual: np.ndarray  # a row for each training quadrat
+    errors: np.ndarray  # each training quadrat's observed less predicted roots, with its group left out
+
+    def predict(self, features: np.ndarray, auxiliary: np.ndarray) -> np.ndarray:
+        """The (quadrats, components) masses."""
+        kernel = _combined(self.image_kernel(features), self.auxiliary_kernel(auxiliary), self.auxiliary_weight)
+        return self._masses(self.mean_roots + kernel @ self.dual)
+
+    def held_out(self, observed: np.ndarray) -> np.ndarray:
+        """The masses of the training quadrats, each predicted without its group. `observed` is what was fitted to."""
+        return self._masses(_roots(observed) - self.errors)
 
     def _masses(self, roots: np.ndarray) -> np.ndarray:
-        """A mean mass is the mean square of a root and its possible errors. The components then share the total."""
-        errors = np.quantile(self.errors - self.errors.mean(axis=0), np.linspace(0.01, 0.99, 50), axis=0)
-        means = ((roots[:, None] + errors).clip(0) ** 2).mean(axis=1) + 1e-12
-        return means[:, :-1] / means[:, :-1].sum(axis=1, keepdims=True) * means[:, -1:]
+        """The square of a predicted root is below the mean mass, so the squares are averaged over its likely errors."""
+        likely_errors = np.quantile(self.errors - self.errors.mean(axis=0), _ERROR_QUANTILES, axis=0)
+        likely_roots = np.maximum(roots[:, np.newaxis] + likely_errors, 0)
+        means = (likely_roots**2).mean(axis=1) + _TINY
+        components = means[:, :-1]
+        total = means[:, -1:]
+        return total * components / components.sum(axis=1, keepdims=True)
+
+    def to_fields(self) -> KernelHeadFields:
+        return {
+            "image_kernel": self.image_kernel.to_fields(),
+            "auxiliary_kernel": self.auxiliary_kernel.to_fields(),
+            "auxiliary_weight": self.auxiliary_weight,
+            "mean_roots": self.mean_roots,
+            "dual": self.dual,
+            "errors": self.errors,
+        }
+
+    @classmethod
+    def from_fields(cls, fields: KernelHeadFields) -> KernelHead:
+        return cls(
+            image_kernel=Kernel.from_fields(fields["image_kernel"]),
+            auxiliary_kernel=Kernel.from_fields(fields["auxiliary_kernel"]),
+            auxiliary_weight=fields["auxiliary_weight"],
+            mean_roots=fields["mean_roots"],
+            dual=fields["dual"],
+            errors=fields["errors"],
+        )
 
 
-def _kernels(new: np.ndarray, old: np.ndarray, width: int) -> list[np.ndarray]:
-    """Of the images' features, and of the auxiliary ones."""
-    found = []
-    for a, b in zip(np.split(new, [width], 1), np.split(old, [width], 1), strict=True):
-        squared = ((a**2).sum(axis=1)[:, None] + (b**2).sum(axis=1) - 2 * a @ b.T) / max(a.shape[1], 1)
-        found.append(np.exp(-_BEND * squared) / (2 * _BEND))
-    return found
+def fit_head(features: np.ndarray, auxiliary: np.ndarray, observed: np.ndarray, groups: np.ndarray) -> KernelHead:
+    """The head whose penalty and auxiliary weight best predict each group from the others.
+
+    Each argument has a row for each quadrat. `observed` has a column for each component, and `auxiliary` may have none.
+    """
+    candidates = _candidates(features, auxiliary, _roots(observed), groups)
+    return min(candidates, key=lambda head: (head.errors**2).sum())
+
+
+def _candidates(
+    features: np.ndarray, auxiliary: np.ndarray, roots: np.ndarray, groups: np.ndarray
+) -> Iterator[KernelHead]:
+    """A head for each penalty and each weight of the auxiliary features."""
+    image_kernel = Kernel.of(features, scale=spread(features))
+    auxiliary_kernel = Kernel.of(auxiliary, scale=auxiliary.std(axis=0) + _TINY)
+    image_similarity = image_kernel(features)
+    auxiliary_similarity = auxiliary_kernel(auxiliary)
+    mean_roots = roots.mean(axis=0)
+    members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
+
+    weights = _AUXILIARY_WEIGHTS if auxiliary.size else (0.0,)
+    for weight in weights:
+        for penalty in _PENALTIES:
+            penalised = _combined(image_similarity, auxiliary_similarity, weight)
+            penalised[np.diag_indices_from(penalised)] += penalty
+            inverse = np.linalg.inv(penalised)
+            dual = inverse @ (roots - mean_roots)
+            errors = _left_out_errors(inverse, dual, members)
+            yield KernelHead(image_kernel, auxiliary_kernel, weight, mean_roots, dual, errors)
+
+
+def _left_out_errors(inverse: np.ndarray, dual: np.ndarray, members: list[np.ndarray]) -> np.ndarray:
+    """Each quadrat's errors in a fit without its group. `members` has each group's rows."""
+    errors = np.empty_like(dual)
+    for rows in members:
+        errors[rows] = np.linalg.solve(inverse[np.ix_(rows, rows)], dual[rows])
+    return errors
+
+
+def _combined(image_similarity: np.ndarray, auxiliary_similarity: np.ndarray, auxiliary_weight: float) -> np.ndarray:
+    return image_similarity + auxiliary_weight * auxiliary_similarity + _INTERCEPT_VARIANCE
+
+
+def _roots(masses: np.ndarray) -> np.ndarray:
+    """The square roots of the components, and of their total."""
+    return np.sqrt(np.column_stack([masses, masses.sum(axis=1)]))
