@@ -1,15 +1,15 @@
 """The pasture models beside ridge regression, on the public quadrats in PYBIOMASS_TEST_DATA. Folds go by date.
 
-Usage: python benchmarks/pasture.py [supplied] [images] [lora]   (all by default)
+Usage: python benchmarks/pasture.py [supplied] [images] [lora] [curve]   (all by default)
 """
 
 import sys
 import time
+import warnings
 
 import numpy as np
 import pandas as pd
 from accuracy import DATA
-from common import seconds
 from sklearn.linear_model import RidgeCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -17,45 +17,68 @@ from sklearn.preprocessing import StandardScaler
 import pybiomass as pb
 
 FOLDER = DATA / "pasture"
+FOLDS = 5
 
 
-def beside_ridge(quadrats, features, seeds, **options):
-    """Weighted R² of both on the same folds, our coverage, and our seconds for one fit."""
+def with_supplied_features():
+    """All 357 quadrats, with their DINOv2-S features."""
+    paths = pd.Series((FOLDER / "dinov2_features.paths.txt").read_text().split())
+    images = paths.str.extract(r"(ID\d+)", expand=False)
+    features = pd.DataFrame(np.load(FOLDER / "dinov2_features.npy"), index=images).add_prefix("feature_")
+    return pb.read_pasture(FOLDER / "train.csv").join(features, on="image")
+
+
+def ridge_held_out(quadrats, features, held_out):
+    """`held_out`, with the predictions of ridge regression on the same folds in place of ours."""
+    names = held_out.component.unique()
+    fold = quadrats.image.map(held_out.groupby("image").fold.first()).to_numpy()
+    predicted = pd.DataFrame(np.nan, index=quadrats.image, columns=names)
+    for number in np.unique(fold):
+        test = fold == number
+        ridge = make_pipeline(StandardScaler(), RidgeCV(np.logspace(0, 5, 21)))
+        ridge.fit(features[~test], quadrats[names][~test])
+        predicted[test] = ridge.predict(features[test])
+    return held_out.assign(pred_mean=predicted.loc[held_out.image.unique()].to_numpy().ravel())
+
+
+def beside_ridge(quadrats, features, n_splits, **options):
+    """Print the weighted R² of both on the same folds, our coverage, and our seconds for one fit."""
     rows = []
-    for seed in range(seeds):
+    for seed in range(n_splits):
         start = time.perf_counter()
-        held_out = pb.cross_validate_pasture(quadrats, seed=seed, **options)
-        took, names = (time.perf_counter() - start) / 5, held_out.component.unique()
-        fold = quadrats.image.map(held_out.groupby("image").fold.first()).to_numpy()
-        ridge = pd.DataFrame(np.nan, quadrats.image, names)
-        for number in set(fold):
-            model = make_pipeline(StandardScaler(), RidgeCV(np.logspace(0, 5, 21)))
-            model.fit(features[fold != number], quadrats[names][fold != number])
-            ridge[fold == number] = model.predict(features[fold == number])
-        theirs = held_out.assign(pred_mean=ridge.loc[held_out.image.unique()].to_numpy().ravel())
-        ours, theirs = (pb.pasture_metrics(table).iloc[0] for table in (held_out, theirs))
-        rows.append((ours.r_squared, theirs.r_squared, ours.coverage, took))
-    print(options, pd.DataFrame(rows, columns=["ours", "ridge", "coverage", "s"]).agg(["mean", "min", "max"]).round(3))
+        held_out = pb.cross_validate_pasture(quadrats, folds=FOLDS, seed=seed, **options)
+        seconds = (time.perf_counter() - start) / FOLDS
+        ours = pb.pasture_metrics(held_out).iloc[0]
+        ridge = pb.pasture_metrics(ridge_held_out(quadrats, features, held_out)).iloc[0]
+        rows.append({"ours": ours.r_squared, "ridge": ridge.r_squared, "coverage": ours.coverage, "s": seconds})
+    print(options, pd.DataFrame(rows).agg(["mean", "std", "min", "max"]).round(3), sep="\n")
 
 
 def supplied():
-    names = pd.Series((FOLDER / "dinov2_features.paths.txt").read_text().split()).str.extract(r"(ID\d+)")[0]
-    features = pd.DataFrame(np.load(FOLDER / "dinov2_features.npy"), names).add_prefix("feature_")
-    quadrats = pb.read_pasture(FOLDER / "train.csv").join(features, on="image")
-    beside_ridge(quadrats, quadrats[features.columns].to_numpy(), 20)
+    quadrats = with_supplied_features()
+    beside_ridge(quadrats, quadrats.filter(like="feature_").to_numpy(), n_splits=20)
 
 
-def images(seeds=5, **options):
-    quadrats, fitted = pb.read_pasture(FOLDER / "train_with_images.csv"), []
-    took = seconds(lambda: fitted.append(pb.fit_pasture(quadrats)), repeats=1)[0]
-    print(f"the default model, from {len(quadrats)} images: {took:.0f} s\n{fitted[0]}")
-    beside_ridge(pb.measure_pasture(quadrats), fitted[0].features_of(quadrats), seeds, **options)
+def images(n_splits=5, **options):
+    quadrats = pb.read_pasture(FOLDER / "train_with_images.csv")
+    start = time.perf_counter()
+    model = pb.fit_pasture(quadrats)
+    print(f"the default model, from {len(quadrats)} images: {time.perf_counter() - start:.0f} s\n{model}")
+    beside_ridge(pb.measure_pasture(quadrats), model.estimator.features.of(quadrats), n_splits, **options)
 
 
-PARTS = {
-    "supplied": supplied,
-    "images": images,
-    "lora": lambda: [images(1), images(1, method="lora", side=112, epochs=6)],
-}
-for part in sys.argv[1:] or PARTS:
-    PARTS[part]()
+def lora():
+    images(n_splits=1)
+    images(n_splits=1, method="lora", side=112, epochs=6)
+
+
+def curve():
+    print(pb.pasture_curve(with_supplied_features(), repeats=10).round(2).to_string(index=False))
+
+
+PARTS = {"supplied": supplied, "images": images, "lora": lora, "curve": curve}
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", pb.DataWarning)  # most of the images are not at hand
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part]()
