@@ -1,4 +1,4 @@
-"""Draw the README's picture from a demo.
+"""Draw the README's picture from a demo: four outlined animals beside a figure of held-out estimates.
 
 Usage: pybiomass demo && python docs/picture.py pybiomass-demo
 """
@@ -7,19 +7,47 @@ import io
 import sys
 from pathlib import Path
 
-import plotnine
+import pandas as pd
+import plotnine as gg
 from PIL import Image
 
 import pybiomass as pb
 from pybiomass.measuring.overlays import outlined
 from pybiomass.plots.style import render
 
-SIDE = 190
-frames, specimens = (pb.read_table(Path(sys.argv[1]) / f"{name}.csv") for name in ("frames", "specimens"))
-figure = pb.plot_predictions(pb.cross_validate(specimens)) + plotnine.labs(title="Simulated animals")
-picture = Image.new("RGB", (2 * SIDE + 600, 2 * SIDE), "white")
-picture.paste(Image.open(io.BytesIO(render(figure, width=6, height=3.8, dpi=100))), (2 * SIDE, 0))
-for place, name in enumerate(specimens.sort_values("area_px").groupby("taxon")["specimen"].last()[:4]):
-    path = frames["path"][frames["specimen"] == name].iloc[0]
-    picture.paste(Image.fromarray(outlined(path, SIDE - 2)), (place % 2 * SIDE, place // 2 * SIDE))
-picture.save(Path(__file__).with_name("picture.jpg"), quality=90, subsampling=0)
+TILE_PX = 190
+GAP_PX = 2
+TILES_A_SIDE = 2
+HEIGHT_PX = TILES_A_SIDE * TILE_PX
+FIGURE_WIDTH_PX = 600
+DPI = 100
+
+
+def animal_tiles(frames: pd.DataFrame, specimens: pd.DataFrame) -> list[Image.Image]:
+    """The first frame of the largest animal of each of the first taxa, with its outline."""
+    largest = specimens.sort_values("area_px").groupby("taxon")["specimen"].last()
+    first_frame = frames.groupby("specimen")["path"].first()
+    paths = first_frame[largest.head(TILES_A_SIDE**2)]
+    return [Image.fromarray(outlined(path, TILE_PX - GAP_PX)) for path in paths]
+
+
+def accuracy_figure(specimens: pd.DataFrame) -> Image.Image:
+    figure = pb.plot_predictions(pb.cross_validate(specimens)) + gg.labs(title="Simulated animals")
+    png = render(figure, width=FIGURE_WIDTH_PX / DPI, height=HEIGHT_PX / DPI, dpi=DPI)
+    return Image.open(io.BytesIO(png))
+
+
+def main(results: Path) -> None:
+    frames = pb.read_table(results / "frames.csv")
+    specimens = pb.read_table(results / "specimens.csv")
+
+    picture = Image.new("RGB", (HEIGHT_PX + FIGURE_WIDTH_PX, HEIGHT_PX), "white")
+    for place, tile in enumerate(animal_tiles(frames, specimens)):
+        row, column = divmod(place, TILES_A_SIDE)
+        picture.paste(tile, (column * TILE_PX, row * TILE_PX))
+    picture.paste(accuracy_figure(specimens), (HEIGHT_PX, 0))
+    picture.save(Path(__file__).with_name("picture.jpg"), quality=90, subsampling=0)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

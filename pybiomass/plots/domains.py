@@ -2,29 +2,40 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import pandas as pd
 import plotnine as gg
 
 from pybiomass.errors import check_columns
-from pybiomass.plots.style import coloured, theme, thinned
+from pybiomass.plots.parts import colours_by, thinned_figure
+from pybiomass.plots.style import theme
 
 
-def plot_domains(embedding: pd.DataFrame, by: str = "taxon") -> Any:
+def plot_domains(embedding: pd.DataFrame, by: str = "taxon") -> gg.ggplot:
     """A t-SNE map of two domains. Where a classifier sees past the domain, crosses and dots of one taxon lie together.
 
     Parameters
     ----------
     embedding
-        A table from `embed_domains`.
+        A table from `embed_domains`. It needs `x`, `y`, `domain` and the column that `by` names.
     by
         The column that gives the colours, such as "domain".
+
+    Returns
+    -------
+    A plotnine figure with a point for each row, or for a random 5,000, whose shape shows its domain.
+
+    Notes
+    -----
+    t-SNE keeps neighbours together, but the sizes of clusters and the distances between them mean little.
     """
     check_columns(embedding, ["x", "y", "domain", by], "`embedding`")
-    table, colours = coloured(thinned(embedding)[0], by)
-    figure = gg.ggplot(table, gg.aes("x", "y", color="shade", shape="domain")) + gg.geom_point(size=1.5, alpha=0.7)
-    bare = gg.theme(axis_text=gg.element_blank(), axis_ticks=gg.element_blank())
+    colours = colours_by(embedding, by)
     return (
-        figure + colours + gg.scale_shape_manual(["x", "o"]) + gg.labs(x="t-SNE 1", y="t-SNE 2") + theme(6, 4.4) + bare
+        thinned_figure(embedding.assign(shade=colours.shade), gg.aes("x", "y", color="shade", shape="domain"))
+        + gg.geom_point(size=1.5, alpha=0.7)
+        + colours.scale
+        + gg.scale_shape_manual(["x", "o"])
+        + gg.labs(x="t-SNE 1", y="t-SNE 2")
+        + theme(6, 4.4)
+        + gg.theme(axis_text=gg.element_blank(), axis_ticks=gg.element_blank())
     )
