@@ -94,7 +94,7 @@ def _inspect_frame(classifier: Classifier, attend: Attention, path: str, overlay
     if window is None:
         return _Row(flag_unreadable=True)
 
-    image, _ = window
+    image = window.pixels
     best_class, maps = attend(framing.normalised(image[None]))
     heat = _heat_map(maps, image)
     attention_on_animal, animal_share = _shares_on_animal(image, heat)

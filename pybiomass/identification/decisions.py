@@ -37,7 +37,7 @@ class Calibration(NamedTuple):
     validation: pd.DataFrame  # `specimen`, `taxon`, `pred_taxon` and `confidence` of the held-out specimens
 
 
-def run_network(network: Network, chosen: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
+def run_network(network: Network, chosen: pd.DataFrame) -> views.ShownViews:
     """Those of the `chosen` views that could be read, and a row of the network's outputs for each."""
     tables = []
     outputs = []
@@ -46,7 +46,7 @@ def run_network(network: Network, chosen: pd.DataFrame) -> tuple[pd.DataFrame, n
         outputs.append(values)
     if not tables:
         raise FitError("Too few rows: none of these specimens has an image that can be read.")
-    return pd.concat(tables, ignore_index=True), np.concatenate(outputs)
+    return views.ShownViews(pd.concat(tables, ignore_index=True), np.concatenate(outputs))
 
 
 def intercept(features: np.ndarray) -> np.ndarray:
@@ -71,8 +71,7 @@ def specimen_scores(shown: pd.DataFrame, view_scores: np.ndarray, combine: str) 
     """The mean of each specimen's scores, or with "vote" the share of its views that chose each class."""
     if combine == "vote":
         view_scores = votes(view_scores)
-    _, scores = views.specimen_means(shown, view_scores)
-    return scores
+    return views.specimen_means(shown, view_scores).means
 
 
 def decide(scores: np.ndarray, classes: list[str], sharpness: float | None) -> Decisions:
@@ -87,7 +86,7 @@ def decide(scores: np.ndarray, classes: list[str], sharpness: float | None) -> D
 def calibrate(held_out: pd.DataFrame, scores: np.ndarray, classes: list[str]) -> Calibration:
     """Calibrate the confidence on the `scores` that the `held_out` specimens got from a fit without them."""
     truth = pd.Index(classes).get_indexer(held_out["taxon"])
-    sharpness, _ = fit_sharpness(scores, truth)
+    sharpness = fit_sharpness(scores, truth).factor
     decisions = decide(scores, classes, sharpness)
     validation = held_out[["specimen", "taxon"]].reset_index(drop=True)
     validation["pred_taxon"] = pd.array(decisions.taxon, dtype="str")

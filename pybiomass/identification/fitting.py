@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from pybiomass.deep import views
+from pybiomass.deep.arguments import check_device_and_encoder_dir
 from pybiomass.deep.pretrained import ENCODERS
-from pybiomass.deep.runtime import choose_provider
 from pybiomass.errors import InputError, check_choice, check_not_given, listed, whole_number
 from pybiomass.identification import frozen, trained
 from pybiomass.identification.classifier import Classifier
@@ -138,7 +138,7 @@ def specify_classifier(
     check_choice("combine", combine, COMBINATIONS)
     max_frames = whole_number("max_frames", max_frames, 1)
     seed = whole_number("seed", seed, 0)
-    choose_provider(device)  # refuses a device that is not one, or that cannot be used here
+    check_device_and_encoder_dir(device, encoder_dir)
 
     if method == "frozen":
         check_not_given(
@@ -162,13 +162,6 @@ def specify_classifier(
         encoder_dir=encoder_dir,
         checkpoint=checkpoint,
         start=None if start is None else start.network.graph,
-        target=_target_images(target, max_frames),
+        target=target_paths(target, max_frames),
     )
     return trained.TrainedSpecification(frames, label, combine, max_frames, job, start)
-
-
-def _target_images(target: pd.DataFrame | None, max_frames: int) -> tuple[tuple[str, ...], ...]:
-    """The images of each specimen of `target`, in order of name so that the order of its rows changes nothing."""
-    if target is None:
-        return ()
-    return target_paths(views.image_table(target).sort_values("specimen"), max_frames)

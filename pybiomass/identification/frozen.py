@@ -44,7 +44,9 @@ class FrozenSpecification(ClassifierSpecification):
     encoder_dir: PathLike | None
 
     def _fit_pictured(self, specimens: pd.DataFrame, survey: Survey) -> Classifier:
-        network = Network.pretrained(self.encoder, survey.clear, None, self.device, self.encoder_dir)
+        network = Network.pretrained(
+            self.encoder, follow=survey.clear, span_px=None, device=self.device, encoder_dir=self.encoder_dir
+        )
         variants = _variants(survey)
         chosen = views.choose_views(specimens["specimen"], self.frames, self.max_frames, variants)
         shown, features = run_network(network, chosen)
@@ -124,8 +126,5 @@ def _held_out_scores(examples: _Examples, folds: Folds, combine: str) -> np.ndar
 
 def _best_penalty(scores_by_penalty: np.ndarray, truth: np.ndarray) -> int:
     """The index of the penalty whose held-out scores, once calibrated, have the least log loss."""
-    losses = []
-    for scores in scores_by_penalty:
-        _, loss = fit_sharpness(scores, truth)
-        losses.append(loss)
+    losses = [fit_sharpness(scores, truth).loss for scores in scores_by_penalty]
     return int(np.argmin(losses))

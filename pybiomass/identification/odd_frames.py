@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.deep import views
+from pybiomass.deep.arguments import check_device_and_encoder_dir
 from pybiomass.deep.network import Network
 from pybiomass.deep.novelty import MOST_KEPT, nearest
 from pybiomass.io.files import PathLike
@@ -42,8 +43,9 @@ def rank_frames(
     This orders frames for review, and removes none: some frame comes first even if all are sound. A frame is judged
     within its specimen only if its camera took three, and within its taxon only if that has four specimens.
     """
+    check_device_and_encoder_dir(device, encoder_dir)
     frames = views.image_table(frames)
-    network = Network.pretrained(encoder, False, None, device, encoder_dir)
+    network = Network.pretrained(encoder, follow=False, span_px=None, device=device, encoder_dir=encoder_dir)
     every_view = frames[["path", "taxon"]].assign(
         owner=frames.groupby("specimen").ngroup(),
         side=frames.groupby(["specimen", "camera"], dropna=False).ngroup(),  # one specimen, as one camera saw it
