@@ -2,118 +2,220 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from pybiomass import __version__
-from pybiomass.errors import BiomassError, optional
-from pybiomass.io.cache import kept_results, result_key
+from pybiomass.errors import BiomassError, InputError, optional
+from pybiomass.io.cache import open_cache, result_key
 from pybiomass.io.files import PathLike, as_path
-from pybiomass.parallel import in_order, map_threads, progress_bar
+from pybiomass.parallel import map_threads, progress_bar, results_in_order
 
-Work = Callable[[list[Any]], list[bytes | None]]  # a result for each item, or None if its file cannot be read
-_settings: dict[str, Any] = {"cache": None, "scheduler": None}
-_DASK_BATCHES, _IN_FLIGHT, _CONNECT_S = 8, 1000, 20
+if TYPE_CHECKING:
+    from distributed import Client
+
+Item = TypeVar("Item")
+Results: TypeAlias = list[bytes | None]  # one for each item, or None where its file cannot be read
+Work: TypeAlias = Callable[[list[Item]], Results]  # does a batch of items
+
+_BATCHES_PER_DASK_TASK = 8  # a task costs far more to schedule than a thread's does
+_DASK_TASKS_IN_FLIGHT = 1000
+_CONNECT_TIMEOUT_S = 20
+
+
+@dataclass
+class _Configuration:
+    cache: Path | None = None
+    scheduler: str | None = None
+
+
+_configuration = _Configuration()  # one for the whole process
 
 
 def configure(cache: PathLike | None = None, scheduler: str | None = None) -> None:
-    """Choose how images are measured and shown to networks, for all later calls. With no arguments it is undone.
+    """Choose where images are measured and shown to networks, and whether the results are kept, for all later calls.
+
+    Each call replaces both settings, so a call with no arguments restores the defaults: this machine, and no cache.
 
     Parameters
     ----------
     cache
-        A folder in which results are kept. Interrupted work then resumes, and unchanged images are not read again.
+        A folder in which to keep each image's results. Interrupted work then resumes, and unchanged images are not
+        read again.
     scheduler
-        The address of a Dask scheduler, such as "tcp://node1:8786", to do the work on. It needs the `dask` extra, and
+        The address of a Dask scheduler, such as "tcp://node1:8786", to do the work on. It needs the "dask" extra, and
         workers that have this version of pybiomass and see the images at the same paths.
+
+    Notes
+    -----
+    A result is reused only while the image's path, size and times, the settings and pybiomass's code are unchanged, so
+    a folder that was moved or copied is measured again. The cache only grows, and is safe to delete.
+
+    The scheduler is first contacted when there is work to do. It runs any code that it is sent, so keep it on a private
+    network. One machine needs no scheduler: all of its cores are used anyway.
+
+    Examples
+    --------
+    >>> image = pb.read_frames("export").loc[:0, ["specimen", "path"]]
+    >>> pb.configure(cache="cache")
+    >>> first = pb.measure(image)
+    >>> again = pb.measure(image)  # from the cache
+    >>> pb.configure()
+    >>> again.equals(first)
+    True
     """
-    _settings.update(cache=None if cache is None else as_path(cache, "cache").absolute(), scheduler=scheduler)
+    folder = None if cache is None else as_path(cache, "cache").absolute()
+    if folder is not None and folder.is_file():
+        raise InputError(f"'{folder}' is a file; `cache` must be a folder.")
+    if scheduler is not None and not (isinstance(scheduler, str) and scheduler):
+        raise InputError(f"`scheduler` must be an address such as 'tcp://node1:8786', not {scheduler!r}.")
+    _configuration.cache = folder
+    _configuration.scheduler = scheduler
 
 
 @contextmanager
 def configured(cache: PathLike | None, scheduler: str | None, usual_cache: Path | None = None) -> Iterator[None]:
-    """`configure` for one call. What is not given stays as it was."""
-    before = dict(_settings)
-    configure(cache or before["cache"] or usual_cache, scheduler or before["scheduler"])
+    """`configure` for one block. What is not given stays as it was, and `usual_cache` serves if there is no other."""
+    earlier_cache = _configuration.cache
+    earlier_scheduler = _configuration.scheduler
+    if cache is None:
+        cache = earlier_cache or usual_cache
+    if scheduler is None:
+        scheduler = earlier_scheduler
+    configure(cache, scheduler)
     try:
         yield
     finally:
-        _settings.update(before)
+        _configuration.cache = earlier_cache
+        _configuration.scheduler = earlier_scheduler
 
 
 def elsewhere() -> bool:
-    return bool(_settings["scheduler"])
+    """Whether work goes to a Dask cluster, and so must be something that can be sent there."""
+    return _configuration.scheduler is not None
 
 
 def for_each(
-    work: Work,
-    items: Sequence[Any],
-    paths_of: Callable[[Any], tuple[Any, ...]],
+    work: Work[Item],
+    items: Sequence[Item],
+    paths_of: Callable[[Item], Iterable[object]],
     settings: str,
     *,
     label: str,
     batch: int,
     workers: int | None,
-) -> list[bytes | None]:
-    """The result of each item. It may depend only on `settings`, the item, and the files that `paths_of` names."""
-    with ExitStack() as stack:
-        found: list[bytes | None] = [None] * len(items)
-        if kept := _settings["cache"] and stack.enter_context(kept_results(_settings["cache"])):
-            keys = [result_key(f"{settings} {item}", paths_of(item)) for item in items]
-            found = kept.get(keys)
-        new = [index for index, result in enumerate(found) if result is None]
-        step = batch * (_DASK_BATCHES if elsewhere() else 1)
-        batches = ([items[index] for index in new[start : start + step]] for start in range(0, len(new), step))
-        if elsewhere() and new:
-            files = (path for index in new for path in paths_of(items[index]) if isinstance(path, str))
-            client = stack.enter_context(_cluster(next(filter(lambda path: Path(path).is_file(), files), None)))
-            shared = client.submit(partial, _in_batches, work, batch, pure=False)  # sent once, and made again if lost
-            done = in_order(lambda some: client.submit(_call, shared, some, pure=False), batches, _IN_FLIGHT)
-        else:
-            done = map_threads(work, batches, workers)
-        bar, places = stack.enter_context(progress_bar(label, len(new), "frames")), iter(new)
-        for results in stack.enter_context(closing(done)):
-            for result, index in zip(results, places, strict=False):
-                found[index] = result
-                if kept and result is not None and (key := keys[index]):
-                    kept.put(key, result)
+) -> Results:
+    """The result of each item, from the cache or else from `work`, which is given `batch` items at a time.
+
+    A result may depend only on `settings`, the item, and the files that `paths_of` names, since those are its key in
+    the cache. `label` is for the progress bar, and `workers` is the number of threads on this machine.
+    """
+    compute = partial(_compute, work, paths_of=paths_of, label=label, batch=batch, workers=workers)
+    if _configuration.cache is None:
+        return list(compute(items))
+
+    with open_cache(_configuration.cache) as cache:
+        keys = [result_key(f"{settings} {item}", paths_of(item)) for item in items]
+        results = cache.get(keys)
+        uncached = [index for index, result in enumerate(results) if result is None]
+        with closing(compute([items[index] for index in uncached])) as computed:
+            for index, result in zip(uncached, computed, strict=True):
+                results[index] = result
+                key = keys[index]
+                if key is not None and result is not None:  # an unreadable file is tried again next time
+                    cache.put(key, result)
+        return results
+
+
+def _compute(
+    work: Work[Item],
+    items: Sequence[Item],
+    paths_of: Callable[[Item], Iterable[object]],
+    label: str,
+    batch: int,
+    workers: int | None,
+) -> Generator[bytes | None, None, None]:
+    """Yield each item's result in order, as soon as its batch is done."""
+    scheduler = _configuration.scheduler
+    if scheduler is not None and items:
+        image = _first_existing(path for item in items for path in paths_of(item))
+        batches_done = _map_cluster(work, items, batch, scheduler, image)
+    else:
+        batches_done = map_threads(work, _batches(items, batch), workers)
+    with progress_bar(label, len(items), "frames") as bar, closing(batches_done):
+        for results in batches_done:
+            yield from results
             bar.update(len(results))
-        return found
 
 
-def _in_batches(work: Work, size: int, items: list[Any]) -> list[bytes | None]:
-    return [result for start in range(0, len(items), size) for result in work(items[start : start + size])]
+def _batches(items: Sequence[Item], size: int) -> Iterator[list[Item]]:
+    for start in range(0, len(items), size):
+        yield list(items[start : start + size])
 
 
-def _call(work: Work, items: list[Any]) -> list[bytes | None]:
-    return work(items)
+def _first_existing(paths: Iterable[object]) -> str | None:
+    for path in paths:
+        if isinstance(path, str) and Path(path).is_file():
+            return path
+    return None
 
 
-def _what_a_worker_sees(path: str | None) -> tuple[str, bool]:
-    return __version__, path is None or Path(path).is_file()
-
-
-@contextmanager
-def _cluster(image: str | None) -> Iterator[Any]:
-    """A client, once the workers are known to have this version and to see the images."""
-    dask, address = optional("distributed", "dask"), _settings["scheduler"]
-    try:
-        client = dask.Client(address, timeout=_CONNECT_S, set_as_default=False)
-    except (OSError, ValueError, TypeError) as error:
-        raise BiomassError(f"The Dask scheduler at '{address}' cannot be reached: {error}") from error
-    with client:
+def _map_cluster(
+    work: Work[Item], items: Sequence[Item], batch: int, scheduler: str, image: str | None
+) -> Generator[Results, None, None]:
+    """Yield the results of each task in order, from a Dask cluster whose workers must be able to see `image`."""
+    dask = optional("distributed", "dask")
+    with _connect(scheduler) as client:
+        _check_workers(client, image)
         try:
-            version, sees = client.submit(_what_a_worker_sees, image, pure=False).result()
-        except Exception as error:
-            raise BiomassError(f"The Dask workers cannot run pybiomass: {error}") from error
-        if version != __version__:
-            raise BiomassError(f"The Dask workers have pybiomass {version}, and this is {__version__}.")
-        if not sees:
-            raise BiomassError(f"The Dask workers cannot see '{image}'. Give full paths on a drive that they share.")
-        try:
-            yield client
+            # `work` may hold a whole network. As the result of a task it is sent only once, and is made again if the
+            # worker that holds it dies.
+            shared_work = client.submit(_identity, work, pure=False)
+            tasks = _batches(items, batch * _BATCHES_PER_DASK_TASK)
+            futures = (client.submit(_run_task, shared_work, task, batch, pure=False) for task in tasks)
+            yield from results_in_order(futures, ahead=_DASK_TASKS_IN_FLIGHT)
         except (dask.KilledWorker, dask.client.FutureCancelledError) as error:
             raise BiomassError(f"The Dask cluster did not finish the work: {error}") from error
+
+
+def _connect(scheduler: str) -> Client:
+    dask = optional("distributed", "dask")
+    try:
+        return dask.Client(scheduler, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        raise BiomassError(f"The Dask scheduler at '{scheduler}' cannot be reached: {error}") from error
+
+
+def _check_workers(client: Client, image: str | None) -> None:
+    """Refuse workers that have another version of pybiomass, or cannot see the images."""
+    try:
+        version, sees_image = client.submit(_what_a_worker_sees, image, pure=False).result()
+    except Exception as error:  # whatever went wrong on the worker is raised again here
+        raise BiomassError(f"The Dask workers cannot run pybiomass: {error}") from error
+    if version != __version__:
+        raise BiomassError(f"The Dask workers have pybiomass {version}, and this is {__version__}.")
+    if not sees_image:
+        raise BiomassError(f"The Dask workers cannot see '{image}'. Give full paths on a drive that they share.")
+
+
+# The functions below run on Dask's workers.
+
+
+def _what_a_worker_sees(image: str | None) -> tuple[str, bool]:
+    """Its version of pybiomass, and whether it can see the image."""
+    return __version__, image is None or Path(image).is_file()
+
+
+def _identity(work: Work[Item]) -> Work[Item]:
+    return work
+
+
+def _run_task(work: Work[Item], items: list[Item], batch: int) -> Results:
+    results: Results = []
+    for some_items in _batches(items, batch):
+        results += work(some_items)
+    return results

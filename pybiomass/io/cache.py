@@ -13,61 +13,80 @@ from pathlib import Path
 
 from pybiomass.errors import InputError
 
-_COMMIT_EVERY_S, _WAIT_S, _ASKED_AT_ONCE = 1.0, 120, 900
+_COMMIT_EVERY_S = 1.0  # the most work that a kill can lose
+_LOCK_TIMEOUT_S = 120  # how long to wait for another process that is writing
+_KEYS_PER_QUERY = 900  # older builds of SQLite take at most 999 parameters
+_KEY_BYTES = 16
+
+
+def result_key(settings: str, paths: Iterable[object]) -> bytes | None:
+    """A hash that changes with the settings, the code, and any change to the files. None if a file is not there."""
+    files = []
+    for path in paths:
+        if not isinstance(path, str | os.PathLike):  # a missing value, for a frame with no image
+            return None
+        try:
+            status = os.stat(path)  # noqa: PTH116  (quicker than making a Path for each of many frames)
+        except (OSError, ValueError):
+            return None
+        files.append((path, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
+    description = repr((settings, files)).encode(errors="backslashreplace")
+    return hashlib.blake2b(description, digest_size=_KEY_BYTES, key=_code_version()).digest()
 
 
 @cache
 def _code_version() -> bytes:
-    """Another release, or an edit, may measure differently."""
-    package = Path(__file__).parents[1]
-    files = [*sorted(package.glob("measuring/*.py")), *sorted(package.glob("deep/*.py")), package / "io" / "images.py"]
-    return hashlib.sha256(b"".join(file.read_bytes() for file in [package / "__init__.py", *files])).digest()
+    """A hash of the code that makes the results, because another release, or an edit, may measure differently."""
+    package = Path(__file__).parent.parent
+    files = [
+        package / "__init__.py",
+        *sorted(package.glob("measuring/**/*.py")),
+        *sorted(package.glob("deep/**/*.py")),
+        package / "io" / "images.py",
+    ]
+    source = b"".join(file.read_bytes() for file in files)
+    return hashlib.sha256(source).digest()
 
 
-def result_key(settings: str, paths: Iterable[object]) -> bytes | None:
-    """A name that changes with the settings, the code, and any change to the files. None if a file is not there."""
-    try:
-        stats = [(path, os.stat(path)) for path in paths]  # type: ignore[arg-type]  # noqa: PTH116  (it is quicker)
-    except (OSError, ValueError, TypeError):
-        return None
-    text = repr((settings, [(path, s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for path, s in stats]))
-    return hashlib.blake2b(text.encode(errors="backslashreplace"), digest_size=16, key=_code_version()).digest()
-
-
-class Results:
-    """A SQLite file, whose transactions leave it whole after a kill or on a full disk."""
+class ResultCache:
+    """Results by key, in a SQLite file. Its transactions leave it whole after a kill or on a full disk."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
-        self._database, self._committed = database, time.monotonic()
-        self._waiting: list[tuple[bytes, bytes]] = []
+        self._database = database
+        self._uncommitted: list[tuple[bytes, bytes]] = []
+        self._last_commit = time.monotonic()
         database.execute("CREATE TABLE IF NOT EXISTS results (key BLOB PRIMARY KEY, value BLOB)")
 
     def get(self, keys: list[bytes | None]) -> list[bytes | None]:
+        """The result for each key, or None where there is none."""
         found: dict[bytes | None, bytes] = {}
-        for start in range(0, len(keys), _ASKED_AT_ONCE):
-            some = keys[start : start + _ASKED_AT_ONCE]
-            query = f"SELECT key, value FROM results WHERE key IN ({','.join('?' * len(some))})"
-            found.update(self._database.execute(query, some))
+        for start in range(0, len(keys), _KEYS_PER_QUERY):
+            batch = keys[start : start + _KEYS_PER_QUERY]
+            placeholders = ",".join("?" for _ in batch)
+            found.update(self._database.execute(f"SELECT key, value FROM results WHERE key IN ({placeholders})", batch))
         return [found.get(key) for key in keys]
 
     def put(self, key: bytes, value: bytes) -> None:
-        self._waiting.append((key, value))
-        if time.monotonic() > self._committed + _COMMIT_EVERY_S:
+        """Add a result. Results are written in groups, since each commit waits for the disk."""
+        self._uncommitted.append((key, value))
+        if time.monotonic() > self._last_commit + _COMMIT_EVERY_S:
             self.commit()
 
     def commit(self) -> None:
         with self._database:
-            self._database.executemany("INSERT OR REPLACE INTO results VALUES (?, ?)", self._waiting)
-        self._waiting, self._committed = [], time.monotonic()
+            self._database.executemany("INSERT OR REPLACE INTO results VALUES (?, ?)", self._uncommitted)
+        self._uncommitted = []
+        self._last_commit = time.monotonic()
 
 
 @contextmanager
-def kept_results(folder: Path) -> Iterator[Results]:
+def open_cache(folder: Path) -> Iterator[ResultCache]:
+    """The cache in `folder`. What was put in it is written out at the end, even after an error or an interrupt."""
     file = folder / "results.sqlite"
+    folder.mkdir(parents=True, exist_ok=True)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(file, _WAIT_S)) as database:
-            results = Results(database)
+        with closing(sqlite3.connect(file, timeout=_LOCK_TIMEOUT_S)) as database:
+            results = ResultCache(database)
             try:
                 yield results
             finally:

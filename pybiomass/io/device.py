@@ -1,20 +1,30 @@
-"""One of the device's tables, in any of its layouts, as columns of the frames table."""
+"""One of the device's tables, in any of its layouts, as columns of the frames table.
+
+There are three layouts: the 2021 export, the 2024 export and AquaMonitor's. A per-image table has a row for each frame,
+with its file's name. A summary has a row for each capture, and no file names.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import chain
 
+import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, listed, warn
 from pybiomass.io.names import parse_names, specimen_of, stems
 from pybiomass.io.sheets import MISSING, Sheet
-from pybiomass.io.text import by_distinct, key
+from pybiomass.io.text import has_any_header, key, map_distinct, missing_text
 
-# Our name, then its spellings in the 2021 export, the 2024 export and AquaMonitor. Case and punctuation are ignored.
-_FILE = ("Image File Name", "img")
-_RUN = ("Sample Name/Number", "Name", "imaging_run")
-_TEXT = {
+# The headers of each column in the three layouts. Case and punctuation are ignored, so that 'Species Name' stands for
+# the 2024 export's 'Species_Name' too.
+_FILE_HEADERS = ("Image File Name", "img")
+_RUN_HEADERS = ("Sample Name/Number", "Name", "imaging_run")
+_AQUAMONITOR_TIME = "imaging_time"
+_TIME_HEADERS = ("Date (DD/MM/YYYY HH:MM)", _AQUAMONITOR_TIME)
+# Our name for each column, and its headers.
+_TEXT_COLUMNS = {
     "specimen": ("specimen", "individual"),
     "taxon": ("Species Name", "taxon"),
     "collection_date": ("Collection Date (DD/MM/YYYY)", "Collection_Date"),
@@ -24,7 +34,7 @@ _TEXT = {
     "sex": ("Sex",),
     "notes": ("Other Notes",),
 }
-_NUMBERS = {
+_NUMBER_COLUMNS = {
     "area_px": ("Area", "Area (mean)"),
     "filled_area_px": ("Area+Holes", "Area+Holes (mean)"),
     "perimeter_px": ("Perimeter", "Perimeter (mean)"),
@@ -39,24 +49,76 @@ _NUMBERS = {
     "longitude": ("Longitude",),
     "exposure_us": ("Exposure Time (µs)", "Exposure_Time"),
 }
-_STAMP = ("Date (DD/MM/YYYY HH:MM)", "imaging_time")
-# The device's columns that say nothing more about the animal. Any other column is the user's own, and is carried.
-_UNUSED = (  # noqa: SIM905
-    "holes framerate frameratefps lightintensity aperture imagepath operatorname dateofprocessingutc systemserial "
-    "boundingrectleft boundingrecttop boundingrectright boundingrectbottom boundingractwidth boundingrectheight "
-    "convexhullperimeter holesperimeter equivalentellipsemajoraxis equivalentellipseminoraxis convexhullarear "
-    "orientation maxferetdiameterorientation timestampfromimagesnap width height camera holesmean maxferetdiametermax "
-    "maxferetdiameterstddev perimeterstddev areastddev holesstddev areaholesstddev"
-).split()
-_KNOWN = {key(name) for names in (_FILE, _RUN, _STAMP, _UNUSED, *_TEXT.values(), *_NUMBERS.values()) for name in names}
-_UNTOUCHED_TEXT = r"24[/.-]0?6[/.-](20)?16|0?6/24/(20)?16|2016-06-24( 00:00:00)?|[A-Z][A-Za-z ]*(\.\.\.|…)"
-_UNTOUCHED_PLACE = {"latitude": 56.149375, "longitude": 10.212404}
-_UNDEFINED = 2147483647
+# In a per-image table these are whole numbers of pixels.
+_PIXEL_COUNTS = ("area_px", "filled_area_px", "roi_left_px", "roi_top_px", "roi_right_px", "roi_bottom_px")
+# The device's columns that say nothing more about the animal. Any other column is the user's own, and is carried along.
+_OTHER_DEVICE_HEADERS = (
+    "Aperture",
+    "Area (std dev)",
+    "Area+Holes (std dev)",
+    "Bounding_Ract_Width",  # the device's spelling
+    "Bounding_Rect_Bottom",
+    "Bounding_Rect_Height",
+    "Bounding_Rect_Left",
+    "Bounding_Rect_Right",
+    "Bounding_Rect_Top",
+    "camera",
+    "Convex_Hull_Arear",  # the device's spelling
+    "Convex_Hull_Perimeter",
+    "Date_of_processing_UTC",
+    "Equivalent_Ellipse_Major_Axis",
+    "Equivalent_Ellipse_Minor_Axis",
+    "Framerate",
+    "Framerate (FPS)",
+    "height",
+    "Holes",
+    "Holes (mean)",
+    "Holes (std dev)",
+    "Holes'_Perimeter",
+    "Image Path",
+    "Light Intensity (%)",
+    "Max Feret Diameter (max)",
+    "Max Feret Diameter (std dev)",
+    "Max_Feret_Diameter_Orientation",
+    "Operator Name",
+    "Orientation",
+    "Perimeter (std dev)",
+    "System_Serial",
+    "Timestamp_from_Image_Snap",
+    "width",
+)
+_DEVICE_KEYS = {
+    key(header)
+    for header in chain(
+        _FILE_HEADERS,
+        _RUN_HEADERS,
+        _TIME_HEADERS,
+        _OTHER_DEVICE_HEADERS,
+        *_TEXT_COLUMNS.values(),
+        *_NUMBER_COLUMNS.values(),
+    )
+}
+
+# What the device writes where the operator typed nothing.
+_DEFAULT_DATE = r"24[/.-]0?6[/.-](20)?16|0?6/24/(20)?16|2016-06-24( 00:00:00)?"  # 24 June 2016, however it was resaved
+_PROMPT = r"[A-Z][A-Za-z ]*(\.\.\.|…)"  # such as 'Station...'
+_DEFAULT_PLACE = {"latitude": 56.149375, "longitude": 10.212404}
+_PLACE_TOLERANCE_DEG = 1e-5
+_UNDEFINED_NUMBER = 2**31 - 1
 
 
 def is_device_header(cells: Sequence[str]) -> bool:
-    keys = {key(cell) for cell in cells}
-    return bool(keys & {"area", "areamean"}) and any(key(name) in keys for name in _FILE + _RUN)
+    """Whether a row names an area, and a file or a run."""
+    has_area = has_any_header(cells, _NUMBER_COLUMNS["area_px"])
+    return has_area and has_any_header(cells, _FILE_HEADERS + _RUN_HEADERS)
+
+
+def is_device_table(sheet: Sheet) -> bool:
+    return is_device_header(list(sheet.cells.columns))
+
+
+def is_per_image_table(sheet: Sheet) -> bool:
+    return is_device_table(sheet) and sheet.find(*_FILE_HEADERS) is not None
 
 
 def device_rows(sheet: Sheet) -> pd.DataFrame:
@@ -64,73 +126,115 @@ def device_rows(sheet: Sheet) -> pd.DataFrame:
 
     Two columns serve only to find the images: `stem`, the file's name, and `folder`, where the device saved it.
     """
-    if not is_device_header(list(sheet.cells.columns)):
+    _check_layout(sheet)
+    is_summary = not is_per_image_table(sheet)
+    rows = _file_columns(sheet)
+    rows["run"] = _run_names(sheet, rows["run"])
+    rows["time"] = _times(sheet, rows["time"], is_summary)
+    rows["camera"] = rows["camera"].fillna(_text(sheet, "camera"))
+    for name, headers in _TEXT_COLUMNS.items():
+        rows[name] = _text(sheet, *headers)
+    rows["specimen"] = rows["specimen"].fillna(map_distinct(rows["run"], specimen_of))
+    rows = rows.assign(**_number_columns(sheet, is_summary))
+    _move_centroids_into_window(rows)
+    _clear_default_place(rows)
+    _carry_users_columns(sheet, rows)
+    rows["flag_summary_only"] = is_summary
+    if rows["specimen"].hasnans:
+        row_number = rows["specimen"].isna().argmax() + 1
+        raise InputError(f"{sheet.name}: data row {row_number} has no run name or file name.")
+    return rows
+
+
+def _check_layout(sheet: Sheet) -> None:
+    if not is_device_table(sheet):
         raise InputError(
             f"{sheet.name} is not a BIODISCOVER table: it needs the columns 'Image File Name' and 'Area', "
             f"and has {listed(sheet.cells.columns)}."
         )
-    file = sheet.find(*_FILE)
-    if file is None and "Area_mean" in sheet.cells:
+    if "Area_mean" in sheet.cells and not is_per_image_table(sheet):
         raise InputError(
             f"{sheet.name} is a summary from the 2024 software, whose columns are known to hold the wrong quantities. "
             "Give the run's 'Image data.csv' instead."
         )
-    stem = stems(sheet.text(file)) if file else pd.Series(index=sheet.cells.index, dtype="str")
-    rows = parse_names(stem).assign(
-        stem=stem,
-        folder=by_distinct(_text(sheet, "Image Path"), lambda path: path.str.replace("\\", "/").str.rstrip("/")),
-    )
-    rows["run"] = _run(sheet, rows["run"])
-    if stamp := sheet.find(*_STAMP):
-        if key(stamp) == "imagingtime":
-            rows["time"] = rows["time"].fillna(pd.to_datetime(sheet.cells[stamp], format="ISO8601", errors="coerce"))
-        elif file is None:  # this stamp lags the capture, so it never times a frame
-            rows["time"] = pd.to_datetime(sheet.cells[stamp], format="%d/%m/%Y %H:%M:%S", errors="coerce")
-    rows["camera"] = rows["camera"].fillna(_text(sheet, "camera"))
-    for name, spellings in _TEXT.items():
-        rows[name] = _text(sheet, *spellings)
-    rows["specimen"] = rows["specimen"].fillna(by_distinct(rows["run"], specimen_of))
-    for name, spellings in _NUMBERS.items():
-        if column := sheet.find(*spellings):
-            counts = file is not None and ("area" in name or "roi" in name)
-            rows[name] = sheet.numbers(column, counts).replace(_UNDEFINED, float("nan"))
-    _to_window(rows)
-    if "latitude" in rows and "longitude" in rows:
-        place = rows[["latitude", "longitude"]]
-        rows[place.columns] = place.mask(((place - pd.Series(_UNTOUCHED_PLACE)).abs() < 1e-5).all(axis=1), axis=0)
-    for column in sheet.cells.columns:
-        if key(column) not in _KNOWN and column not in rows:
-            rows[column] = sheet.typed(column)
-    rows["flag_summary_only"] = file is None
-    if rows["specimen"].hasnans:
-        raise InputError(f"{sheet.name}: data row {rows['specimen'].isna().argmax() + 1} has no run name or file name.")
-    return rows
 
 
-def _text(sheet: Sheet, *spellings: str) -> pd.Series:
+def _file_columns(sheet: Sheet) -> pd.DataFrame:
+    """Each file's `stem` and `folder`, and the `camera`, `run` and `time` that its name gives."""
+    header = sheet.find(*_FILE_HEADERS)
+    stem = stems(sheet.text(header)) if header else missing_text(sheet.cells.index)
+    folder = map_distinct(_text(sheet, "Image Path"), _as_posix_folder)
+    return parse_names(stem).assign(stem=stem, folder=folder)
+
+
+def _as_posix_folder(paths: pd.Series) -> pd.Series:
+    return paths.str.replace("\\", "/").str.rstrip("/")
+
+
+def _text(sheet: Sheet, *headers: str) -> pd.Series:
     """A text column without the device's placeholders; all missing if the table lacks it."""
-    column = sheet.find(*spellings)
-    if column is None:
-        return pd.Series(index=sheet.cells.index, dtype="str")
-    return by_distinct(
-        sheet.text(column), lambda text: text.mask(text.isin(MISSING) | text.str.fullmatch(_UNTOUCHED_TEXT))
-    )
+    header = sheet.find(*headers)
+    if header is None:
+        return missing_text(sheet.cells.index)
+    return map_distinct(sheet.text(header), _without_placeholders)
 
 
-def _run(sheet: Sheet, from_file: pd.Series) -> pd.Series:
-    """The table's run names, which users correct, before those in the file names."""
-    stated = _text(sheet, *_RUN)
-    renamed = stated[stated.notna() & from_file.notna() & (stated != from_file)]
+def _without_placeholders(text: pd.Series) -> pd.Series:
+    return text.mask(text.isin(MISSING) | text.str.fullmatch(f"{_DEFAULT_DATE}|{_PROMPT}"))
+
+
+def _run_names(sheet: Sheet, in_file_names: pd.Series) -> pd.Series:
+    """The table's run names come before those in the file names, because the table is what users correct."""
+    in_table = _text(sheet, *_RUN_HEADERS)
+    renamed = in_table[in_table.notna() & in_file_names.notna() & (in_table != in_file_names)]
     if len(renamed):
         warn(
             f"{sheet.name}: the runs {listed(renamed.unique())} have other names in their file names; "
             "the table's are used."
         )
-    return stated.fillna(from_file)
+    return in_table.fillna(in_file_names)
 
 
-def _to_window(rows: pd.DataFrame) -> None:
-    """The device gives the centroid in the cuvette's coordinates; the frames table, in the image's."""
+def _times(sheet: Sheet, in_file_names: pd.Series, is_summary: bool) -> pd.Series:
+    """The times in the file names, which are exact to the millisecond, or else those in the table."""
+    header = sheet.find(*_TIME_HEADERS)
+    if header is None:
+        return in_file_names
+    if key(header) == key(_AQUAMONITOR_TIME):
+        return in_file_names.fillna(pd.to_datetime(sheet.cells[header], format="ISO8601", errors="coerce"))
+    if is_summary:
+        return pd.to_datetime(sheet.cells[header], format="%d/%m/%Y %H:%M:%S", errors="coerce")
+    return in_file_names  # the device's own stamp lags the capture, so it never times a frame
+
+
+def _number_columns(sheet: Sheet, is_summary: bool) -> dict[str, pd.Series]:
+    """Those of `_NUMBER_COLUMNS` that the table has."""
+    columns = {}
+    for name, headers in _NUMBER_COLUMNS.items():
+        header = sheet.find(*headers)
+        if header is not None:
+            numbers = sheet.numbers(header, counts=name in _PIXEL_COUNTS and not is_summary)
+            columns[name] = numbers.replace(_UNDEFINED_NUMBER, np.nan)
+    return columns
+
+
+def _move_centroids_into_window(rows: pd.DataFrame) -> None:
+    """The device gives the centroid in the cuvette's coordinates. The frames table gives it in the image's."""
     for centroid, origin in (("centroid_x_px", "roi_left_px"), ("centroid_y_px", "roi_top_px")):
         if centroid in rows and origin in rows:
             rows[centroid] -= rows[origin]
+
+
+def _clear_default_place(rows: pd.DataFrame) -> None:
+    if "latitude" not in rows or "longitude" not in rows:
+        return
+    place = rows[["latitude", "longitude"]]
+    difference = (place - pd.Series(_DEFAULT_PLACE)).abs()
+    is_default = (difference < _PLACE_TOLERANCE_DEG).all(axis=1)
+    rows[place.columns] = place.mask(is_default, axis=0)
+
+
+def _carry_users_columns(sheet: Sheet, rows: pd.DataFrame) -> None:
+    for header in sheet.cells.columns:
+        if key(header) not in _DEVICE_KEYS and header not in rows:
+            rows[header] = sheet.typed(header)

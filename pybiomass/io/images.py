@@ -10,27 +10,52 @@ import numpy as np
 from PIL import Image
 
 IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp"})
-MOST_PIXELS = 80_000_000
-_PNG_START, _RGB_8_BIT = b"\x89PNG\r\n\x1a\n", b"\x08\x02"
+MAX_PIXELS = 80_000_000
+
+# A PNG file starts with a signature and a header, whose fields are at fixed places.
+_PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_PNG_WIDTH = slice(16, 20)
+_PNG_HEIGHT = slice(20, 24)
+_PNG_DEPTH_AND_COLOUR_TYPE = slice(24, 26)
+_8_BIT_RGB = b"\x08\x02"
 
 
 def read_image(path: object) -> np.ndarray | None:
-    """An (height, width, 3) uint8 RGB array, or None if the file is missing, damaged or too large."""
-    if not isinstance(path, str):
+    """A (height, width, 3) uint8 RGB array, or None if the file is missing, damaged or too large."""
+    if not isinstance(path, str):  # a missing value, for a frame with no image
         return None
     try:
         data = Path(path).read_bytes()
-        if data.startswith(_PNG_START) and data[24:26] == _RGB_8_BIT:  # the device's own kind, by the quickest decoder
-            pixels = int.from_bytes(data[16:20]) * int.from_bytes(data[20:24])
-            return imagecodecs.spng_decode(data)[..., :3] if pixels <= MOST_PIXELS else None
-        with Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "TIFF", "BMP"]) as image:
-            return _as_rgb(image) if image.width * image.height <= MOST_PIXELS else None
+        if data.startswith(_PNG_SIGNATURE) and data[_PNG_DEPTH_AND_COLOUR_TYPE] == _8_BIT_RGB:
+            return _decode_rgb_png(data)
+        return _decode_with_pillow(data)
     except (OSError, ValueError, RuntimeError, SyntaxError, Image.DecompressionBombError):
         return None
 
 
-def _as_rgb(image: Image.Image) -> np.ndarray:
-    if image.mode.startswith("I"):  # deep grey, which Pillow would clip rather than scale
-        grey = np.asarray(image)
-        image = Image.fromarray((grey >> max(int(grey.max()).bit_length() - 8, 0)).astype(np.uint8))
-    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+def _decode_rgb_png(data: bytes) -> np.ndarray | None:
+    """The device's own kind of file, which libspng decodes faster than Pillow."""
+    width = int.from_bytes(data[_PNG_WIDTH])
+    height = int.from_bytes(data[_PNG_HEIGHT])
+    if width * height > MAX_PIXELS:
+        return None
+    return imagecodecs.spng_decode(data)[..., :3]
+
+
+def _decode_with_pillow(data: bytes) -> np.ndarray | None:
+    with Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "TIFF", "BMP"]) as image:
+        if image.width * image.height > MAX_PIXELS:
+            return None
+        if image.mode == "RGB":
+            return np.asarray(image)
+        if image.mode.startswith("I"):  # grey, with 16 or 32 bits
+            return np.asarray(_to_8_bits(image).convert("RGB"))
+        return np.asarray(image.convert("RGB"))
+
+
+def _to_8_bits(image: Image.Image) -> Image.Image:
+    """The top eight of the bits that a grey image uses. Pillow's own conversion would clip at 255."""
+    grey = np.asarray(image)
+    bits_used = int(grey.max()).bit_length()
+    scaled = grey >> max(bits_used - 8, 0)
+    return Image.fromarray(scaled.astype(np.uint8))

@@ -1,79 +1,163 @@
-"""What the names of image files say."""
+"""What the names of image files, and of their folders, say."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import PurePath
+from typing import NamedTuple
 
 import pandas as pd
 
-from pybiomass.errors import InputError, check_choice, listed, warn
+from pybiomass.errors import InputError, listed, warn
 
-# <camera>_<specimen>_<run>_<date>-<time>. The specimen may hold any mark, so the name is read from both ends.
+# The device names a frame <camera>_<specimen>_<drop>_<date>-<time>, as in 1_a01_2_2024-10-29-12-10-51-585.
+# The specimen's name may hold any character, so the parts are counted from both ends.
 _DEVICE_NAME = r"[12]_.+_\d{4}[-_]\d\d[-_]\d\d-\d\d-\d\d-\d\d-\d{3}"
+_CAMERA_LENGTH = len("1")
 _STAMP_LENGTH = len("2024-10-29-12-10-51-585")
-_CAMERA_MARK = r"(?i)(?:^|[-_ ])cam(?:era)?[-_ ]?(\d)(?:\D|$)|^([01])-.*-utc$"
-_SIDE_MARK = r"^(.+)_([lr])$"
-_SUFFIX = r"\.[A-Za-z]{3,4}$"
+_STAMP_PARTS = r"^(\d+).(\d+).(\d+)-(\d+)-(\d+)-(\d+)-"
+# Names such as cam1_03 or larva-camera_2, and the prototype device's 1-…-utc.
+_CAMERA_IN_NAME = r"(?i)(?:^|[-_ ])cam(?:era)?[-_ ]?(?P<numbered>\d)(?:\D|$)|^(?P<prototype>[01])-.*-utc$"
+# The left and right views of one animal: 7_l and 7_r.
+_PAIRED_NAME = r"^(?P<pair>.+)_(?P<side>[lr])$"
+_CAMERA_OF_SIDE = {"l": "1", "r": "2"}
+# The folders that the device makes for itself, which name no taxon.
+_DEVICE_FOLDERS = ("images", "Pending")
+_EXPOSURE_FOLDER_START = "Expo_"
 
 
 def stems(paths: pd.Series) -> pd.Series:
     """File names without folder or suffix, from Windows or POSIX paths."""
-    return paths.str.replace(r"^.*[\\/]", "", regex=True).str.replace(_SUFFIX, "", regex=True)
+    names = paths.str.replace(r"^.*[\\/]", "", regex=True)
+    return names.str.replace(r"\.[A-Za-z]{3,4}$", "", regex=True)
 
 
 def parse_names(stem: pd.Series) -> pd.DataFrame:
     """`camera`, `run` and `time` from the device's frame names; missing for other names."""
     name = stem.where(stem.str.fullmatch(_DEVICE_NAME))
+    camera = name.str.slice(0, _CAMERA_LENGTH)
+    run = name.str.slice(_CAMERA_LENGTH + 1, -_STAMP_LENGTH - 1)
     stamp = name.str.slice(-_STAMP_LENGTH)
-    iso = stamp.str.replace(r"^(\d+).(\d+).(\d+)-(\d+)-(\d+)-(\d+)-", r"\1-\2-\3 \4:\5:\6.", regex=True)
-    time = pd.to_datetime(iso, format="ISO8601", errors="coerce").astype("datetime64[us]")
-    return pd.DataFrame({"camera": name.str.slice(0, 1), "run": name.str.slice(2, -_STAMP_LENGTH - 1), "time": time})
+    iso_stamp = stamp.str.replace(_STAMP_PARTS, r"\1-\2-\3 \4:\5:\6.", regex=True)
+    time = pd.to_datetime(iso_stamp, format="ISO8601", errors="coerce").astype("datetime64[us]")
+    return pd.DataFrame({"camera": camera, "run": run, "time": time})
 
 
 def specimen_of(run: pd.Series) -> pd.Series:
-    """A run is named <specimen>_<number>."""
+    """The specimen of each run. A run is named <specimen>_<drop>."""
     return run.str.replace(r"^(.+)_\d+$", r"\1", regex=True)
 
 
 def camera_of(stem: pd.Series) -> pd.Series:
-    """The camera of names such as cam1_03, or of the prototype device's 1-…-utc."""
-    marks = stem.str.extract(_CAMERA_MARK)
-    return marks[0].fillna(marks[1])
+    """The camera, from names that are not the device's but mention one; missing for other names."""
+    found = stem.str.extract(_CAMERA_IN_NAME)
+    return found["numbered"].fillna(found["prototype"])
+
+
+class _ImageName(NamedTuple):
+    """What one image's path says. A part that it does not give is None."""
+
+    folders: Sequence[str]  # from the root down
+    stem: str
+    device_run: str | None
+    device_specimen: str | None
+    pair: str | None
+    camera: str | None
+
+
+class _Identity(NamedTuple):
+    specimen: str
+    taxon: str | None
+    run: str | None = None
+    is_guess: bool = False  # the folder was taken for an animal, but may be a taxon
 
 
 def frames_from_names(root: PurePath, paths: list[str], specimen_from: str) -> pd.DataFrame:
-    """`specimen`, `taxon`, `run`, `camera` and `time` for images that come with no table."""
-    check_choice("specimen_from", specimen_from, ["auto", "file", "folder"])
+    """`camera`, `run`, `time`, `path`, `specimen` and `taxon` for images below `root` that come with no table.
+
+    `specimen_from` is "file" (each image is an animal), "folder" (each folder is), or "auto".
+    """
     path = pd.Series(paths, dtype="str")
     stem = stems(path)
     frames = parse_names(stem).assign(path=path)
-    sides = stem.str.extract(_SIDE_MARK)
-    marked = camera_of(stem)
-    rows: list[tuple[str, str | None, str | None]] = []
-    guessed = False
-    for file, name, run, specimen, pair, mark in zip(
-        paths, stem, frames["run"], specimen_of(frames["run"]), sides[0], marked, strict=True
-    ):
-        folders = PurePath(file).relative_to(root).parts[:-1]
-        if specimen_from == "auto" and isinstance(run, str):
-            above = [part for part in folders if part not in (run, specimen, "images", "Pending")]
-            rows.append((specimen, next((part for part in above[::-1] if not part.startswith("Expo_")), None), run))
-        elif specimen_from == "auto" and isinstance(pair, str):
-            rows.append(("/".join([*folders[-1:], pair]), folders[-1] if folders else None, None))
-        elif specimen_from == "folder" or (specimen_from == "auto" and (folders or isinstance(mark, str))):
-            rows.append((folders[-1] if folders else root.name, folders[-2] if len(folders) > 1 else None, None))
-            guessed |= specimen_from == "auto" and len(folders) == 1 and not isinstance(mark, str)
-        else:
-            rows.append((name, folders[-1] if folders else None, None))
-    if guessed:
+    named_camera = camera_of(stem)
+    paired = stem.str.extract(_PAIRED_NAME)
+
+    folders = [PurePath(file).relative_to(root).parts[:-1] for file in paths]
+    parts = [stem, frames["run"], specimen_of(frames["run"]), paired["pair"], named_camera]
+    images = map(_ImageName, folders, *(part.to_numpy(object, na_value=None) for part in parts))
+    identities = pd.DataFrame([_identify(image, root, specimen_from) for image in images])
+    if identities["is_guess"].any():
         warn(
             f"Each folder in '{root}' was taken to hold the frames of one animal. "
             'If each image is another animal, give specimen_from="file".'
         )
-    frames[["specimen", "taxon", "run"]] = pd.DataFrame(rows, dtype="str")
-    frames["camera"] = frames["camera"].fillna(marked).fillna(sides[1].map({"l": "1", "r": "2"}).astype("str"))
-    if specimen_from == "file" and frames["specimen"].duplicated().any():
-        frames["specimen"] = (frames["taxon"] + "/" + frames["specimen"]).fillna(frames["specimen"])
-        if len(twice := frames["specimen"][frames["specimen"].duplicated()]):
-            raise InputError(f"In '{root}', several images would share the specimen names {listed(twice.unique())}.")
+
+    frames[["specimen", "taxon", "run"]] = identities[["specimen", "taxon", "run"]].astype("str")
+    side_camera = paired["side"].map(_CAMERA_OF_SIDE).astype("str")
+    frames["camera"] = frames["camera"].fillna(named_camera).fillna(side_camera)
+    if specimen_from == "file":
+        frames["specimen"] = _unique_specimens(frames, root)
     return frames
+
+
+def _identify(image: _ImageName, root: PurePath, specimen_from: str) -> _Identity:
+    if specimen_from == "file":
+        return _file_as_specimen(image)
+    if specimen_from == "folder":
+        return _folder_as_specimen(image, root)
+    if image.device_specimen is not None:
+        return _Identity(image.device_specimen, _taxon_in_export(image), image.device_run)
+    if image.pair is not None:
+        return _pair_as_specimen(image.pair, image.folders)
+    if image.camera is not None:  # one of several views, so the file is not the animal
+        return _folder_as_specimen(image, root)
+    if image.folders:
+        return _folder_as_specimen(image, root, is_guess=len(image.folders) == 1)
+    return _file_as_specimen(image)
+
+
+def _file_as_specimen(image: _ImageName) -> _Identity:
+    """<taxon>/<specimen>.png"""
+    return _Identity(specimen=image.stem, taxon=_innermost(image.folders))
+
+
+def _folder_as_specimen(image: _ImageName, root: PurePath, is_guess: bool = False) -> _Identity:
+    """<taxon>/<specimen>/<frame>.png"""
+    if not image.folders:
+        return _Identity(specimen=root.name, taxon=None)
+    *outer_folders, specimen = image.folders
+    return _Identity(specimen, taxon=_innermost(outer_folders), is_guess=is_guess)
+
+
+def _pair_as_specimen(pair: str, folders: Sequence[str]) -> _Identity:
+    """<taxon>/<pair>_l.png. The pairs may be numbered afresh in each taxon, so the name includes it."""
+    taxon = _innermost(folders)
+    if taxon is None:
+        return _Identity(specimen=pair, taxon=None)
+    return _Identity(specimen=f"{taxon}/{pair}", taxon=taxon)
+
+
+def _taxon_in_export(image: _ImageName) -> str | None:
+    """The innermost folder that is not the run's, the specimen's, or one of the device's own."""
+    not_taxa = (image.device_run, image.device_specimen, *_DEVICE_FOLDERS)
+    for folder in reversed(image.folders):
+        if folder not in not_taxa and not folder.startswith(_EXPOSURE_FOLDER_START):
+            return folder
+    return None
+
+
+def _innermost(folders: Sequence[str]) -> str | None:
+    return folders[-1] if folders else None
+
+
+def _unique_specimens(frames: pd.DataFrame, root: PurePath) -> pd.Series:
+    """A name of its own for each image. If any file name is repeated, every name gets its taxon before it."""
+    names = frames["specimen"]
+    if names.is_unique:
+        return names
+    names = (frames["taxon"] + "/" + names).fillna(names)
+    repeated = names[names.duplicated()].unique()
+    if len(repeated):
+        raise InputError(f"In '{root}', several images would share the specimen names {listed(repeated)}.")
+    return names

@@ -1,116 +1,99 @@
-"""The rows of a delimited file or a workbook, from its header down."""
+"""From the rows of a file to a table: finding the header, and leaving out the rows that are not data."""
 
 from __future__ import annotations
 
-import csv
-import io
-import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from itertools import islice
-from pathlib import Path
+from typing import NamedTuple
 
-import charset_normalizer
 import pandas as pd
 
-from pybiomass.errors import InputError, check_choice, listed
-from pybiomass.io.limits import MOST_COLUMNS
-from pybiomass.io.text import as_text
+from pybiomass.errors import InputError, warn
+from pybiomass.io.text import blank_as_missing, key
 
-HEADER_ROWS = 40  # how far down the header is looked for
-Recognizer = Callable[[Sequence[str]], bool]
+HEADER_SEARCH_ROWS = 40  # how far down the header is looked for
+# Text that a spreadsheet would run as a formula. In a CSV file, an apostrophe before it keeps it text.
+FORMULA_START = r"'*[=+\-@\t\r]"
+_MIN_HEADER_SHARE = 0.6  # of the filled cells in the fullest row; a title has fewer
+_TOTAL_LABELS = ("total", "totals", "grandtotal", "sum")
 
-
-def _header_row(rows: list[list[str]], is_header: Recognizer | None) -> tuple[tuple[bool, int], int]:
-    """How convincing the best header among `rows` is, and its index."""
-    widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    widest = max(widths, default=0)
-    for index, row in enumerate(rows):
-        if is_header and widths[index] > 1 and is_header(row):
-            return (True, widths[index]), index
-    index = next((index for index, width in enumerate(widths) if width >= max(min(widest, 2), 0.6 * widest)), 0)
-    return (False, widths[index] if rows else 0), index
+# Whether a row's cells are the header of the kind of table that is wanted.
+HeaderTest = Callable[[Sequence[str]], bool]
 
 
-def text_rows(path: Path, is_header: Recognizer | None) -> tuple[pd.DataFrame, str]:
-    """The rows of a delimited file from its header down, and the separator."""
-    readings = charset_normalizer.from_bytes(
-        path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
-    )
-    text = str(max(readings, key=lambda reading: reading.encoding == "utf_8", default=""))  # UTF-8 is never an accident
-    if not text.strip() or "\0" in text:
-        raise InputError(f"'{path}' is empty, or is not a text table. Save it as CSV (UTF-8) or as an Excel workbook.")
-    lines = [line for line in islice(io.StringIO(text[:200_000], newline=""), HEADER_ROWS)]
-    candidates = []
-    for separator in ";\t,|":
-        # Notes above the header, and Excel's "sep=;", are not rows.
-        rows = [
-            [] if re.match(r"# |sep=", line) else next(csv.reader([line], delimiter=separator), []) for line in lines
-        ]
-        (recognized, width), index = _header_row(rows, is_header)
-        agreeing = sum(len(row) == len(rows[index]) for row in rows[index:]) if width > 1 else 0
-        candidates.append(((recognized, agreeing, width), index, separator))
-    _, index, separator = max(candidates, key=lambda candidate: candidate[0])
-    width = len(next(csv.reader([lines[index]], delimiter=separator)))
-    if width > MOST_COLUMNS:
-        raise InputError(f"'{path}' has {width:,} columns; the limit is {MOST_COLUMNS:,}.")
-    return _cells(path, text[sum(map(len, lines[:index])) :].encode(), separator, width), separator
+class Header(NamedTuple):
+    row: int
+    n_filled: int  # of its cells
+    recognized: bool  # by the caller's test, rather than by its width alone
 
 
-def _cells(path: Path, body: bytes, separator: str, width: int) -> pd.DataFrame:
-    """Arrow reads a plain, regular table many times as fast. Rows of other lengths, and quotes, need pandas' care."""
-    if b'"' not in body:
-        with suppress(ValueError, ImportError):
-            from pyarrow import csv as arrow
-
-            names = list(map(str, range(width)))
-            kinds = arrow.ConvertOptions(
-                column_types=dict.fromkeys(names, "large_string"), null_values=[""], strings_can_be_null=True
-            )
-            options = (
-                arrow.ReadOptions(column_names=names, block_size=2**24),
-                arrow.ParseOptions(delimiter=separator),
-                kinds,
-            )
-            plain = arrow.read_csv(io.BytesIO(body), *options)
-            return pd.DataFrame({name: pd.array(plain[name], "str") for name in names}, copy=False)
-    # A spare column lets rows end in a separator that the header lacks; anything found in it is refused later.
-    table = pd.read_csv(
-        io.BytesIO(body),
-        sep=separator,
-        names=range(width + 1),
-        dtype="str",
-        na_filter=False,
-        index_col=False,
-        skipinitialspace=True,
-    )
-    spill = table[table.pop(width).fillna("").str.strip() != ""]
-    if len(spill):
-        raise InputError(
-            f"'{path}': the row that starts with '{spill.iat[0, 0]}' has more cells than the header. "
-            f"A '{separator}' inside a cell, such as a decimal comma, needs quotes around the cell."
-        )
-    return table
+def find_header(rows: list[list[str]], is_header: HeaderTest | None) -> Header:
+    """The first row that `is_header` accepts, or else the first that spans most of the table."""
+    n_filled = [sum(1 for cell in row if cell.strip()) for row in rows]
+    if is_header is not None:
+        for row, cells in enumerate(rows):
+            if n_filled[row] > 1 and is_header(cells):
+                return Header(row, n_filled[row], recognized=True)
+    fullest = max(n_filled, default=0)
+    for row, count in enumerate(n_filled):
+        if count >= _MIN_HEADER_SHARE * fullest:
+            return Header(row, count, recognized=False)
+    return Header(row=0, n_filled=0, recognized=False)  # there are no rows
 
 
-def workbook_rows(path: Path, is_header: Recognizer | None, worksheet: str | None) -> pd.DataFrame:
-    """The rows of the one worksheet that holds the table, from its header down."""
-    book = pd.read_excel(path, sheet_name=None, header=None, dtype=object, na_filter=False, engine="calamine")
-    if worksheet is not None:
-        check_choice("worksheet", worksheet, book)
-        book = {worksheet: book[worksheet]}
-    found = {}
-    for title, cells in book.items():
-        # A number stored as a number has no doubtful marks. Exponent form keeps 1.234 from being taken for thousands.
-        text = cells.map(lambda cell: f"{cell}e0" if re.fullmatch(r"-?\d+\.\d{3}", repr(cell)) else cell).apply(as_text)
-        (recognized, width), index = _header_row(text.head(HEADER_ROWS).fillna("").to_numpy().tolist(), is_header)
-        if width:
-            found[title] = (recognized, text.iloc[index:])
-    titles = [title for title, (recognized, _) in found.items() if recognized] or list(found)
-    if not titles:
-        raise InputError(f"'{path}' is empty.")
-    if len(titles) > 1:
-        raise InputError(
-            f"'{path}' has a table on each of {listed(titles)}. Choose one (`worksheet`), or put them together."
-        )
-    return found[titles[0]][1]
+def table_under_header(rows: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Name the columns by the first row, and drop blank rows and columns, repeats of the header, and a total.
+
+    `rows` holds text. `name` is what messages call the file.
+    """
+    table = _named_columns(rows, name)
+    if table.columns.empty:
+        return table
+    table = _without_blank_or_header_rows(table)
+    return _without_total(table, name)
+
+
+def _named_columns(rows: pd.DataFrame, name: str) -> pd.DataFrame:
+    columns: dict[str, pd.Series] = {}
+    for number, (_, column) in enumerate(rows.items(), start=1):
+        cells = _cleaned(column)
+        if cells.count() == 0:
+            continue
+        header = cells.iloc[0]
+        if pd.isna(header):
+            header = f"column_{number}"
+        if header in columns:
+            raise InputError(f"{name} has more than one column named '{header}'.")
+        columns[header] = cells.iloc[1:]
+    return pd.DataFrame(columns, copy=False)
+
+
+def _cleaned(column: pd.Series) -> pd.Series:
+    """Cells without their outer spaces, or the apostrophe that kept them from being run as formulas."""
+    cells = column.str.strip()
+    if cells.str.startswith("'").any():
+        cells = cells.str.replace(f"^'({FORMULA_START})", r"\1", regex=True)
+    return blank_as_missing(cells)
+
+
+def _without_blank_or_header_rows(table: pd.DataFrame) -> pd.DataFrame:
+    """The header is repeated where one file was pasted under another."""
+    # The first cell rules out nearly every row, so that few are compared in full.
+    first_cells = table.iloc[:, 0]
+    candidates = table[first_cells.isna() | (first_cells == table.columns[0])]
+    unwanted = candidates.isna().all(axis=1)
+    if len(table.columns) > 1:
+        unwanted |= (candidates == table.columns).all(axis=1)
+    if unwanted.any():
+        table = table.drop(candidates.index[unwanted])
+    return table.reset_index(drop=True)
+
+
+def _without_total(table: pd.DataFrame, name: str) -> pd.DataFrame:
+    """A total needs two rows above it, and a column beside its label."""
+    if len(table) < 3 or len(table.columns) < 2:
+        return table
+    label = table.iat[-1, 0]
+    if key(label) not in _TOTAL_LABELS:
+        return table
+    warn(f"{name}: the last row, '{label}', is taken to be a sum of the others, and is left out.")
+    return table[:-1]

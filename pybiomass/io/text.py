@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import pandas as pd
 
@@ -11,38 +11,60 @@ from pybiomass.errors import listed, warn
 
 
 def key(header: object) -> str:
-    """A header without its case, spaces and punctuation."""
+    """A header without its case, spaces and punctuation: 'Sample ID' and 'sample_id' are both 'sampleid'."""
     return re.sub(r"[\W_]", "", str(header).casefold())
+
+
+def has_any_header(cells: Iterable[str], headers: Iterable[str]) -> bool:
+    """Whether any of `cells` is one of `headers`, whatever its case and punctuation."""
+    return not set(map(key, cells)).isdisjoint(map(key, headers))
 
 
 def as_text(column: pd.Series) -> pd.Series:
     """Names as text, whatever type they came in: 7 and 7.0 are both '7', and a blank is missing."""
     if isinstance(column.dtype, pd.StringDtype):
-        text = column.astype("str")
-    else:
-        codes, distinct = pd.factorize(column)
-        names = [str(int(name)) if isinstance(name, float) and name.is_integer() else str(name) for name in distinct]
-        text = pd.Series(pd.array(names, dtype="str").take(codes, allow_fill=True), column.index, name=column.name)
-    return blanked(text)
+        return blank_as_missing(column.astype("str"))
+    codes, distinct = pd.factorize(column)
+    names = pd.array([_name_as_text(name) for name in distinct], dtype="str")
+    text = pd.Series(names.take(codes, allow_fill=True), index=column.index, name=column.name)
+    return blank_as_missing(text)
 
 
-def blanked(text: pd.Series) -> pd.Series:
-    return text.mask(blank) if (blank := text == "").any() else text
+def _name_as_text(name: object) -> str:
+    if isinstance(name, float) and name.is_integer():
+        return str(int(name))
+    return str(name)
 
 
-def by_distinct(text: pd.Series, change: Callable[[pd.Series], pd.Series]) -> pd.Series:
-    """`change(text)`, worked out once for each distinct value."""
+def blank_as_missing(text: pd.Series) -> pd.Series:
+    blank = text == ""
+    if not blank.any():  # the usual case, which needs no copy
+        return text
+    return text.mask(blank)
+
+
+def missing_text(index: pd.Index) -> pd.Series:
+    """A column of text in which every value is missing."""
+    return pd.Series(index=index, dtype="str")
+
+
+def map_distinct(text: pd.Series, change: Callable[[pd.Series], pd.Series]) -> pd.Series:
+    """`change(text)`, worked out once for each distinct value. A device's table repeats a few names very often."""
     codes, distinct = pd.factorize(text)
-    changed = change(before := pd.Series(distinct))
-    return text if changed.equals(before) else pd.Series(changed.array.take(codes, allow_fill=True), text.index)
+    before = pd.Series(distinct)
+    after = change(before)
+    if after.equals(before):
+        return text
+    return pd.Series(after.array.take(codes, allow_fill=True), index=text.index)
 
 
-def one_spelling(names: pd.Series) -> pd.Series:
+def one_spelling(taxa: pd.Series) -> pd.Series:
     """Taxa that differ only in case, spaces, Unicode form or a final full stop, spelled in their commonest way."""
-    spellings = names.value_counts().index.to_series()
-    loose = spellings.str.normalize("NFKC").str.casefold().str.replace(r"\s|\.\s*$", "", regex=True)
-    if loose.is_unique:
-        return names
-    usual = spellings.groupby(loose).transform("first")
-    warn(f"The taxa {listed(usual.index[usual != spellings])} are taken to be {listed(usual[usual != spellings])}.")
-    return names.map(usual).astype("str")
+    spellings = taxa.value_counts().index.to_series()  # the commonest first
+    normalized = spellings.str.normalize("NFKC").str.casefold().str.replace(r"\s|\.\s*$", "", regex=True)
+    if normalized.is_unique:
+        return taxa
+    commonest = spellings.groupby(normalized).transform("first")
+    respelled = commonest[commonest != spellings]
+    warn(f"The taxa {listed(respelled.index)} are taken to be {listed(respelled)}.")
+    return taxa.map(commonest).astype("str")

@@ -1,0 +1,68 @@
+"""The weights that cannot be used, and why."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from pybiomass.io.text import blank_as_missing
+
+
+def with_problems(rows: pd.DataFrame) -> pd.DataFrame:
+    """Add `problem`, the first that each row has, and `usable`, whether the row gives a weight to use.
+
+    `rows` has the columns that rows.py describes, and `specimen`: the imaged specimen that each name matches.
+    """
+    faults = _own_faults(rows)
+    faults |= _batch_faults(rows, has_own_fault=_any_of(faults))
+    usable = rows["written"].notna() & ~_any_of(faults)
+
+    problems = faults | {"duplicated, with the same weight, which is used once": _is_duplicated(rows)}
+    first_problem = np.select(list(problems.values()), list(problems.keys()), default="")
+    problem = blank_as_missing(pd.Series(first_problem, rows.index, dtype="str"))
+    return rows.assign(problem=problem, usable=usable)
+
+
+def _own_faults(rows: pd.DataFrame) -> dict[str, pd.Series]:
+    """The rows that have each fault, under the words that the user is shown."""
+    is_weighed = rows["written"].notna()
+    return {
+        "no imaged specimen has this name": is_weighed & rows["specimen"].isna(),
+        "not a number": is_weighed & rows["weight_mg"].isna(),
+        "zero": rows["weight_mg"] == 0,
+        "negative": rows["weight_mg"] < 0,
+        "duplicated, with different weights": _is_duplicated(rows) & _has_different_weights(rows),
+    }
+
+
+def _batch_faults(rows: pd.DataFrame, has_own_fault: np.ndarray) -> dict[str, pd.Series]:
+    """A batch's weight can be shared out only if all of its members are known, and it is more than a limit."""
+    spoiled_batches = rows["batch"][has_own_fault].dropna()
+    return {
+        "its batch has a member that cannot be used": rows["batch"].isin(spoiled_batches),
+        "its whole batch is below the balance's limit": rows["batch"].notna() & rows["is_limit"],
+    }
+
+
+def _any_of(faults: dict[str, pd.Series]) -> np.ndarray:
+    return np.logical_or.reduce(list(faults.values()))
+
+
+def _is_duplicated(rows: pd.DataFrame) -> pd.Series:
+    """The rows that give a weight to a specimen that is given one on another row too."""
+    weighed_specimen = rows["specimen"].where(rows["written"].notna())
+    return weighed_specimen.notna() & weighed_specimen.duplicated(keep=False)
+
+
+def _has_different_weights(rows: pd.DataFrame) -> pd.Series:
+    """The rows of specimens whose weighings differ in the weight, in being a limit, or in the batch."""
+    weighing = rows.groupby(["weight_mg", "is_limit", "batch"], dropna=False).ngroup()
+    weighing = weighing.where(rows["written"].notna())
+    return weighing.groupby(rows["specimen"]).transform("nunique") > 1
+
+
+def problem_table(rows: pd.DataFrame) -> pd.DataFrame:
+    """`specimen`, `problem` and `value`, for each row that has a problem."""
+    reported = rows[rows["problem"].notna()].reset_index(drop=True)
+    specimen = reported["specimen"].fillna(reported["name"])
+    return pd.DataFrame({"specimen": specimen, "problem": reported["problem"], "value": reported["written"]})

@@ -1,0 +1,113 @@
+"""Reading and writing any table."""
+
+import contextlib
+
+import openpyxl
+import pandas as pd
+import pytest
+from conftest import simulated_specimens
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import pybiomass as pb
+from pybiomass.io.sheets import read_sheet
+
+SPECIMENS = simulated_specimens(each=6)
+HEADERS = ["", "specimen,mass_mg\n", "Name;Image File Name;Area\n", "sample\tfraction\n", "path,green_g\n"]
+TABLE_PARTS = [*',;\t\n\n"<-.', "000", "001", "1.5", "1,234", "1e999", "Total", "mg", "specimen", "NA"]
+any_body = st.lists(st.sampled_from(TABLE_PARTS) | st.text(max_size=2), max_size=24).map("".join)
+risky_text = st.text("=+-@'\"a1,;ä\n", min_size=1, max_size=6).map(str.strip).filter(bool)
+
+
+def read(tmp_path, *lines, **options):
+    (tmp_path / "table.csv").write_text("\n".join(lines), "utf-8")
+    return pb.read_table(tmp_path / "table.csv", **options)
+
+
+def test_a_table_as_people_type_it(tmp_path):
+    lines = ["specimen,Taxon,a", "1,Baetis sp.,−4.5", "2,baetis sp,−2", "3,Baetis sp.,1", "Total,,−5.5"]
+    with pytest.warns(pb.DataWarning, match="taken to be"):
+        table = read(tmp_path, *lines)
+    assert list(table.Taxon) == ["Baetis sp."] * 3
+    assert list(table.a) == [-4.5, -2, 1]
+
+
+def test_titles_blank_rows_and_repeated_headers_are_left_out(tmp_path):
+    table = read(tmp_path, "Spring 2024;;", "site;a;b", "1;0,5;x", ";;", "site;a;b", "2;1,5;y")
+    assert table.to_dict("list") == {"site": ["1", "2"], "a": [0.5, 1.5], "b": ["x", "y"]}
+
+
+def test_each_column_gets_the_type_that_all_of_its_cells_have(tmp_path):
+    table = read(
+        tmp_path,
+        "flag,time,number,code,mixed",
+        "TRUE,2024-10-29 12:10:51,1,007,1",
+        "false,2024-10-29 12:10:52,NA,12,lost",
+    )
+    assert table.dtypes.astype(str).tolist() == ["bool", "datetime64[us]", "float64", "str", "str"]
+
+
+def test_a_workbook_with_two_tables_needs_a_worksheet(tmp_path):
+    book = openpyxl.Workbook()
+    for title, mass in (("May", 1.234), ("June", 2.5)):
+        worksheet = book.create_sheet(title)
+        worksheet.append(["specimen", "mass_mg"])
+        worksheet.append(["a", mass])
+    book.save(tmp_path / "book.xlsx")
+    with pytest.raises(pb.InputError, match="a table on each of 'May', 'June'"):
+        pb.read_table(tmp_path / "book.xlsx")
+    assert list(pb.read_table(tmp_path / "book.xlsx", worksheet="May").mass_mg) == [1.234]
+
+
+@pytest.mark.parametrize("name", ["table.csv", "table.parquet"])
+def test_worksheet_is_refused_for_other_files(tmp_path, name):
+    pb.write_table(SPECIMENS, tmp_path / name)
+    with pytest.raises(pb.InputError, match=r"`worksheet` does not apply .* not a workbook"):
+        pb.read_table(tmp_path / name, worksheet="May")
+
+
+def test_worksheet_is_refused_for_a_data_frame():
+    with pytest.raises(pb.InputError, match="`worksheet` does not apply to a data frame"):
+        read_sheet(SPECIMENS, worksheet="May")
+
+
+def test_decimal_is_refused_where_the_numbers_are_numbers_already(tmp_path):
+    pb.write_table(SPECIMENS, tmp_path / "table.parquet")
+    for source in (SPECIMENS, tmp_path / "table.parquet"):
+        with pytest.raises(pb.InputError, match="`decimal` does not apply"):
+            read_sheet(source, decimal=",")
+
+
+def test_decimal_applies_to_a_data_frame_with_numbers_as_text():
+    sheet = read_sheet(pd.DataFrame({"mass_ug": ["1.234", "900"]}), decimal=",")
+    assert list(sheet.numbers("mass_ug")) == [1234, 900]
+
+
+def test_only_a_data_frame_is_written_and_not_as_a_workbook(tmp_path):
+    with pytest.raises(pb.InputError, match="`table` must be a data frame, not list"):
+        pb.write_table([1, 2], tmp_path / "table.csv")
+    with pytest.raises(pb.InputError, match=r"written as \.csv or \.parquet"):
+        pb.write_table(SPECIMENS, tmp_path / "table.xlsx")
+    assert not list(tmp_path.iterdir())
+
+
+@given(st.lists(risky_text, min_size=1, max_size=5))
+def test_text_never_runs_as_a_formula_and_reads_back(tmp_path_factory, names):
+    path = tmp_path_factory.mktemp("text") / "table.csv"
+    pb.write_table(pd.DataFrame({"specimen": names, "x": -1.5}), path)
+    assert not pd.read_csv(path, dtype=str).specimen.str.match("[=+@-]").any()
+    assert list(pb.read_table(path).specimen) == names
+
+
+def read_as_weights(path):
+    return pb.check_masses(SPECIMENS, path)
+
+
+@settings(max_examples=180)
+@given(header=st.sampled_from(HEADERS), body=any_body, encoding=st.sampled_from(["utf-8", "utf-16", "cp1252"]))
+def test_any_table_is_read_or_refused(tmp_path_factory, header, body, encoding):
+    path = tmp_path_factory.mktemp("table") / "table.csv"
+    path.write_text(header + body, encoding, errors="replace")
+    for reader in (pb.read_table, pb.read_frames, pb.read_pasture, read_as_weights):
+        with contextlib.suppress(pb.InputError):
+            assert isinstance(reader(path), pd.DataFrame)
