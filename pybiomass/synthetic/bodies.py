@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 PX_PER_MM = 49.6
@@ -12,106 +11,141 @@ ETHANOL_DENSITY = 0.86  # mg/mm³, at 75% by volume
 ETHANOL_VISCOSITY = 2.3  # mg/(mm·s)
 TISSUE_DENSITY = 1.35  # mg/mm³, dry; the rest of a preserved body is ethanol
 GRAVITY = 9810.0  # mm/s²
-SUPERSAMPLING = 4
+
+_MIN_MASS_MG = 0.012  # a lighter animal does not trigger the device
+_MAX_MASS_MG = 3  # a heavier one does not fit into its window
+# How much the animals of one body plan vary, as standard deviations of the logarithm.
+_DENSITY_LOG_SD = 0.3
+_LENGTH_LOG_SD = 0.04
+_DRAG_LOG_SD = 0.1
+# The drag of a body, as a multiple of that of a sphere with the same volume, is the sum of these.
+_TRUNK_DRAG = 1.15
+_DRAG_PER_LEG_LENGTH = 0.9
+_WING_DRAG = 0.5
+_SPEED_ITERATIONS = 40
 
 
 class BodyPlan(NamedTuple):
     taxon: str
-    median_mg: float  # medians and spreads follow Table 1 of the main paper
-    log_sd: float
+    median_mg: float  # dry mass
+    log_sd: float  # of the dry mass
     dry_mg_per_mm3: float
     width: float  # of the trunk, as a share of its length
-    legs: int  # pairs
+    leg_pairs: int
     leg_length: float  # as a share of the trunk's length
     wings: bool
     colour: tuple[int, int, int]
 
 
+# The medians and spreads of mass follow Table 1 of "Computer vision-based estimation of invertebrate biomass".
 PLANS = (
-    BodyPlan("Araneae", 0.159, 1.16, 0.17, 0.50, 4, 0.75, False, (196, 178, 132)),
-    BodyPlan("Coleoptera", 0.213, 1.46, 0.30, 0.46, 3, 0.32, False, (16, 14, 14)),
-    BodyPlan("Diptera", 0.058, 1.42, 0.12, 0.26, 3, 0.55, True, (120, 104, 58)),
-    BodyPlan("Hemiptera", 0.080, 1.89, 0.20, 0.40, 3, 0.36, False, (84, 104, 48)),
-    BodyPlan("Hymenoptera", 0.093, 1.31, 0.22, 0.22, 3, 0.42, True, (40, 26, 14)),
+    BodyPlan(
+        "Araneae",
+        median_mg=0.159,
+        log_sd=1.16,
+        dry_mg_per_mm3=0.17,
+        width=0.50,
+        leg_pairs=4,
+        leg_length=0.75,
+        wings=False,
+        colour=(196, 178, 132),
+    ),
+    BodyPlan(
+        "Coleoptera",
+        median_mg=0.213,
+        log_sd=1.46,
+        dry_mg_per_mm3=0.30,
+        width=0.46,
+        leg_pairs=3,
+        leg_length=0.32,
+        wings=False,
+        colour=(16, 14, 14),
+    ),
+    BodyPlan(
+        "Diptera",
+        median_mg=0.058,
+        log_sd=1.42,
+        dry_mg_per_mm3=0.12,
+        width=0.26,
+        leg_pairs=3,
+        leg_length=0.55,
+        wings=True,
+        colour=(120, 104, 58),
+    ),
+    BodyPlan(
+        "Hemiptera",
+        median_mg=0.080,
+        log_sd=1.89,
+        dry_mg_per_mm3=0.20,
+        width=0.40,
+        leg_pairs=3,
+        leg_length=0.36,
+        wings=False,
+        colour=(84, 104, 48),
+    ),
+    BodyPlan(
+        "Hymenoptera",
+        median_mg=0.093,
+        log_sd=1.31,
+        dry_mg_per_mm3=0.22,
+        width=0.22,
+        leg_pairs=3,
+        leg_length=0.42,
+        wings=True,
+        colour=(40, 26, 14),
+    ),
 )
 
 
 class Animal(NamedTuple):
     plan: BodyPlan
     mass_mg: float
-    length_px: float
+    length_px: float  # of the trunk
     speed_px_s: float
 
 
-class Sprite(NamedTuple):
-    """An animal as one camera sees it."""
+def random_animal(plan: BodyPlan, rng: np.random.Generator) -> Animal:
+    """An animal whose size follows from its mass and density, and whose speed follows from those and its drag."""
+    mass_mg = _random_mass_mg(plan, rng)
+    dry_mg_per_mm3 = plan.dry_mg_per_mm3 * _log_normal(_DENSITY_LOG_SD, rng)
+    volume_mm3 = mass_mg / dry_mg_per_mm3
+    spheroid_length_mm = (6 * volume_mm3 / (np.pi * plan.width**2)) ** (1 / 3)
+    length_mm = spheroid_length_mm * _log_normal(_LENGTH_LOG_SD, rng)
+    form_drag = _typical_form_drag(plan) * _log_normal(_DRAG_LOG_SD, rng)
+    speed_mm_s = terminal_speed(mass_mg, volume_mm3, form_drag)
+    return Animal(plan, mass_mg, length_px=length_mm * PX_PER_MM, speed_px_s=speed_mm_s * PX_PER_MM)
 
-    opacity: np.ndarray  # (height, width, 1)
-    colour: np.ndarray  # (height, width, 3), already multiplied by the opacity
-    area_px: float  # the true area of the silhouette, wings included
-    centroid: tuple[float, float]  # x, y
+
+def _random_mass_mg(plan: BodyPlan, rng: np.random.Generator) -> float:
+    while True:
+        mass_mg = plan.median_mg * _log_normal(plan.log_sd, rng)
+        if _MIN_MASS_MG < mass_mg < _MAX_MASS_MG:
+            return mass_mg
 
 
-def draw_animal(plan: BodyPlan, rng: np.random.Generator) -> Animal:
-    """An animal whose size follows from its mass and density, and whose speed follows from those and drag."""
-    mass = 0.0
-    while not 0.012 < mass < 3:  # lighter ones do not trigger the device; heavier ones do not fit its window
-        mass = plan.median_mg * np.exp(rng.normal(0, plan.log_sd))
-    volume = mass / (plan.dry_mg_per_mm3 * np.exp(rng.normal(0, 0.3)))
-    length_mm = (6 * volume / (np.pi * plan.width**2)) ** (1 / 3) * np.exp(rng.normal(0, 0.04))
-    form_drag = (1.15 + 0.9 * plan.leg_length + 0.5 * plan.wings) * np.exp(rng.normal(0, 0.1))
-    return Animal(plan, mass, length_mm * PX_PER_MM, terminal_speed(mass, volume, form_drag) * PX_PER_MM)
+def _log_normal(log_sd: float, rng: np.random.Generator) -> float:
+    """A random factor with a median of 1."""
+    return np.exp(rng.normal(0, log_sd))
+
+
+def _typical_form_drag(plan: BodyPlan) -> float:
+    drag = _TRUNK_DRAG + _DRAG_PER_LEG_LENGTH * plan.leg_length
+    if plan.wings:
+        drag += _WING_DRAG
+    return drag
 
 
 def terminal_speed(mass_mg: float, volume_mm3: float, form_drag: float) -> float:
-    """The speed in mm/s at which weight in ethanol equals a sphere's drag (Schiller-Naumann) times `form_drag`."""
+    """The speed in mm/s at which a body's weight in ethanol equals `form_drag` times a sphere's drag.
+
+    The sphere's drag is Stokes's, times Schiller and Naumann's correction 1 + 0.15 Re^0.687. The Reynolds number Re
+    depends on the speed, which is therefore found by iteration.
+    """
     diameter = (6 * volume_mm3 / np.pi) ** (1 / 3)
     weight = mass_mg * (1 - ETHANOL_DENSITY / TISSUE_DENSITY) * GRAVITY
-    speed = stokes = weight / (3 * np.pi * ETHANOL_VISCOSITY * diameter * form_drag)
-    for _ in range(40):
+    stokes_speed = weight / (3 * np.pi * ETHANOL_VISCOSITY * diameter * form_drag)
+    speed = stokes_speed
+    for _ in range(_SPEED_ITERATIONS):
         reynolds = ETHANOL_DENSITY * speed * diameter / ETHANOL_VISCOSITY
-        speed = stokes / (1 + 0.15 * reynolds**0.687)
+        speed = stokes_speed / (1 + 0.15 * reynolds**0.687)
     return speed
-
-
-def draw_sprite(animal: Animal, rng: np.random.Generator, largest_px: int) -> Sprite:
-    """One view of `animal`, at a random heading and roll, and at most `largest_px` across."""
-    plan, length = animal.plan, min(animal.length_px, largest_px / 1.45)
-    side = min(int(1.7 * length) + 12, largest_px)
-    heading, roll = np.exp(2j * np.pi * rng.random()), rng.uniform(0.82, 1.0)
-    solid, clear = np.zeros((2, side * SUPERSAMPLING, side * SUPERSAMPLING), np.uint8)
-
-    def pixels(points: np.ndarray) -> np.ndarray:
-        """Body coordinates (along + 1j * across, in trunk lengths) as canvas points."""
-        placed = ((points.real + 1j * roll * points.imag) * heading * length + side / 2 * (1 + 1j)) * SUPERSAMPLING
-        return np.column_stack([placed.real, placed.imag]).round().astype(np.int32)
-
-    def oval(canvas: np.ndarray, centre: complex, long: float, wide: float, turn: complex = 1) -> None:
-        angle = np.linspace(0, 2 * np.pi, 48)
-        cv2.fillConvexPoly(canvas, pixels(centre + turn * (long * np.cos(angle) + 1j * wide * np.sin(angle)) / 2), 255)
-
-    oval(solid, -0.2, 0.6, plan.width)
-    oval(solid, 0.18, 0.36, plan.width * 0.8)
-    oval(solid, 0.4, 0.2, plan.width * 0.55)
-    thickness = round(max(1.6, 0.018 * length) * SUPERSAMPLING)
-    for flank in (1, -1):
-        for angle in np.linspace(0.9, 2.2, plan.legs) + rng.normal(0, 0.08, plan.legs):
-            knee = 0.15 + 0.6 * plan.leg_length * np.exp(1j * flank * angle)
-            foot = knee + 0.4 * plan.leg_length * np.exp(1j * flank * (angle + rng.uniform(0.1, 0.5)))
-            cv2.polylines(solid, [pixels(np.array([0.15, knee, foot]))], False, 255, thickness)
-        if plan.wings:
-            turn = np.exp(1j * flank * rng.uniform(2.3, 2.7))
-            oval(clear, 0.18 + 0.34 * turn, 0.68, 0.22, turn)
-    clear[solid > 0] = 0
-    body, wing = (
-        cv2.resize(part, (side, side), interpolation=cv2.INTER_AREA)[..., None] / 255 for part in (solid, clear)
-    )
-    mottle = cv2.resize(rng.uniform(0.75, 1.25, (side // 9 + 2,) * 2), (side, side))[..., None]
-    colour = body * mottle * plan.colour + 0.25 * wing * (190, 185, 165)
-    moments = cv2.moments((body + wing)[..., 0])
-    centroid = moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]
-    # The lens blurs what is recorded; the truth is taken before it.
-    opacity, colour = (
-        cv2.GaussianBlur(layer.astype(np.float32), (0, 0), 0.6) for layer in (body + 0.25 * wing, colour)
-    )
-    return Sprite(opacity[..., None], colour, moments["m00"], centroid)

@@ -1,78 +1,143 @@
-"""Views of one mesh, ray-traced by Mitsuba. The camera is orthographic, so a size does not depend on distance."""
+"""Views of one mesh, ray-traced by Mitsuba. The camera is orthographic, so a size does not depend on distance.
+
+Mitsuba finds only the colour and the normal of the surface that each ray meets. The shading is ours: matt, with one
+lamp, some ambient light and no shadows.
+"""
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pybiomass.errors import optional
 from pybiomass.synthetic.meshes import Mesh, Part
 
-PAPER_VIEWS = 92
-_SAMPLES, _GAMMA = 4, 2.2  # rays for each pixel
-_AMBIENT = 0.25
+# The number of views in Blair, Khidas and Marshall's "Leveraging synthetic data produced from museum specimens to
+# train adaptable species classification models".
+STANDARD_VIEWS = 92
+_SUPERSAMPLING = 2  # rays along each side of a pixel
+_GAMMA = 2.2
+_AMBIENT_SHARE = 0.25
 
 
 def directions(count: int) -> np.ndarray:
-    """(count, 2) yaws and pitches in degrees: the paper's 92, or an even spiral over the sphere."""
-    if count == PAPER_VIEWS:
-        rings = [(yaw, pitch) for pitch in range(-60, 61, 30) for yaw in range(0, 360, 20)]
+    """(count, 2) yaws and pitches in degrees.
+
+    The standard 92 are both poles, and every 20° of yaw at five pitches. Any other number lies on a Fibonacci spiral,
+    which covers the sphere evenly.
+    """
+    if count == STANDARD_VIEWS:
+        rings = [(yaw, pitch) for pitch in (-60, -30, 0, 30, 60) for yaw in range(0, 360, 20)]
         return np.array([(0, -90), *rings, (0, 90)], float)
     steps = np.arange(count)
-    return np.column_stack([steps * 180 * (3 - 5**0.5) % 360, np.degrees(np.arcsin((2 * steps + 1) / count - 1))])
+    yaws = steps * 180 * (3 - 5**0.5) % 360  # each step turns by the golden angle
+    heights = (2 * steps + 1) / count - 1
+    return np.column_stack([yaws, np.degrees(np.arcsin(heights))])
+
+
+class View(NamedTuple):
+    image: np.ndarray  # (side, side, 3) uint8
+    area_px: float  # of the silhouette
+
+
+class _CameraAxes(NamedTuple):
+    """Unit vectors, in the mesh's coordinates."""
+
+    right: np.ndarray
+    up: np.ndarray
+    towards_camera: np.ndarray
 
 
 class Studio:
-    """`half_width` is what half of the image spans, in the mesh's units."""
+    """A mesh, ready to be viewed from any side. `half_width` is what half of the image spans, in the mesh's units."""
 
     def __init__(self, mesh: Mesh, half_width: float, side: int) -> None:
-        self.mi = mi = optional("mitsuba", "render")
-        mi.set_variant("scalar_rgb")
-        mi.set_log_level(mi.LogLevel.Error)
-        self.side, self.distance = side, 2 * max(mesh.radius / half_width, 1)
-        shapes = {f"part{n}": self._shape(part, half_width) for n, part in enumerate(mesh.parts)}
-        self.scene = mi.load_dict({"type": "scene", **shapes})
-        self.integrator = mi.load_dict({"type": "aov", "aovs": "colour:albedo,normal:sh_normal"})
+        mitsuba = optional("mitsuba", "render")
+        mitsuba.set_variant("scalar_rgb")
+        mitsuba.set_log_level(mitsuba.LogLevel.Error)
+        self._mitsuba = mitsuba
+        self._side = side
+        # Mitsuba's camera spans -1 to 1, so the mesh is scaled by `half_width`. The camera stands well outside it.
+        self._distance = 2 * max(mesh.radius / half_width, 1)
+        shapes = {f"part{number}": self._shape(part, half_width) for number, part in enumerate(mesh.parts)}
+        self._scene = mitsuba.load_dict({"type": "scene", **shapes})
+        self._integrator = mitsuba.load_dict({"type": "aov", "aovs": "colour:albedo,normal:sh_normal"})
 
     def _shape(self, part: Part, half_width: float) -> Any:
-        mi, linear = self.mi, ((part.colours / 255) ** _GAMMA).astype(np.float32)
-        texture = {"type": "mesh_attribute", "name": "vertex_color"}
-        if part.uv is not None:
-            texture = {"type": "bitmap", "data": mi.TensorXf(linear), "raw": True}  # type: ignore[dict-item]
-        properties = mi.Properties()
-        properties["bsdf"] = mi.load_dict({"type": "twosided", "inner": {"type": "diffuse", "reflectance": texture}})
-        counts = len(part.vertices), len(part.faces)
-        shape = mi.Mesh("part", *counts, props=properties, has_vertex_texcoords=part.uv is not None)
-        values = mi.traverse(shape)
-        values["vertex_positions"] = (part.vertices / half_width).astype(np.float32).ravel()
-        values["faces"] = part.faces.astype(np.uint32).ravel()
-        if part.uv is None:
-            shape.add_attribute("vertex_color", 3, linear.ravel().tolist())
+        """One part as a Mitsuba mesh."""
+        colours, uv = part.colouring
+        linear_colours = ((colours / 255) ** _GAMMA).astype(np.float32)
+        has_texture = uv is not None
+        shape = self._mitsuba.Mesh(
+            "part",
+            len(part.vertices),
+            len(part.faces),
+            props=self._matt_surface(linear_colours if has_texture else None),
+            has_vertex_texcoords=has_texture,
+        )
+        buffers = self._mitsuba.traverse(shape)
+        buffers["vertex_positions"] = (part.vertices / half_width).astype(np.float32).ravel()
+        buffers["faces"] = part.faces.astype(np.uint32).ravel()
+        if uv is None:
+            shape.add_attribute("vertex_color", 3, linear_colours.ravel().tolist())
         else:
-            values["vertex_texcoords"] = (part.uv * [1, -1] + [0, 1]).astype(np.float32).ravel()
-        values.update()
+            u, v = uv.T
+            from_top = np.column_stack([u, 1 - v])  # mesh files measure v from the bottom of the texture
+            buffers["vertex_texcoords"] = from_top.astype(np.float32).ravel()
+        buffers.update()
         return shape
 
-    def view(
-        self, yaw: float, pitch: float, lamp: np.ndarray, background: np.ndarray, seed: int
-    ) -> tuple[np.ndarray, float]:
-        """A uint8 image, and the silhouette's area in it.
+    def _matt_surface(self, texture: np.ndarray | None) -> Any:
+        """Mitsuba's properties for a surface that takes its colour from `texture`, or else from its vertices."""
+        reflectance: dict[str, object] = {"type": "mesh_attribute", "name": "vertex_color"}
+        if texture is not None:
+            reflectance = {"type": "bitmap", "data": self._mitsuba.TensorXf(texture), "raw": True}
+        matt = {"type": "diffuse", "reflectance": reflectance}
+        properties = self._mitsuba.Properties()
+        properties["bsdf"] = self._mitsuba.load_dict({"type": "twosided", "inner": matt})
+        return properties
+
+    def view(self, yaw_deg: float, pitch_deg: float, lamp: np.ndarray, background: np.ndarray, seed: int) -> View:
+        """The mesh from one direction, in front of the RGB colour `background`.
 
         `lamp` points to the light (right, up, towards the camera), and its length is the brightness.
         """
-        mi, (a, b) = self.mi, np.radians([yaw, pitch])
-        towards = np.array([np.sin(a) * np.cos(b), np.sin(b), np.cos(a) * np.cos(b)])
-        up = np.array([-np.sin(a) * np.sin(b), np.cos(b), -np.cos(a) * np.sin(b)])
-        place = mi.ScalarTransform4f().look_at((self.distance * towards).tolist(), [0, 0, 0], up.tolist())
-        # Each pixel is the mean of several rays, drawn as a finer image so that each ray is lit by its own normal.
-        fine = round(_SAMPLES**0.5)
-        film = {"type": "hdrfilm", "width": fine * self.side, "height": fine * self.side, "rfilter": {"type": "box"}}
-        camera = mi.load_dict({"type": "orthographic", "to_world": place, "film": film})
-        rays = np.array(mi.render(self.scene, sensor=camera, integrator=self.integrator, spp=1, seed=seed))[..., -6:]
-        colour, normal = rays[..., :3], rays[..., 3:]
-        hit = normal.any(axis=2, keepdims=True)
-        lit = (normal @ (lamp @ [np.cross(up, towards), up, towards]) * np.sign(normal @ towards)).clip(0)[..., None]
-        image = np.where(hit, 255 * (colour * (_AMBIENT + (1 - _AMBIENT) * lit)).clip(0, 1) ** (1 / _GAMMA), background)
-        pixels = image.reshape(self.side, fine, self.side, fine, 3).mean(axis=(1, 3))
-        return pixels.round().astype(np.uint8), hit.sum() / fine**2
+        axes = _camera_axes(yaw_deg, pitch_deg)
+        colour, normal = self._trace(axes, seed)
+        hits_mesh = normal.any(axis=2, keepdims=True)
+        rays = np.where(hits_mesh, _shaded(colour, normal, axes, lamp), background)
+        rays_by_pixel = rays.reshape(self._side, _SUPERSAMPLING, self._side, _SUPERSAMPLING, 3)
+        image = rays_by_pixel.mean(axis=(1, 3)).round().astype(np.uint8)
+        return View(image, area_px=hits_mesh.sum() / _SUPERSAMPLING**2)
+
+    def _trace(self, axes: _CameraAxes, seed: int) -> tuple[np.ndarray, np.ndarray]:
+        """The linear colour and the normal that each ray meets; zeros where it misses.
+
+        The rays form a finer image, rather than being averaged by Mitsuba, so that each is lit by its own normal.
+        """
+        position = self._distance * axes.towards_camera
+        placement = self._mitsuba.ScalarTransform4f().look_at(position.tolist(), [0, 0, 0], axes.up.tolist())
+        n_rays = _SUPERSAMPLING * self._side
+        film = {"type": "hdrfilm", "width": n_rays, "height": n_rays, "rfilter": {"type": "box"}}
+        camera = self._mitsuba.load_dict({"type": "orthographic", "to_world": placement, "film": film})
+        traced = self._mitsuba.render(self._scene, sensor=camera, integrator=self._integrator, spp=1, seed=seed)
+        channels = np.array(traced)  # those that the integrator was asked for come last
+        return channels[..., -6:-3], channels[..., -3:]
+
+
+def _camera_axes(yaw_deg: float, pitch_deg: float) -> _CameraAxes:
+    """The mesh's y axis is up, and at a yaw and pitch of 0 the camera is on its z axis."""
+    yaw, pitch = np.radians([yaw_deg, pitch_deg])
+    towards_camera = np.array([np.sin(yaw) * np.cos(pitch), np.sin(pitch), np.cos(yaw) * np.cos(pitch)])
+    up = np.array([-np.sin(yaw) * np.sin(pitch), np.cos(pitch), -np.cos(yaw) * np.sin(pitch)])
+    return _CameraAxes(np.cross(up, towards_camera), up, towards_camera)
+
+
+def _shaded(colour: np.ndarray, normal: np.ndarray, axes: _CameraAxes, lamp: np.ndarray) -> np.ndarray:
+    """Levels from 0 to 255 by Lambert's cosine law. Whichever side of a surface faces the camera is the one lit."""
+    towards_lamp = lamp @ np.array(axes)
+    facing = np.sign(normal @ axes.towards_camera)
+    lamplight = (normal @ towards_lamp * facing).clip(0)[..., None]
+    light = _AMBIENT_SHARE + (1 - _AMBIENT_SHARE) * lamplight
+    return 255 * (colour * light).clip(0, 1) ** (1 / _GAMMA)

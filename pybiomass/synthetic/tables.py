@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,95 +9,99 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.synthetic.cuvette import SIDE_PX
+from pybiomass.synthetic.device import Device, Frame
 
-# The 2021 header, the 2024 header, and the value where it never changes.
+
+class _Column(NamedTuple):
+    header_2021: str
+    header_2024: str
+    constant: str | int | None = None  # its value, if that is the same in every row
+
+
 _COLUMNS = (
-    ("Sample Name/Number", "Name", None),
-    ("Species Name", "Species_Name", None),
-    ("Image File Name", "Image_File_Name", None),
-    ("Collection Date (DD/MM/YYYY)", "Collection_Date", "24/06/2016"),
-    ("Sample Station", "Sample_Station", "Station..."),
-    ("Location", "Location", "Location..."),
-    ("Latitude", "Latitude", "56.149375"),
-    ("Longitude", "Longitude", "10.212404"),
-    ("Determiner", "Determiner", "Name..."),
-    ("Sex", "Sex", "NaN"),
-    ("Other Notes", "Other_Notes", "simulated"),
-    ("Max Feret Diameter", "Max_Feret_Diameter", None),
-    ("Perimeter", "Perimeter", None),
-    ("Area", "Area", None),
-    ("Holes", "Holes", 0),
-    ("Area+Holes", "AreaHoles", None),
-    ("Exposure Time (µs)", "Exposure_Time", 2000),
-    ("Framerate (FPS)", "Framerate", 50),
-    ("Light Intensity (%)", "Light_Intensity", 100),
-    ("Aperture", "Aperture", 8),
-    ("Image Path", "Image_Path", None),
-    ("Operator Name", "Operator_Name", "simulator"),
-    ("Date (DD/MM/YYYY HH:MM)", "Date_of_processing_UTC", None),
-    ("ROI (left)", "ROI_left", None),
-    ("ROI (top)", "ROI_top", None),
-    ("ROI (right)", "ROI_right", None),
-    ("ROI (bottom)", "ROI_bottom", None),
+    _Column("Sample Name/Number", "Name"),
+    _Column("Species Name", "Species_Name"),
+    _Column("Image File Name", "Image_File_Name"),
+    _Column("Collection Date (DD/MM/YYYY)", "Collection_Date", "24/06/2016"),
+    _Column("Sample Station", "Sample_Station", "Station..."),
+    _Column("Location", "Location", "Location..."),
+    _Column("Latitude", "Latitude", "56.149375"),
+    _Column("Longitude", "Longitude", "10.212404"),
+    _Column("Determiner", "Determiner", "Name..."),
+    _Column("Sex", "Sex", "NaN"),
+    _Column("Other Notes", "Other_Notes", "simulated"),
+    _Column("Max Feret Diameter", "Max_Feret_Diameter"),
+    _Column("Perimeter", "Perimeter"),
+    _Column("Area", "Area"),
+    _Column("Holes", "Holes", 0),
+    _Column("Area+Holes", "AreaHoles"),
+    _Column("Exposure Time (µs)", "Exposure_Time", 2000),
+    _Column("Framerate (FPS)", "Framerate", 50),
+    _Column("Light Intensity (%)", "Light_Intensity", 100),
+    _Column("Aperture", "Aperture", 8),
+    _Column("Image Path", "Image_Path"),
+    _Column("Operator Name", "Operator_Name", "simulator"),
+    _Column("Date (DD/MM/YYYY HH:MM)", "Date_of_processing_UTC"),
+    _Column("ROI (left)", "ROI_left"),
+    _Column("ROI (top)", "ROI_top"),
+    _Column("ROI (right)", "ROI_right"),
+    _Column("ROI (bottom)", "ROI_bottom"),
 )
-_ONLY_2024 = (  # noqa: SIM905
-    "System_Serial Bounding_Rect_Left Bounding_Rect_Top Bounding_Rect_Right Bounding_Rect_Bottom Center_of_Mass_X "
-    "Center_of_Mass_Y Bounding_Ract_Width Bounding_Rect_Height Convex_Hull_Perimeter Holes'_Perimeter "
-    "Equivalent_Ellipse_Major_Axis Equivalent_Ellipse_Minor_Axis Convex_Hull_Arear Orientation "
-    "Max_Feret_Diameter_Orientation Timestamp_from_Image_Snap"
-).split()
+# In the device's own spelling. No reader uses these, apart from the centre of mass, so the rest are left as zeros.
+_ONLY_IN_2024 = (
+    "System_Serial",
+    "Bounding_Rect_Left",
+    "Bounding_Rect_Top",
+    "Bounding_Rect_Right",
+    "Bounding_Rect_Bottom",
+    "Center_of_Mass_X",
+    "Center_of_Mass_Y",
+    "Bounding_Ract_Width",
+    "Bounding_Rect_Height",
+    "Convex_Hull_Perimeter",
+    "Holes'_Perimeter",
+    "Equivalent_Ellipse_Major_Axis",
+    "Equivalent_Ellipse_Minor_Axis",
+    "Convex_Hull_Arear",
+    "Orientation",
+    "Max_Feret_Diameter_Orientation",
+    "Timestamp_from_Image_Snap",
+)
+_SUMMARY_TEXT_HEADERS = "^Species|^Image.Path|^Date"
 
 
-class Shot(NamedTuple):
-    """One frame, in the coordinates of an upright cuvette."""
-
-    specimen: str
-    taxon: str
-    run: str
-    folder: str
-    camera: int
-    time: datetime
-    top: int
-    centroid: tuple[float, float]
-    area_px: float
-    length_px: float
-
-    def stem(self, layout: str) -> str:
-        day = self.time.strftime("%Y_%m_%d" if layout == "2021" else "%Y-%m-%d")
-        return f"{self.camera}_{self.run}_{day}-{self.time:%H-%M-%S}-{self.time.microsecond // 1000:03}"
+def write_device_tables(device: Device, frames: list[Frame]) -> None:
+    """Write the per-image tables and their summaries, in the device's layout."""
+    in_order = sorted(frames, key=lambda frame: frame.time)
+    table = pd.DataFrame([_row(device, frame) for frame in in_order])
+    for column in _COLUMNS:
+        if column.constant is not None:
+            table[column.header_2021] = column.constant
+    if device.layout == "2021":
+        _write_2021(table, device.root)
+    else:
+        _write_2024(table, device.root)
 
 
-def write_device_tables(root: Path, layout: str, sideways: bool, shots: list[Shot]) -> None:
-    """Write the per-image tables and their summaries. Shape columns that no reader uses are left as zeros."""
-    shots = sorted(shots, key=lambda shot: shot.time)
-    table = pd.DataFrame([_row(shot, layout, sideways) for shot in shots])
-    table = table.assign(**{old: value for old, _, value in _COLUMNS if value is not None})
-    if layout == "2021":
-        table = table[[old for old, _, _ in _COLUMNS]]
-        dialect = {"sep": ";", "index": False, "encoding": "latin-1", "lineterminator": "\r\n"}
-        table.to_csv(root / "images" / "Image data.csv", **dialect)
-        _summary(table, "{} (mean)").to_csv(root / "images" / "setup data.csv", **dialect)
-        return
-    table = table.rename(columns={old: new for old, new, _ in _COLUMNS})
-    table = table.reindex(columns=[new for _, new, _ in _COLUMNS] + _ONLY_2024, fill_value=0)
-    for (folder, run), rows in table.groupby(["Image_Path", "Name"]):
-        rows.to_csv(root / folder[1:] / f"{run}_Image data.csv", sep=";", index=False)
-        _summary(rows, "{}_mean").to_csv(root / folder[1:] / f"{run}_setup data.csv", sep=";", index=False)
-
-
-def _row(shot: Shot, layout: str, sideways: bool) -> dict[str, object]:
-    left, top = (shot.top, 0) if sideways else (0, shot.top)
-    x, y = shot.centroid[:: -1 if sideways else 1]
+def _row(device: Device, frame: Frame) -> dict[str, object]:
+    """The cells that change from frame to frame, under their 2021 headers where they have one."""
+    if device.sideways:
+        left, top = frame.top, 0
+        y, x = frame.centroid
+    else:
+        left, top = 0, frame.top
+        x, y = frame.centroid
+    separator = "\\" if device.layout == "2021" else "/"
     return {
-        "Sample Name/Number": shot.run,
-        "Species Name": shot.taxon,
-        "Image File Name": f"{shot.stem(layout)}.PNG",
-        "Max Feret Diameter": round(shot.length_px),
-        "Perimeter": round(2 * shot.length_px + 2 * np.sqrt(shot.area_px)),
-        "Area": round(shot.area_px),
-        "Area+Holes": round(shot.area_px),
-        "Image Path": f"/{shot.folder}".replace("/", "\\" if layout == "2021" else "/"),
-        "Date (DD/MM/YYYY HH:MM)": f"{shot.time:%d/%m/%Y %H:%M:%S}",
+        "Sample Name/Number": frame.run.name,
+        "Species Name": frame.run.taxon,
+        "Image File Name": f"{device.file_stem(frame)}.PNG",
+        "Max Feret Diameter": round(frame.length_px),
+        "Perimeter": round(2 * frame.length_px + 2 * np.sqrt(frame.area_px)),
+        "Area": round(frame.area_px),
+        "Area+Holes": round(frame.area_px),
+        "Image Path": f"/{frame.run.folder}".replace("/", separator),
+        "Date (DD/MM/YYYY HH:MM)": f"{frame.time:%d/%m/%Y %H:%M:%S}",
         "ROI (left)": left,
         "ROI (top)": top,
         "ROI (right)": left + SIDE_PX,
@@ -108,8 +111,28 @@ def _row(shot: Shot, layout: str, sideways: bool) -> dict[str, object]:
     }
 
 
-def _summary(table: pd.DataFrame, mean: str) -> pd.DataFrame:
-    """A row for each run, with its mean area."""
-    runs = table.groupby(table.columns[0], sort=False)
-    first = runs.first().filter(regex="^Species|^Image.Path|^Date")
-    return first.assign(**{mean.format("Area"): runs["Area"].mean().round().astype(int)}).reset_index()
+def _write_2021(table: pd.DataFrame, root: Path) -> None:
+    """One pair of tables for the whole export."""
+    per_image = table[[column.header_2021 for column in _COLUMNS]]
+    summary = _summary(per_image, run_header="Sample Name/Number", mean_area_header="Area (mean)")
+    for name, rows in (("Image data.csv", per_image), ("setup data.csv", summary)):
+        rows.to_csv(root / "images" / name, sep=";", index=False, encoding="latin-1", lineterminator="\r\n")
+
+
+def _write_2024(table: pd.DataFrame, root: Path) -> None:
+    """A pair of tables in each run's folder."""
+    new_headers = {column.header_2021: column.header_2024 for column in _COLUMNS}
+    table = table.rename(columns=new_headers).reindex(columns=[*new_headers.values(), *_ONLY_IN_2024], fill_value=0)
+    for (image_path, run), per_image in table.groupby(["Image_Path", "Name"]):
+        folder = root / image_path.removeprefix("/")
+        summary = _summary(per_image, run_header="Name", mean_area_header="Area_mean")
+        per_image.to_csv(folder / f"{run}_Image data.csv", sep=";", index=False)
+        summary.to_csv(folder / f"{run}_setup data.csv", sep=";", index=False)
+
+
+def _summary(per_image: pd.DataFrame, run_header: str, mean_area_header: str) -> pd.DataFrame:
+    """A row for each run, with its taxon, folder, date and mean area."""
+    runs = per_image.groupby(run_header, sort=False)
+    summary = runs.first().filter(regex=_SUMMARY_TEXT_HEADERS)
+    summary[mean_area_header] = runs["Area"].mean().round().astype(int)
+    return summary.reset_index()
