@@ -10,13 +10,13 @@ from .errors import InputError as InputError
 from .evaluation.classifiers import classifier_curve as classifier_curve
 from .evaluation.classifiers import cross_validate_classifier as cross_validate_classifier
 from .evaluation.comparison import compare_models as compare_models
+from .evaluation.groups import compare_groups as compare_groups
+from .evaluation.mass_metrics import metrics as metrics
 from .evaluation.masses import cross_validate as cross_validate
 from .evaluation.masses import learning_curve as learning_curve
-from .evaluation.metrics import compare_groups as compare_groups
-from .evaluation.metrics import evaluate as evaluate
-from .evaluation.metrics import metrics as metrics
 from .evaluation.pasture import cross_validate_pasture as cross_validate_pasture
 from .evaluation.pasture import pasture_curve as pasture_curve
+from .evaluation.standard_models import evaluate as evaluate
 from .identification.classifier import Classifier as Classifier
 from .identification.fitting import fit_classifier as fit_classifier
 from .identification.naming import identify as identify
@@ -30,7 +30,6 @@ from .jobs import configure as configure
 from .loading import load as load
 from .mass.equations import from_equations as from_equations
 from .mass.fitting import fit as fit
-from .mass.images.own_network import from_onnx as from_onnx
 from .mass.model import Model as Model
 from .mass.recalibrated import recalibrate as recalibrate
 from .measuring.frames import measure as measure
@@ -39,6 +38,7 @@ from .measuring.overlays import draw_overlays as draw_overlays
 from .measuring.specimens import check_masses as check_masses
 from .measuring.specimens import summarize as summarize
 from .measuring.tracks import tracks as tracks
+from .own_network import from_onnx as from_onnx
 from .pasture.fitting import fit_pasture as fit_pasture
 from .pasture.measuring import measure_pasture as measure_pasture
 from .pasture.scores import pasture_metrics as pasture_metrics

@@ -16,7 +16,7 @@ from pybiomass.storage.stored import Stored
 # Each kind's class is imported when such a file is opened, so that a linear model loads no image library.
 KINDS = {
     "formula": "pybiomass.mass.formula.FormulaModel",
-    "specimens": "pybiomass.mass.default.SpecimenModel",
+    "specimens": "pybiomass.mass.default.DefaultModel",
     "equations": "pybiomass.mass.equations.EquationModel",
     "recalibrated": "pybiomass.mass.recalibrated.Recalibrated",
     "deep": "pybiomass.mass.images.frozen.DeepModel",

@@ -3,30 +3,36 @@
 from __future__ import annotations
 
 import warnings
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from pybiomass.deep.runtime import DEVICES
-from pybiomass.errors import BiomassError, DataWarning, InputError, check_choice, warn, whole_number
-from pybiomass.identification import naming as identification
+from pybiomass.deep.arguments import check_device_and_encoder_dir
+from pybiomass.errors import BiomassError, DataWarning, InputError, check_choice, check_not_given, warn, whole_number
+from pybiomass.identification import naming
 from pybiomass.identification.classifier import Classifier
-from pybiomass.identification.fitting import fit_classifier, labels_of
+from pybiomass.identification.fitting import fit_classifier
+from pybiomass.identification.labels import labels_of
 from pybiomass.io.export import list_frames
 from pybiomass.io.files import PathLike, as_path, check_not_input, claimed
 from pybiomass.io.samples import read_samples
 from pybiomass.io.sheets import write_table
+from pybiomass.io.text import as_text
 from pybiomass.jobs import configured
 from pybiomass.loading import opened
-from pybiomass.mass.fitting import IMAGE_METHODS, fit
+from pybiomass.mass.fitting import fit
 from pybiomass.mass.model import Model
+from pybiomass.mass.options import IMAGE_METHODS, Options
+from pybiomass.mass.taxa import TaxonArgument
 from pybiomass.measuring.frames import measure, read_frames
 from pybiomass.measuring.specimens import check_masses, summarize
 from pybiomass.reporting.page import report
-from pybiomass.sampling.totals import Samples, default_keys, totals
+from pybiomass.sampling.sums import Samples
+from pybiomass.sampling.totals import default_keys, taxon_column, totals
+from pybiomass.synthetic.export import simulate
 
+# In the order in which they are moved into place: a report stands only beside a whole set.
 OUTPUTS = (
     "frames.csv",
     "specimens.csv",
@@ -37,7 +43,9 @@ OUTPUTS = (
     "classifier.pbm",
     "report.html",
 )
-LEAST_EXAMPLES, MOST_EXAMPLES = 3, 100  # labelled animals of one taxon, for a classifier that `run` fits itself
+# Labelled animals of one taxon, for a classifier that `run` fits itself.
+LEAST_EXAMPLES = 3
+MOST_EXAMPLES = 100
 
 
 def run(
@@ -65,6 +73,8 @@ def run(
     workers: int | None = None,
     cache: PathLike | None = None,
     scheduler: str | None = None,
+    taxon: TaxonArgument = None,
+    split: str | None = None,
 ) -> pd.DataFrame:
     """Measure an export, fit or apply a model, and write the tables, the model and a report.
 
@@ -75,42 +85,74 @@ def run(
     out
         The folder for the results. Earlier results there are replaced, once all the new ones are ready.
     masses
-        The weights sheet. A model is fitted to it, unless `model` is given.
+        The weights sheet, with the animals' names and their masses. A model is fitted to it, unless `model` is given.
     model
         A model, or its file, to apply.
     samples
-        A sample sheet, as for `totals`.
-    method, by, device, encoder_dir
-        As for `fit`.
+        A sample sheet, with `sample`, the `fraction` of it that was imaged, and its `area_m2`. It adds densities.
+    method
+        The model to fit: "ols", "mixed", "deep" or "cnn". By default the table decides between the first two.
+    by
+        A column of groups, in place of the taxon: each gets a line under "ols", and random effects under "mixed".
     classifier
         A classifier, or its file, for the animals that have no taxon. By default one is fitted to the labelled animals,
         if there are three each of two taxa.
     identify
         Whether animals with no taxon are identified, and then estimated and summed as that taxon.
-    unit, mass_column, specimen_column, decimal, worksheet
-        As for `summarize`.
-    px_per_mm, specimen_from, workers
-        As for `measure`.
+    device
+        Where any network runs: "auto", "cpu" or "cuda".
+    encoder_dir
+        A folder that holds the pretrained networks' weights. By default they are downloaded when they are needed.
+    unit
+        "mg", "µg", "ug" or "g", needed where the weights sheet's header gives none.
+    mass_column
+        The sheet's column of weights, needed where it has several.
+    specimen_column
+        The sheet's column of names, needed where several could be it.
+    decimal
+        "." or ",", needed where the sheet's numbers could be read both ways.
+    worksheet
+        The worksheet, needed where the workbook holds several tables.
+    px_per_mm
+        The scale. Millimetre columns are added when it is given.
+    specimen_from
+        For images with no table: "file" if each image is an animal, "folder" if each folder is, or "auto".
     device_areas
         Whether to use the device's own areas even where there are images.
     overlays
         Whether to draw contact sheets of the outlines, in `out`/overlays.
-    cache, scheduler
-        As for `configure`. The cache is in `out`/.cache by default, so that the same call resumes after an
+    workers
+        The number of threads that measure; every core by default.
+    cache
+        A folder that keeps the work on images. It is `out`/.cache by default, so that the same call resumes after an
         interruption, and measures only what is new.
+    scheduler
+        The address of a Dask scheduler to do the work on images.
+    taxon
+        The column of taxa for the model, such as one from the weights sheet, or False for none. By default it is the
+        one named taxon, or else species, genus, family or order.
+    split
+        A column whose rows stay together when the accuracy is cross-validated, such as the individual.
 
     Returns
     -------
-    The estimates: a row for each animal.
+    The estimates, with a row for each animal: `specimen`, its `sample`, taxon and weight where it has them,
+    `pred_median`, `pred_mean`, `pred_lower`, `pred_upper`, `model_used` and the flags.
+
+    Notes
+    -----
+    The estimates are as good as the weighed animals are like the others. Open report.html first: it says how far off
+    the model was for animals that it had not seen, and which taxa were never weighed.
+
+    Examples
+    --------
+    >>> estimates = pb.run("export", "results", masses="export/weights.csv", identify=False)
+    >>> len(estimates)
+    40
+    >>> pb.read_table("results/totals.csv").columns[:3].tolist()
+    ['sample', 'taxon', 'n']
     """
-    if masses is None and model is None:
-        raise InputError("Give the weights to fit a model to (`masses`), or a saved model to apply (`model`).")
-    check_choice("method", method, [None, "ols", "mixed", *IMAGE_METHODS])
-    check_choice("device", device, DEVICES)
-    folder = as_path(out, "out")
-    if folder.is_file():
-        raise InputError(f"'{folder}' is a file; `out` must be a folder.")
-    check_not_input([folder / name for name in OUTPUTS], export, masses, samples)
+    fitting: dict[str, Any] = {"method": method, "by": by, "taxon": taxon, "split": split}
     sheet: dict[str, Any] = {
         "unit": unit,
         "mass_column": mass_column,
@@ -118,80 +160,147 @@ def run(
         "decimal": decimal,
         "worksheet": worksheet,
     }
-    with warnings.catch_warnings(record=True) as caught, ExitStack() as stack:
+    _check_sources(masses, model, fitting, sheet)
+    for name, switch in {"identify": identify, "device_areas": device_areas, "overlays": overlays}.items():
+        check_choice(name, switch, [True, False])
+    check_not_given("with identify=False", classifier=classifier is not None and not identify)
+    check_device_and_encoder_dir(device, encoder_dir)
+    folder = as_path(out, "out")
+    if folder.is_file():
+        raise InputError(f"'{folder}' is a file; `out` must be a folder.")
+    check_not_input([folder / name for name in OUTPUTS], export, masses, samples)
+
+    with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", DataWarning)
-        # Every sheet is read before the long step, so that a fault in one costs seconds.
-        applied = _opened(model, Model, "`model` must be a mass model", device, encoder_dir)
+
+        # Every file is read before the long step, so that a fault in one costs seconds.
+        mass_model = _opened(model, Model, "`model` must be a mass model", device, encoder_dir)
         namer = _opened(classifier, Classifier, "`classifier` must be a classifier", device, encoder_dir)
         listed = list_frames(export, specimen_from)
         problems = None if masses is None else check_masses(listed, masses, **sheet)
-        samples = None if samples is None else read_samples(samples)
-        staging = stack.enter_context(claimed(folder))
-        stack.enter_context(configured(cache, scheduler, folder / ".cache"))
-        if device_areas or listed["path"].isna().all():
-            warn(
-                "The areas are the device's own, " + ("as asked." if device_areas else "because no images were found.")
+        sample_sheet = None if samples is None else read_samples(samples)
+
+        with claimed(folder) as staging, configured(cache, scheduler, folder / ".cache"):
+            if device_areas or listed["path"].isna().all():
+                frames = _device_frames(export, px_per_mm, asked=device_areas, overlays=overlays)
+            else:
+                frames = measure(
+                    listed, workers, px_per_mm=px_per_mm, overlays=folder / "overlays" if overlays else None
+                )
+            specimens = summarize(frames, masses, **sheet)
+
+            if mass_model is None:
+                if method in IMAGE_METHODS:
+                    fitting |= {"frames": frames, "device": device, "encoder_dir": encoder_dir}
+                mass_model = fit(specimens, **fitting)
+            taxa = taxon_column(mass_model, specimens) or "taxon"
+            if identify and namer is None:
+                namer = _own_classifier(specimens, frames, taxa, device, encoder_dir)
+            if namer is not None:
+                specimens = naming.identify(namer, specimens, frames, taxon=taxa)
+
+            images = frames if mass_model.needs_frames else None
+            estimates = _estimates(mass_model, specimens, images, taxa)
+            keys = default_keys(mass_model, specimens)
+            summed = totals(mass_model, specimens, keys, samples=sample_sheet, frames=images)
+            notes = list(dict.fromkeys(str(each.message) for each in caught if each.category is DataWarning))
+
+            write_table(frames, staging / "frames.csv")
+            write_table(specimens, staging / "specimens.csv")
+            write_table(estimates, staging / "estimates.csv")
+            write_table(summed, staging / "totals.csv")
+            if problems is not None:
+                write_table(problems, staging / "weight_problems.csv")
+            mass_model.save(staging / "model.pbm")
+            if namer is not None:
+                namer.save(staging / "classifier.pbm")
+            page = staging / "report.html"
+            report(
+                mass_model,
+                specimens,
+                page,
+                frames=frames,
+                samples=sample_sheet,
+                classifier=namer,
+                notes=notes,
+                split=split,
             )
-            frames = read_frames(export, px_per_mm=px_per_mm)
-        else:
-            frames = measure(listed, workers, px_per_mm=px_per_mm, overlays=folder / "overlays" if overlays else None)
-        specimens = summarize(frames, masses, **sheet)
-        used = applied or fit(specimens, method=method, by=by, frames=frames, device=device, encoder_dir=encoder_dir)
-        namer = (namer or _own_classifier(specimens, frames, device, encoder_dir)) if identify else None
-        specimens = specimens if namer is None else identification.identify(namer, specimens, frames)
-        images = frames if used.needs_frames else None
-        predicted = used.predict(specimens, frames=images).drop(columns="specimen")
-        summed = totals(used, specimens, default_keys(used, specimens), samples=samples, frames=images)
-        notes = list(dict.fromkeys(str(warning.message) for warning in caught if warning.category is DataWarning))
-        estimates = pd.concat(
-            [specimens.filter(["specimen", "sample", "taxon", "confidence", used.response]), predicted], axis=1
-        )
-        estimates = estimates.join(specimens.filter(regex="^flag_").drop(columns=estimates.columns, errors="ignore"))
-        for name, result in zip(OUTPUTS, (frames, specimens, estimates, summed, problems, used, namer), strict=False):
-            if result is not None:
-                result.save(staging / name) if name.endswith(".pbm") else write_table(result, staging / name)
-        report(used, specimens, staging / "report.html", frames=frames, samples=samples, classifier=namer, notes=notes)
-        _publish(staging, folder, [as_path(given) for given in (model, classifier) if isinstance(given, str | Path)])
+            _publish(staging, folder, inputs=[model, classifier])
+
     for note in notes:
         warn(note)
     return estimates
 
 
-def _opened(given: Any, kind: type, must: str, device: str, encoder_dir: PathLike | None) -> Any:
+def _check_sources(masses: object, model: object, fitting: dict[str, Any], sheet: dict[str, Any]) -> None:
+    """There must be weights or a model, and each argument must have the one that it is for."""
+    if masses is None and model is None:
+        raise InputError("Give the weights to fit a model to (`masses`), or a saved model to apply (`model`).")
+    Options(**fitting)  # checks their values
+    if model is not None:
+        check_not_given(
+            "with `model`, which is fitted already",
+            **{name: fitting[name] is not None for name in ("method", "by", "taxon")},
+        )
+    if masses is None:
+        check_not_given("without `masses`", **{name: value is not None for name, value in sheet.items()})
+
+
+def _opened(given: object, kind: type, must: str, device: str, encoder_dir: PathLike | None) -> Any:
+    if given is None:
+        return None
     found = opened(given, device, encoder_dir)
-    if found is not None and not isinstance(found, kind):
+    if not isinstance(found, kind):
         raise InputError(f"{must}, and this is a {type(found).__name__}.")
     return found
 
 
+def _device_frames(export: PathLike, px_per_mm: float | None, asked: bool, overlays: bool) -> pd.DataFrame:
+    check_not_given("to the device's own areas", overlays=overlays)
+    warn(f"The areas are the device's own, {'as asked' if asked else 'because no images were found'}.")
+    return read_frames(export, px_per_mm=px_per_mm)
+
+
 def _own_classifier(
-    specimens: pd.DataFrame, frames: pd.DataFrame, device: str, encoder_dir: PathLike | None
+    specimens: pd.DataFrame, frames: pd.DataFrame, taxon: str, device: str, encoder_dir: PathLike | None
 ) -> Classifier | None:
     """A classifier fitted to the labelled animals, if there are others that need it and it can be had."""
-    pictured = specimens[specimens["specimen"].isin(frames["specimen"][frames["path"].notna()])]
-    labels = labels_of(pictured, "taxon")
+    with_images = specimens[specimens["specimen"].isin(frames["specimen"][frames["path"].notna()])]
+    labels = labels_of(with_images, taxon).set_axis(as_text(with_images["specimen"]))
     if not labels.hasnans or (labels.value_counts() >= LEAST_EXAMPLES).sum() < 2:
         return None
-    examples = pictured[labels.notna()].sample(frac=1, random_state=0).groupby("taxon").head(MOST_EXAMPLES)
+    shuffled = labels.dropna().sort_index().sample(frac=1, random_state=0)
+    examples = shuffled.groupby(shuffled).head(MOST_EXAMPLES)
+    labelled = frames.assign(taxon=frames["specimen"].map(examples)).dropna(subset="taxon")
     try:
-        return fit_classifier(
-            frames[frames["specimen"].isin(examples["specimen"])], device=device, encoder_dir=encoder_dir
-        )
+        return fit_classifier(labelled, device=device, encoder_dir=encoder_dir)
     except BiomassError as error:
-        if device == "cuda" or encoder_dir:
+        if device == "cuda" or encoder_dir is not None:  # the user asked for a network
             raise
         warn(f"{labels.isna().sum()} animals have no taxon, and are summed without one. {error}")
         return None
 
 
-def _publish(staging: Path, folder: Path, inputs: list[Path]) -> None:
-    """Move the results into place. Old and new never stand together, and a report stands only beside a whole set."""
-    names = [name for name in OUTPUTS if not ((folder / name).exists() and any(map((folder / name).samefile, inputs)))]
+def _estimates(model: Model, specimens: pd.DataFrame, frames: pd.DataFrame | None, taxon: str) -> pd.DataFrame:
+    names = specimens.filter(dict.fromkeys(["specimen", "sample", taxon, "confidence", model.response]))
+    predicted = model.predict(specimens, frames=frames).drop(columns="specimen")
+    other_flags = specimens.filter(regex="^flag_").drop(columns=predicted.columns, errors="ignore")
+    return pd.concat([names, predicted, other_flags], axis=1)
+
+
+def _publish(staging: Path, folder: Path, inputs: list[object]) -> None:
+    """Move the results into place, so that old and new never stand together. A file among `inputs` is left as it is."""
+    kept = [as_path(given) for given in inputs if isinstance(given, str | Path)]
+    names = [name for name in OUTPUTS if not _is_among(folder / name, kept)]
     for name in reversed(names):
         (folder / name).unlink(missing_ok=True)
     for name in names:
         if (staging / name).exists():
             (staging / name).replace(folder / name)
+
+
+def _is_among(path: Path, others: list[Path]) -> bool:
+    return path.exists() and any(path.samefile(other) for other in others)
 
 
 def demo(out: PathLike = "pybiomass-demo", specimens: int = 80, seed: int = 0) -> pd.DataFrame:
@@ -208,24 +317,17 @@ def demo(out: PathLike = "pybiomass-demo", specimens: int = 80, seed: int = 0) -
 
     Returns
     -------
-    The estimates: a row for each simulated animal.
+    The estimates, with a row for each simulated animal: `specimen`, `pred_median`, `pred_mean`, `pred_lower`,
+    `pred_upper` and the flags.
     """
-    from pybiomass.synthetic.export import simulate
-
-    specimens, seed, folder = (
-        whole_number("specimens", specimens, 15),
-        whole_number("seed", seed, 0),
-        as_path(out, "out"),
-    )
+    specimens = whole_number("specimens", specimens, 15)
+    seed = whole_number("seed", seed, 0)
+    folder = as_path(out, "out")
     export = folder / "export"
-    if (
-        folder.exists()
-        and not (export / "SIMULATED.txt").exists()
-        and (folder.is_file() or set(folder.iterdir()) - {export})
-    ):
-        raise InputError(f"'{folder}' holds other files, which the demo might replace. Give it a new folder.")
-    if not (export / "SIMULATED.txt").exists():
-        simulate(export, specimens, frame_gap_s=0.2, seed=seed)
-    else:
+    if (export / "SIMULATED.txt").exists():
         warn(f"The simulated export in '{export}' is used again. Delete it for a new one.")
+    elif folder.is_file() or (folder.exists() and set(folder.iterdir()) - {export}):
+        raise InputError(f"'{folder}' holds other files, which the demo might replace. Give it a new folder.")
+    else:
+        simulate(export, specimens, frame_gap_s=0.2, seed=seed)
     return run(export, folder, masses=export / "weights.csv", samples=export / "samples.csv")

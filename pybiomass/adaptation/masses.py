@@ -2,35 +2,40 @@
 
 from __future__ import annotations
 
-import copy
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from pybiomass.deep import views
 from pybiomass.errors import FitError
+from pybiomass.mass.images.features import Features, log_areas
 from pybiomass.mass.images.frozen import DeepModel
-from pybiomass.mass.images.model import distinct_specimens
-from pybiomass.stats.expressions import numbers
+from pybiomass.mass.images.specifying import specimens_and_frames
 
 LEAST_SPECIMENS = 20
 
 
 def align_deep_model(model: DeepModel, frames: pd.DataFrame) -> DeepModel:
     """The features' means are aligned at equal area, so that a real difference in size is not taken away."""
-    data, learnt = views.as_specimens(frames[["specimen"]].drop_duplicates(), frames)[0], model.learnt
-    new = model.features(distinct_specimens(data)[1], frames)[0]
-    sides = []
-    for table, features in ((model.data, model.seen.rows(model.data)), (data, new)):
-        area = numbers(table, "area_px")
-        both = np.column_stack([np.log(np.where(area > 0, area, np.nan)), features])
-        sides.append(both[np.isfinite(both).all(axis=1)])
-    if len(sides[1]) < LEAST_SPECIMENS:
-        raise FitError(f"Too few rows: only {len(sides[1])} of the new specimens have an area and a readable image.")
-    centred, moved = sides[0] - sides[0].mean(axis=0), sides[1].mean(axis=0) - sides[0].mean(axis=0)
-    offset = moved[1:] - moved[0] * (centred[:, 0] @ centred[:, 1:]) / (centred[:, 0] @ centred[:, 0])
+    specimens, _ = specimens_and_frames(frames[["specimen"]].drop_duplicates(), frames)
+    old_area, old_features = _with_both(model.data, model.features)
+    new_area, new_features = _with_both(specimens, model.encode(specimens, frames))
+    if len(new_area) < LEAST_SPECIMENS:
+        raise FitError(f"Too few rows: only {len(new_area)} of the new specimens have an area and a readable image.")
+
+    centred_area = old_area - old_area.mean()
+    slopes_on_area = centred_area @ (old_features - old_features.mean(axis=0)) / (centred_area @ centred_area)
+    expected_mean = old_features.mean(axis=0) + slopes_on_area * (new_area.mean() - old_area.mean())
+
     # Nothing was held out on the new device, so its intervals are no narrower than the linear model's.
-    calibration = learnt.calibration._replace(width=max(learnt.calibration.width, 1))
-    adapted = copy.copy(model)
-    adapted.learnt = learnt._replace(calibration=calibration, extra=learnt.extra | {"offset": offset})
-    return adapted
+    calibration = model.corrector.calibration
+    corrector = replace(model.corrector, calibration=calibration._replace(width=max(calibration.width, 1)))
+    return replace(model, corrector=corrector, feature_shift=new_features.mean(axis=0) - expected_mean)
+
+
+def _with_both(specimens: pd.DataFrame, features: Features) -> tuple[np.ndarray, np.ndarray]:
+    """The log areas and the features of the specimens that have both."""
+    log_area = log_areas(specimens)
+    values = features.for_rows(specimens).astype(float)
+    has_both = np.isfinite(log_area) & np.isfinite(values).all(axis=1)
+    return log_area[has_both], values[has_both]

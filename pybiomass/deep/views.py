@@ -20,13 +20,9 @@ from scipy import sparse
 
 from pybiomass.deep.framing import Survey, survey
 from pybiomass.deep.network import Network, Sample
-from pybiomass.errors import InputError, check_columns, listed, warn
+from pybiomass.errors import InputError, listed, warn
 from pybiomass.io.export import standardize
-from pybiomass.io.text import as_text
-from pybiomass.mass.speeds import SPEED_COLUMNS
-from pybiomass.measuring.flags import flag, track_codes
-from pybiomass.measuring.frames import measure
-from pybiomass.measuring.specimens import summarize, usable_frames
+from pybiomass.measuring.flags import flag, track_codes, usable_frames
 
 MAX_FRAMES = 8  # of one specimen; neighbouring frames are near copies
 _SPECIMENS_AT_ONCE = 2000  # bounds the memory that a network's outputs take
@@ -60,27 +56,6 @@ def image_table(frames: pd.DataFrame | None, data: pd.DataFrame | None = None) -
     if frames is None:
         raise InputError("This model looks at the images, so it needs the frames table: give `frames`.")
     return standardize(frames, ["path", "specimen"])
-
-
-def as_specimens(data: pd.DataFrame, frames: pd.DataFrame | None) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A specimens table and its frames, where `data` may be either."""
-    frames = image_table(frames, data)
-    check_columns(data, ["specimen"])
-    if "path" in data and data["specimen"].duplicated().any():
-        return summarize(data if "area_px" in data else measure(data)), frames
-    return with_areas(data, frames), frames
-
-
-def with_areas(data: pd.DataFrame, frames: pd.DataFrame) -> pd.DataFrame:
-    """`data` with areas and speeds. If it has none, they are taken from its frames."""
-    if "area_px" in data:
-        return data
-    names = as_text(data["specimen"])
-    own = frames[frames["specimen"].isin(names)]
-    if own.empty:
-        raise InputError(f"The frames table has none of these specimens ({listed(names, 3)}).")
-    found = summarize(own if "area_px" in own else measure(own)).set_index("specimen").reindex(names)
-    return data.assign(**{name: found[name].array for name in ["area_px", *SPEED_COLUMNS] if name not in data})
 
 
 def choose_views(names: pd.Series, frames: pd.DataFrame, most: int, variants: int = 1) -> pd.DataFrame:

@@ -3,71 +3,77 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from pybiomass.errors import InputError, quietly, warn, whole_number
-from pybiomass.evaluation.folds import held_out, make_folds
-from pybiomass.evaluation.metrics import metrics
+from pybiomass.errors import InputError, check_not_given, listed, warn, whole_number
+from pybiomass.evaluation.fitted import split_column
+from pybiomass.evaluation.folds import FOLDS, make_folds
+from pybiomass.evaluation.mass_metrics import metrics
+from pybiomass.evaluation.masses import estimate_held_out
 from pybiomass.mass.linear import LinearModel
+from pybiomass.stats.fitting import fit_regression
+from pybiomass.stats.observations import Observations
 from pybiomass.stats.regression import Regression
 
 
 def compare_models(
     *models: LinearModel | Sequence[LinearModel] | Mapping[str, LinearModel],
-    folds: int = 5,
+    folds: int = FOLDS,
     seed: int = 0,
     split: str | None = None,
 ) -> pd.DataFrame:
     """Rank models of one table by AIC, likelihood-ratio tests and cross-validated error.
 
     All are refitted by maximum likelihood, to the rows that they all use. Each is tested against the largest of the
-    others that is nested in it. That test is conservative for a variance, whose null value lies on the boundary.
+    others that is nested in it.
 
     Parameters
     ----------
     *models
-        Models fitted to the same table, or a list or a dict (by name) of them.
+        Linear or mixed models fitted to the same table, or a list or a dict (by name) of them.
     folds
         The number of folds, the same for every model; 0 for no cross-validation.
     seed
         The same seed gives the same folds.
     split
-        A column of the models whose rows stay together in one fold.
+        A column of the fitted table whose rows stay together in one fold. By default, the one that `fit` was given.
 
     Returns
     -------
-    A data frame with a row for each model, the lowest AIC first.
+    A data frame with a row for each `model`, the lowest AIC first: `formula`, `n_obs`, `n_parameters`, `log_lik`,
+    `aic`, `bic`, `delta_aic` and `aic_weight`; the test's `lrt_against`, `lrt_statistic`, `lrt_df` and `lrt_p_value`;
+    and `cv_mae`, `cv_rmse`, `cv_mdape` and `cv_coverage`.
+
+    Notes
+    -----
+    The test is conservative for a variance, whose null value lies on the boundary. Robust, batched and censored fits
+    have no likelihood, and are ranked by their cross-validated error alone.
     """
     named = _named(models)
-    first = next(iter(named.values()))
-    weighings = first.weighings(first.data)
-    for name, model in named.items():
-        same = len(model.data) == len(first.data) and np.array_equal(
-            model.weighings(model.data).value, weighings.value, equal_nan=True
-        )
-        if not same or model.main[0].formula.scale != first.main[0].formula.scale:
-            raise InputError(
-                f"'{name}' has other rows or another response than the first model, so they cannot be compared."
-            )
-    used = [np.any([part.fit.used for part in model.main], axis=0) for model in named.values()]
+    folds = whole_number("folds", folds, 0)
+    if folds == 0:
+        check_not_given("with folds=0", seed=seed != 0, split=split is not None)
+    _check_comparable(named)
+    used = [model.used for model in named.values()]
     common = np.all(used, axis=0)
     if (common != np.any(used, axis=0)).any():
         warn(f"The models are compared on the {common.sum()} rows that they all use.")
-    fits = {name: _by_likelihood(model, common) for name, model in named.items()}
-    table = pd.DataFrame([{"model": name, **_criteria(named[name], parts)} for name, parts in fits.items()])
+
+    refits = [_Refit.of(name, model, common) for name, model in named.items()]
+    table = pd.DataFrame([refit.criteria() for refit in refits])
     table["delta_aic"] = table["aic"] - table["aic"].min()
-    table["aic_weight"] = np.exp(-table["delta_aic"] / 2) / np.exp(-table["delta_aic"] / 2).sum()
-    table = table.join(_ratio_tests(table, fits))
-    if whole_number("folds", folds, 0):
-        with quietly():
-            fold = make_folds(first, first.data, folds, seed, split)
-        scores = [metrics(held_out(model, model.data, fold)[common], draws=0) for model in named.values()]
-        table = table.join(pd.concat(scores, ignore_index=True)[["mae", "rmse", "mdape", "coverage"]].add_prefix("cv_"))
-    return table.sort_values(["aic", *table.columns.intersection(["cv_mdape"])], ignore_index=True)
+    relative_likelihood = np.exp(-table["delta_aic"] / 2)
+    table["aic_weight"] = relative_likelihood / relative_likelihood.sum()
+    table = table.join(pd.DataFrame([_ratio_test(refit, refits) for refit in refits]).astype({"lrt_against": "str"}))
+    if folds == 0:
+        return table.sort_values("aic", ignore_index=True)
+    table = table.join(_cross_validated(list(named.values()), common, folds, seed, split))
+    return table.sort_values(["aic", "cv_mdape"], ignore_index=True)
 
 
 def _named(models: tuple[Any, ...]) -> dict[str, LinearModel]:
@@ -78,55 +84,123 @@ def _named(models: tuple[Any, ...]) -> dict[str, LinearModel]:
     return named
 
 
-def _by_likelihood(model: LinearModel, rows: np.ndarray) -> list[Regression]:
-    weighings = model.weighings(model.data)
-    fits = []
-    for part in model.main:
-        if (used := rows & part.fit.used).any():
-            own = weighings._replace(value=np.where(used, weighings.value, np.nan))
-            fits.append(Regression(part.formula, model.training_rows, own, reml=False, robust=model.settings.robust))
-    return fits
-
-
-def _criteria(model: LinearModel, fits: list[Regression]) -> dict[str, object]:
-    n, parameters = sum(fit.structure.n for fit in fits), sum(fit.parameters for fit in fits)
-    log_lik, by = sum(fit.log_lik for fit in fits), f", by {model.group}" if model.main[0].level is not None else ""
-    row = {"formula": fits[0].formula.text + by, "n_obs": n, "n_parameters": parameters, "log_lik": log_lik}
-    return row | {"aic": 2 * parameters - 2 * log_lik, "bic": np.log(n) * parameters - 2 * log_lik}
-
-
-def _ratio_tests(table: pd.DataFrame, fits: dict[str, list[Regression]]) -> pd.DataFrame:
-    rows = []
-    for larger in table.itertuples():
-        inside = [
-            row
-            for row in table.itertuples()
-            if row.n_parameters < larger.n_parameters and _nested(fits[row.model], fits[larger.model])
-        ]
-        if not inside:
-            rows.append((None, np.nan, np.nan, np.nan))
-            continue
-        smaller = max(inside, key=lambda row: (row.n_parameters, row.log_lik))
-        statistic, df = (
-            np.maximum(2 * (larger.log_lik - smaller.log_lik), 0),
-            larger.n_parameters - smaller.n_parameters,
+def _check_comparable(named: dict[str, LinearModel]) -> None:
+    first, *_ = named.values()
+    for name, model in named.items():
+        same_scale = model.regressions.formula.scale == first.regressions.formula.scale
+        same_weighings = np.array_equal(
+            model.regressions.rows.weighings.value, first.regressions.rows.weighings.value, equal_nan=True
         )
-        rows.append((smaller.model, statistic, df, special.chdtrc(df, statistic)))
-    return pd.DataFrame(rows, columns=["lrt_against", "lrt_statistic", "lrt_df", "lrt_p_value"]).astype(
-        {"lrt_against": "str"}
-    )
+        if not (same_scale and same_weighings):
+            raise InputError(
+                f"'{name}' has other rows or another response than the first model, so they cannot be compared."
+            )
 
 
-def _nested(smaller: list[Regression], larger: list[Regression]) -> bool:
-    """Whether each line of `larger` can take the form that `smaller` has on its rows."""
+@dataclass(frozen=True)
+class _Refit:
+    """A model's regressions, fitted again by maximum likelihood."""
 
-    def within(small: Regression, large: Regression) -> bool:
-        x = small.x[large.used[small.used]]
-        blocks = {frozenset(grouping.factors): grouping.blocks for grouping in large.formula.groupings}
-        return np.allclose(large.x @ np.linalg.lstsq(large.x, x)[0], x, atol=1e-7) and all(
-            any(set(block) <= set(other) for other in blocks.get(frozenset(grouping.factors), ()))
-            for grouping in small.formula.groupings
-            for block in grouping.blocks
+    name: str
+    formula: str
+    regressions: list[Regression]
+
+    @classmethod
+    def of(cls, name: str, model: LinearModel, common: np.ndarray) -> _Refit:
+        fitted = model.regressions
+        method = fitted.rows.method(fitted.scatter_by)._replace(reml=False)
+        regressions = []
+        for regression in fitted.reported.values():
+            rows = common & regression.observations.used
+            if rows.any():
+                weighings = fitted.rows.weighings.only(rows)
+                observations = Observations.select(fitted.formula, fitted.rows.table, weighings, model.settings.weights)
+                regressions.append(fit_regression(observations, method))
+        by = f", by {model.roles.group}" if fitted.lines else ""
+        return cls(name, fitted.formula.text + by, regressions)
+
+    @property
+    def n_parameters(self) -> int:
+        return sum(regression.n_parameters for regression in self.regressions)
+
+    @property
+    def log_lik(self) -> float:
+        return sum(regression.log_lik for regression in self.regressions)
+
+    def criteria(self) -> dict[str, Any]:
+        n = sum(regression.observations.n for regression in self.regressions)
+        return {
+            "model": self.name,
+            "formula": self.formula,
+            "n_obs": n,
+            "n_parameters": self.n_parameters,
+            "log_lik": self.log_lik,
+            "aic": 2 * self.n_parameters - 2 * self.log_lik,
+            "bic": np.log(n) * self.n_parameters - 2 * self.log_lik,
+        }
+
+    def is_nested_in(self, larger: _Refit) -> bool:
+        """Whether each of the larger model's regressions can take the form that this one has on its rows."""
+        if self.n_parameters >= larger.n_parameters:
+            return False
+        return all(any(_is_nested(small, large) for small in self.regressions) for large in larger.regressions)
+
+
+def _is_nested(small: Regression, large: Regression) -> bool:
+    small_rows = small.observations.used
+    large_rows = large.observations.used
+    if (large_rows & ~small_rows).any():
+        return False
+    shared = large_rows[small_rows]
+    if not np.array_equal(small.observations.case_weights[shared], large.observations.case_weights):
+        return False
+    x = small.observations.x[shared]
+    coefficients, *_ = np.linalg.lstsq(large.observations.x, x)
+    return np.allclose(large.observations.x @ coefficients, x, atol=1e-7) and _has_random_terms_of(small, large)
+
+
+def _has_random_terms_of(small: Regression, large: Regression) -> bool:
+    large_blocks = {frozenset(grouping.factors): grouping.blocks for grouping in large.formula.groupings}
+    for grouping in small.formula.groupings:
+        candidates = large_blocks.get(frozenset(grouping.factors), ())
+        for block in grouping.blocks:
+            if not any(set(block) <= set(candidate) for candidate in candidates):
+                return False
+    return True
+
+
+def _ratio_test(larger: _Refit, refits: list[_Refit]) -> dict[str, Any]:
+    """Against the largest model that is nested in it."""
+    nested = [refit for refit in refits if refit.is_nested_in(larger)]
+    if not nested:
+        return {"lrt_against": None, "lrt_statistic": np.nan, "lrt_df": np.nan, "lrt_p_value": np.nan}
+    smaller = max(nested, key=lambda refit: (refit.n_parameters, refit.log_lik))
+    statistic = np.maximum(2 * (larger.log_lik - smaller.log_lik), 0)
+    df = larger.n_parameters - smaller.n_parameters
+    p_value = special.chdtrc(df, statistic)
+    return {"lrt_against": smaller.name, "lrt_statistic": statistic, "lrt_df": df, "lrt_p_value": p_value}
+
+
+def _cross_validated(
+    models: list[LinearModel], common: np.ndarray, folds: int, seed: int, split: str | None
+) -> pd.DataFrame:
+    """Each model's scores on the `common` rows, in the same folds."""
+    if split is None:
+        split = _own_split(models)
+    # The folds are stratified for the first model that has groups, since it needs each of them in every fit.
+    leading = next((model for model in models if model.roles.group is not None), models[0])
+    table = leading.data
+    if split is not None:
+        table = table.assign(**{split: split_column(list(models), split).array})
+    dealt = make_folds(replace(leading.roles, split=split), table, folds, seed)
+    scores = [metrics(estimate_held_out(model.specification, model.data, dealt)[common], draws=0) for model in models]
+    return pd.concat(scores, ignore_index=True)[["mae", "rmse", "mdape", "coverage"]].add_prefix("cv_")
+
+
+def _own_split(models: list[LinearModel]) -> str | None:
+    splits = {model.roles.split for model in models} - {None}
+    if len(splits) > 1:
+        raise InputError(
+            f"The models were fitted with different `split` ({listed(sorted(map(str, splits)))}). Name one."
         )
-
-    return all(any((small.used >= large.used).all() and within(small, large) for small in smaller) for large in larger)
+    return next(iter(splits), None)

@@ -1,92 +1,59 @@
-"""Splitting a table into folds, and predicting each from the others."""
+"""The folds of a mass model's table, and the table of held-out estimates that comes of them."""
 
 from __future__ import annotations
 
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import FitError, InputError, check_columns, listed, quietly, whole_number
-from pybiomass.mass.model import Model
-from pybiomass.parallel import progress_bar
-from pybiomass.stats.design import labels
-from pybiomass.stats.folds import assign_folds, linked_units
+from pybiomass.errors import InputError, check_columns, check_not_given, listed, whole_number
+from pybiomass.mass.roles import Roles
+from pybiomass.stats.columns import as_factor
+from pybiomass.stats.folds import Folds, random_folds
 
-
-def units_and_strata(
-    model: Model, data: pd.DataFrame, split: str | None, stratify: str | None
-) -> tuple[np.ndarray, np.ndarray]:
-    check_columns(data, filter(None, [split, stratify]))
-    links = [labels(data[name])[0] for name in (split, "specimen") if name in data]
-    stratify = stratify or model.taxon_column
-    strata = labels(data[stratify])[0] if stratify else np.zeros(len(data), int)
-    return linked_units(np.arange(len(data)), model.weighings(data).batch, *links), strata
+FOLDS = 5
 
 
 def make_folds(
-    model: Model,
-    data: pd.DataFrame,
-    folds: int,
-    seed: int,
-    split: str | None = None,
+    roles: Roles,
+    table: pd.DataFrame,
+    folds: int = FOLDS,
+    seed: int = 0,
     stratify: str | None = None,
     leave_out: str | None = None,
-    fewer: bool = False,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each weighed row's fold (-1 for the rest), and each row's unit. With `fewer`, few units make few folds."""
-    weighed = ~np.isnan(model.weighings(data).value)
-    units, strata = units_and_strata(model, data, split, stratify)
-    fold = np.full(len(data), -1)
-    if leave_out is None:
-        folds = max(min(folds, len(np.unique(units[weighed]))), 2) if fewer else folds
-        fold[weighed] = assign_folds(
-            units[weighed], strata[weighed], whole_number("folds", folds, 2), whole_number("seed", seed, 0)
-        )
-        return fold, units
-    check_columns(data, [leave_out])
-    fold[weighed], names = labels(data[leave_out][weighed])
-    if len(names) < 2:
+) -> Folds:
+    """Random folds of the weighed rows, or with `leave_out` one for each value of that column."""
+    if leave_out is not None:
+        check_not_given("with `leave_out`", folds=folds != FOLDS, seed=seed != 0, stratify=stratify is not None)
+        return _each_left_out(roles, table, leave_out)
+    units = roles.units(table)
+    if stratify is not None:
+        check_columns(table, [stratify])
+        units = replace(units, stratum=as_factor(table[stratify]).codes)
+    return random_folds(units, whole_number("folds", folds, 2), whole_number("seed", seed, 0))
+
+
+def _each_left_out(roles: Roles, table: pd.DataFrame, column: str) -> Folds:
+    check_columns(table, [column])
+    units = roles.units(table)
+    groups = as_factor(table[column][units.known])
+    if len(groups.levels) < 2:
         raise InputError(
-            f"Leaving out each '{leave_out}' needs at least two among the weighed rows, not {listed(names)}."
+            f"Leaving out each '{column}' needs at least two among the weighed rows, not {listed(groups.levels)}."
         )
-    return fold, units
+    fold = np.full(len(table), -1)
+    fold[units.known] = groups.codes
+    return Folds(fold, units.unit, roles.weighings(table).batch)
 
 
-def held_out(
-    model: Model,
-    data: pd.DataFrame,
-    folds: tuple[np.ndarray, np.ndarray],
-    level: float = 0.95,
-    frames: Any = None,
-    as_seen: pd.DataFrame | None = None,
-) -> pd.DataFrame:
-    """`data` with each fold's predictions from a fit to the others. `as_seen` is what is predicted, if not `data`."""
-    fold = folds[0]
-    table, parts = data.reset_index(drop=True), []
-    asked = table if as_seen is None else as_seen.reset_index(drop=True)
-    with quietly(), progress_bar("Cross-validating", fold.max() + 1, "folds") as bar:
-        for number in range(fold.max() + 1):
-            try:
-                parts.append(model.refit(table[fold != number]).predict(asked[fold == number], level, frames))
-            except FitError as error:
-                raise FitError(f"Without fold {number + 1}, the model cannot be fitted. {error}") from error
-            bar.update()
-    return with_predictions(model, data, folds, parts)
-
-
-def with_predictions(
-    model: Model, data: pd.DataFrame, folds: tuple[np.ndarray, np.ndarray], parts: list[pd.DataFrame]
-) -> pd.DataFrame:
-    """`data` with its folds, its weights, and the predictions in `parts`, whose indexes are positions in it."""
-    fold, units = folds
-    predicted = pd.concat(parts).drop(columns="specimen", errors="ignore").reindex(range(len(data)))
-    for name in predicted.filter(regex="^flag_"):
-        predicted[name] = predicted[name].astype("boolean").fillna(name == "flag_no_estimate").astype(bool)
-    extra = {
-        "fold": pd.array(np.where(fold < 0, None, fold + 1), "Int64"),
-        "split_unit": units + 1,
-        "observed": model.weighings(data).own,
-    }
-    added = pd.concat([pd.DataFrame(extra), predicted], axis=1).set_axis(data.index)
-    return pd.concat([data.drop(columns=added.columns, errors="ignore"), added], axis=1)
+def with_estimates(roles: Roles, table: pd.DataFrame, unit: np.ndarray, estimates: pd.DataFrame) -> pd.DataFrame:
+    """`table` with `fold`, `split_unit`, `observed` and the `estimates`, whose index is positions in it."""
+    added = estimates.drop(columns="specimen", errors="ignore").reindex(range(len(table)))
+    for name in added.filter(regex="^flag_"):
+        added[name] = added[name].eq(True)
+    added["flag_no_estimate"] = added["pred_median"].isna()
+    added.insert(0, "fold", added.pop("fold").astype("Int64"))
+    added.insert(1, "split_unit", unit + 1)
+    added.insert(2, "observed", roles.weighings(table).own)
+    return pd.concat([table.drop(columns=added.columns, errors="ignore"), added.set_axis(table.index)], axis=1)

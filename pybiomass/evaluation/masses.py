@@ -1,30 +1,35 @@
-"""Predictions for animals that the model did not see."""
+"""Cross-validation and learning curves of mass models."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import FitError, InputError, check_between, listed, quietly, warn, whole_number
-from pybiomass.evaluation.folds import held_out, make_folds, units_and_strata
-from pybiomass.mass.default import RANKS
-from pybiomass.mass.fitting import IMAGE_METHODS, planned
-from pybiomass.mass.model import Model
-from pybiomass.parallel import progress_bar
-from pybiomass.stats.folds import stratified_order
+from pybiomass.errors import InputError, check_between, check_choice, check_not_given
+from pybiomass.evaluation.curve import scores_by_size, summarize_curve, training_sizes
+from pybiomass.evaluation.folds import FOLDS, make_folds, with_estimates
+from pybiomass.evaluation.loop import predict_held_out
+from pybiomass.mass.model import MassSpecification, Model
+from pybiomass.mass.options import IMAGE_METHODS, Options
+from pybiomass.mass.specifying import WEIGHTS_COLUMN, specify
+from pybiomass.mass.taxa import ranks_above
+from pybiomass.stats.folds import Folds
 from pybiomass.stats.scores import accuracy
 
-_SHARED = ("device", "encoder_dir")  # the options of `fit` that a classifier takes too
+Predict = Callable[[Model, pd.DataFrame], pd.DataFrame]
+
+_SMALLEST_SIZE = 10  # of a learning curve, by default
 
 
 def cross_validate(
     data: pd.DataFrame,
     formula: str | None = None,
     *,
-    folds: int = 5,
+    folds: int = FOLDS,
     seed: int = 0,
     split: str | None = None,
     stratify: str | None = None,
@@ -32,14 +37,17 @@ def cross_validate(
     level: float = 0.95,
     frames: pd.DataFrame | None = None,
     identify: bool = False,
+    per_frame: bool = False,
     **options: Any,
 ) -> pd.DataFrame:
-    """Predict each weighed row from a model fitted without it.
+    """Estimate each weighed row from a model fitted without it.
 
     Parameters
     ----------
-    data, formula
-        As for `fit`.
+    data
+        A specimens table with weights, or with `formula` any table that has the formula's columns.
+    formula
+        A formula in lme4's notation. With none, the default model is tried.
     folds
         The number of folds.
     seed
@@ -50,47 +58,112 @@ def cross_validate(
     stratify
         A column whose values are spread evenly over the folds; the model's taxon by default.
     leave_out
-        A column, such as "taxon", each of whose values is left out in turn, in place of random folds.
+        A column, such as "taxon", each of whose values is left out in turn, in place of random folds. A batch that has
+        a member among those left out is not fitted to in that turn.
     level
         The coverage of the intervals.
     frames
-        The frames table, which image models need. A linear model that is given one estimates each frame and takes the
-        median, as the main paper does.
+        The frames table, for method="deep" or "cnn", `identify` or `per_frame`.
     identify
         Whether each row is also identified from `frames`, by a classifier fitted without it, and estimated as the taxon
-        that it was taken for. That adds `pred_taxon` and `confidence`.
+        that it was taken for. That adds `pred_taxon`, `confidence` and `flag_unknown_taxon`.
+    per_frame
+        Whether each animal is estimated from the median frame of each camera, in place of its mean size.
     **options
         Other arguments of `fit`.
 
     Returns
     -------
-    `data` with `fold`, `observed` and the columns of `predict`. Rows that were not weighed have no prediction.
+    `data` with `fold`, `split_unit` (a code for the rows that stayed together), the weight as `observed`, and the
+    estimates `pred_median`, `pred_mean`, `pred_lower` and `pred_upper` with their flags. Rows that were not weighed
+    have no estimate. `metrics` scores it.
+
+    Notes
+    -----
+    Random folds show the error for more animals like these. If one individual has several rows and is not named in
+    `split`, the error looks far smaller than it is. For a new taxon or site, use `leave_out`.
+
+    Examples
+    --------
+    >>> specimens = pb.summarize(pb.read_frames("export"), "export/weights.csv")
+    >>> held_out = pb.cross_validate(specimens, folds=4)
+    >>> sorted(held_out["fold"].dropna().unique().tolist())
+    [1, 2, 3, 4]
     """
     check_between("level", level, 0, 1)
-    model, data, frames = _planned(data, formula, frames, split, options)
-    fold = make_folds(model, data, folds, seed, split, stratify, leave_out)
-    if not identify:
-        return held_out(model, data, fold, level, frames)
-    from pybiomass.identification.naming import identified_without
+    check_choice("identify", identify, [True, False])
+    classifier_options = {name: options[name] for name in ("device", "encoder_dir") if identify and name in options}
+    if options.get("method") not in IMAGE_METHODS:
+        options = {name: value for name, value in options.items() if name not in classifier_options}
+    specification, table = _specify(data, formula, split, frames, identify or per_frame, options)
+    dealt = make_folds(specification.roles, table, folds, seed, stratify, leave_out)
+    predict = predictor(specification, level, frames, per_frame)
+    if identify:
+        held_out = _identified_and_estimated(specification, table, dealt, predict, frames, **classifier_options)
+    else:
+        held_out = estimate_held_out(specification, table, dealt, predict)
+    return held_out.drop(columns=WEIGHTS_COLUMN, errors="ignore")
 
-    column = model.taxon_column or "taxon"
-    with quietly():
-        named = identified_without(data, frames, fold[0], column, **{k: options[k] for k in _SHARED if k in options})
-    seen = data.drop(columns=[name for name in data if str(name).lower() in RANKS]).assign(
-        **{column: named["pred_taxon"]}
-    )
-    return held_out(model, data, fold, level, frames if model.needs_frames else None, seen).assign(**named)
+
+def _specify(
+    data: pd.DataFrame,
+    formula: str | None,
+    split: str | None,
+    frames: pd.DataFrame | None,
+    frames_have_other_use: bool,
+    options: dict[str, Any],
+) -> tuple[MassSpecification, pd.DataFrame]:
+    if options.get("method") not in IMAGE_METHODS:
+        check_not_given(
+            "to a model that looks at no images, unless you give per_frame=True to estimate each frame",
+            frames=frames is not None and not frames_have_other_use,
+        )
+        frames = None
+    return specify(data, Options.of({"formula": formula, "split": split, "frames": frames, **options}))
 
 
-def _planned(
-    data: pd.DataFrame, formula: str | None, frames: pd.DataFrame | None, split: str | None, options: dict[str, Any]
-) -> tuple[Model, pd.DataFrame, pd.DataFrame | None]:
-    """The model that each fold refits, and the tables that it takes."""
-    if options.get("method") in IMAGE_METHODS:
-        from pybiomass.deep.views import as_specimens
+def predictor(
+    specification: MassSpecification, level: float = 0.95, frames: pd.DataFrame | None = None, per_frame: bool = False
+) -> Predict:
+    """How each fold's model estimates its held-out rows."""
+    check_choice("per_frame", per_frame, [True, False])
+    if per_frame:
+        return lambda model, rows: model.predict(rows, level, frames, per_frame=True)
+    return partial(specification.predict, level=level)
 
-        data, frames = as_specimens(data, frames)
-    return planned(data, formula, frames=frames, split=split, **options), data, frames
+
+def estimate_held_out(
+    specification: MassSpecification, table: pd.DataFrame, folds: Folds, predict: Predict | None = None
+) -> pd.DataFrame:
+    """The table of `cross_validate`."""
+    estimates = predict_held_out(specification, table, folds, predict or predictor(specification))
+    return with_estimates(specification.roles, table, folds.unit, estimates)
+
+
+def _identified_and_estimated(
+    specification: MassSpecification,
+    table: pd.DataFrame,
+    folds: Folds,
+    predict: Predict,
+    frames: pd.DataFrame | None,
+    device: str = "auto",
+    encoder_dir: Any = None,
+) -> pd.DataFrame:
+    from pybiomass.deep.views import image_table  # these load the image libraries
+    from pybiomass.evaluation.classifiers import identify_held_out
+
+    taxon = specification.roles.taxon
+    if taxon is None:
+        raise InputError("`identify` needs a column of taxa to learn from. Name it in `taxon`.")
+    identified = identify_held_out(table, image_table(frames, table), folds, taxon, device, encoder_dir)
+    predicted_taxa = identified["pred_taxon"].reset_index(drop=True)
+
+    def predict_as_identified(model: Model, rows: pd.DataFrame) -> pd.DataFrame:
+        without_ranks = rows.drop(columns=ranks_above(table, taxon))  # they would give the true taxon away
+        return predict(model, without_ranks.assign(**{taxon: predicted_taxa[rows.index]}))
+
+    held_out = estimate_held_out(specification, table, folds, predict_as_identified)
+    return held_out.assign(**{name: identified[name].array for name in identified})
 
 
 def learning_curve(
@@ -102,91 +175,63 @@ def learning_curve(
     seed: int = 0,
     split: str | None = None,
     frames: pd.DataFrame | None = None,
+    per_frame: bool = False,
     **options: Any,
 ) -> pd.DataFrame:
-    """The error against the number of weighed animals: how many must be weighed?
+    """Find the error against the number of weighed animals: how many must be weighed?
 
     Each repeat sets a fifth of the weighed animals aside, and fits to ever more of the rest, in the taxa's proportions.
 
     Parameters
     ----------
-    data, formula
-        As for `fit`.
+    data
+        A specimens table with weights, or with `formula` any table that has the formula's columns.
+    formula
+        A formula in lme4's notation. With none, the default model is tried.
     sizes
-        The numbers of weighed animals to try. By default, six from 10 up to four fifths of those at hand.
+        The numbers of weighed animals to try. A batch, or a value of `split`, counts as one. By default, six from 10 up
+        to four fifths of those at hand.
     repeats
         The number of random splits.
     seed
         The same seed gives the same splits.
-    split, frames
-        As for `cross_validate`.
+    split
+        A column whose rows stay together, such as the individual.
+    frames
+        The frames table, for method="deep" or "cnn", or for `per_frame`.
+    per_frame
+        Whether each animal is estimated from the median frame of each camera, in place of its mean size.
     **options
         Other arguments of `fit`.
 
     Returns
     -------
-    A data frame with a row for each `n_weighed`: the median over the repeats of the MdAPE, the MAE and the error of
-    the total, with their 10th and 90th percentiles, the mean coverage, and the number of fits that succeeded.
+    A data frame with a row for each `n_weighed`: the number of fits that succeeded, `n_fits`; the median over the
+    repeats of `mdape`, `mae` and `total_error`, each with its 10th and 90th percentiles as `_low` and `_high`; and the
+    mean `coverage`.
+
+    Notes
+    -----
+    `total_error` is that of the fifth that was set aside, so it includes the chance error of those few animals, which
+    averages out in a large sample.
     """
-    (model, data, frames), repeats = (
-        _planned(data, formula, frames, split, options),
-        whole_number("repeats", repeats, 1),
-    )
-    weighings = model.weighings(data)
-    weighed = ~np.isnan(weighings.value)
-    units, strata = units_and_strata(model, data, split, None)
-    count = len(np.unique(units[weighed]))
-    most = count - -(-count // 5)
-    if sizes is None:
-        sizes = np.geomspace(min(10, max(most, 1)), max(most, 1), 6).round().tolist()
-    sizes = sorted({whole_number("sizes", size, 1) for size in np.atleast_1d(sizes).tolist()})
-    if sizes[-1] > most:
-        raise InputError(f"`sizes` can be at most {most}: four fifths of the {count} that were weighed.")
-    rows = []
-    with quietly(), progress_bar("Learning curve", repeats, "repeats") as bar:
-        for repeat in range(repeats):
-            fold = make_folds(model, data, 5, whole_number("seed", seed, 0) * 1_000_003 + repeat, split)[0]
-            queue = _interleaved(units[fold > 0], strata[fold > 0], np.random.default_rng([int(seed), repeat]))
-            test = (fold == 0) & ~np.isnan(weighings.own)
-            for size in sizes:
-                train = data[~weighed | np.isin(units, queue[:size])]
-                if scores := _scored(model, train, data[test], frames):
-                    rows.append({"n_weighed": size, **scores})
-            bar.update()
-    return _curve(
-        pd.DataFrame(rows, columns=["n_weighed", "mdape", "mae", "total_error", "coverage"], dtype=float), sizes
-    )
+    specification, table = _specify(data, formula, split, frames, per_frame, options)
+    checked_sizes = training_sizes(specification.units(table), sizes, _SMALLEST_SIZE)
+    score = partial(_score, predictor(specification, frames=frames, per_frame=per_frame))
+    scores = scores_by_size(specification, table, score, checked_sizes, repeats, seed)
+    return summarize_curve(scores, checked_sizes, "n_weighed", ["mdape", "mae", "total_error"], ["coverage"])
 
 
-def _interleaved(units: np.ndarray, strata: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The units in an order whose every beginning holds the strata in about their proportions."""
-    ordered, stratum = stratified_order(units, strata, rng)
-    groups = pd.Series(stratum).groupby(stratum)
-    return ordered[np.argsort((groups.cumcount() + rng.random(len(ordered))) / groups.transform("size"))]
-
-
-def _scored(model: Model, train: pd.DataFrame, test: pd.DataFrame, frames: pd.DataFrame | None) -> dict[str, float]:
-    truth = model.weighings(test).own
-    try:
-        predicted = model.refit(train).predict(test, frames=frames)
-    except FitError:
+def _score(predict: Predict, model: Model, test: pd.DataFrame) -> dict[str, float]:
+    scored = predict(model, test).assign(truth=model.roles.weighings(test).own).dropna(subset=["truth", "pred_median"])
+    if scored.empty:
         return {}
-    median, mean, lower, upper = (predicted[f"pred_{name}"].to_numpy() for name in ("median", "mean", "lower", "upper"))
-    if not (known := ~np.isnan(median)).any():
-        return {}
-    scores = accuracy(truth[known], median[known], mean[known], ((lower <= truth) & (truth <= upper))[known])
-    return {name: float(scores[name]) for name in ("mdape", "mae", "coverage")} | {
-        "total_error": abs(float(scores["total_bias"]))
+    truth = scored["truth"].to_numpy()
+    covered = scored["truth"].between(scored["pred_lower"], scored["pred_upper"]).to_numpy()
+    scores = accuracy(truth, scored["pred_median"].to_numpy(), scored["pred_mean"].to_numpy(), covered)
+    return {
+        "mdape": float(scores["mdape"]),
+        "mae": float(scores["mae"]),
+        "total_error": float(np.abs(scores["total_bias"])),
+        "coverage": float(scores["coverage"]),
     }
-
-
-def _curve(scores: pd.DataFrame, sizes: list[int]) -> pd.DataFrame:
-    groups = scores.groupby("n_weighed")
-    table = pd.DataFrame({"n_fits": groups.size()}).reindex(sizes, fill_value=0)
-    for name in ("mdape", "mae", "total_error"):
-        for suffix, quantile in (("", 0.5), ("_low", 0.1), ("_high", 0.9)):
-            table[name + suffix] = groups[name].quantile(quantile)
-    table["coverage"] = groups["coverage"].mean()
-    if (table["n_fits"] == 0).any():
-        warn(f"No model could be fitted to {listed(table.index[table['n_fits'] == 0])} weighed animals.")
-    return table.rename_axis("n_weighed").reset_index().astype({"n_weighed": int})

@@ -14,7 +14,6 @@ from pybiomass.identification import frozen, trained
 from pybiomass.identification.classifier import Classifier
 from pybiomass.identification.decisions import COMBINATIONS
 from pybiomass.identification.labels import labelled_specimens
-from pybiomass.identification.labels import labels_of as labels_of
 from pybiomass.identification.specification import ClassifierSpecification
 from pybiomass.io.files import PathLike
 from pybiomass.training.jobs import target_paths

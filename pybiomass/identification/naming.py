@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-import numpy as np
 import pandas as pd
 
 from pybiomass.deep.views import image_table
 from pybiomass.errors import InputError, check_columns
 from pybiomass.identification.classifier import Classifier
-from pybiomass.identification.fitting import fit_classifier
 from pybiomass.identification.labels import labels_of
 from pybiomass.io.text import as_text
 
@@ -76,17 +72,3 @@ def identifications_for(names: pd.Series, predicted: pd.DataFrame) -> pd.DataFra
     """
     rows = predicted.set_index("specimen").reindex(names).set_axis(names.index)
     return rows[["pred_taxon", "confidence"]].assign(flag_unknown_taxon=rows["flag_unknown_taxon"].eq(True))
-
-
-def identified_without(
-    data: pd.DataFrame, frames: pd.DataFrame | None, fold: np.ndarray, label: str, **options: Any
-) -> pd.DataFrame:
-    """Each row of a fold, identified by a classifier fitted to the labels of all other rows."""
-    check_columns(data, ["specimen", label])
-    frames, names = image_table(frames, data), as_text(data["specimen"])
-    frames = frames.assign(taxon=frames["specimen"].map(labels_of(data, label).groupby(names.array).first()))
-    parts = []
-    for number in range(fold.max() + 1):
-        test = frames["specimen"].isin(names[fold == number])
-        parts.append(fit_classifier(frames[~test], **options).predict(frames[test]))
-    return identifications_for(names, pd.concat(parts))

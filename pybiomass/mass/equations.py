@@ -2,30 +2,26 @@
 
 from __future__ import annotations
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import InputError, check_between, check_columns, listed
+from pybiomass.errors import check_between, check_columns
 from pybiomass.io.files import PathLike
-from pybiomass.io.sheets import Sheet, read_sheet
+from pybiomass.io.sheets import read_sheet
 from pybiomass.io.text import as_text, key
 from pybiomass.io.weights import MG_PER_UNIT, match_names
-from pybiomass.mass.default import RANKS
-from pybiomass.mass.model import GivenModel, find_conditions
-from pybiomass.stats.expressions import numbers
+from pybiomass.mass.conditions import Conditions, find_conditions
+from pybiomass.mass.equation_table import LOG_BASES, POWER_FORM, read_equations
+from pybiomass.mass.given import GivenModel
+from pybiomass.mass.roles import Roles
+from pybiomass.mass.taxa import find_taxon, ranks_above
+from pybiomass.stats.columns import numbers
 from pybiomass.stats.forecast import Forecast, stated_forecast
-
-# Natural-log units in one unit of each base. "none" is the power form, mass = a × size^b.
-_BASES = {"e": 1.0, "ln": 1.0, "10": np.log(10), "log10": np.log(10), "2": np.log(2), "log2": np.log(2), "none": 1.0}
-_OPTIONAL = {
-    "size_min": ("size_min", "min", "min_size", "range_min"),
-    "size_max": ("size_max", "max", "max_size", "range_max"),
-    "residual_sd": ("residual_sd", "sd", "sigma", "rse"),
-    "n": ("n",),
-    "ethanol_loss": ("ethanol_loss",),
-}
+from pybiomass.steps import Step
+from pybiomass.storage.linear import EquationFields
 
 
 def from_equations(
@@ -38,6 +34,9 @@ def from_equations(
     worksheet: str | None = None,
 ) -> EquationModel:
     """Make a model from a table of published equations.
+
+    Each animal takes its taxon's equation, or else its genus's, family's or order's. Among those, it takes the first
+    whose size range holds it, or else the first for which it has a size.
 
     Parameters
     ----------
@@ -52,116 +51,155 @@ def from_equations(
         "dry", "ash-free" or "wet". Rows whose `mass_type` differs are flagged.
     ethanol_pct
         The strength of the ethanol. Rows whose `ethanol_pct` differs are flagged.
-    decimal, worksheet
-        As for `read_table`.
+    decimal
+        "." or ",", needed where the file's numbers could be read both ways.
+    worksheet
+        The worksheet, needed where a workbook holds several tables.
 
     Returns
     -------
-    A model with `predict`, which `totals` takes. An equation with no `residual_sd` gives no interval.
+    A model of `mass_mg`, which `predict` and `totals` apply to a table with the taxon and each `predictor`.
+
+    Notes
+    -----
+    An equation with no `residual_sd` gives no interval, and its sum is too low. With one, the interval still leaves out
+    how far your animals differ from those of the study.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"taxon": ["Baetis"], "a": 0.005, "b": 3, "log_base": "none", "predictor": "length_mm"})
+    >>> model = pb.from_equations(table)
+    >>> model.predict(pd.DataFrame({"taxon": ["Baetis"], "length_mm": [4]}))["pred_median"].round(2).tolist()
+    [0.32]
     """
-    if ethanol_loss:
+    if ethanol_loss != 0:
         check_between("ethanol_loss", ethanol_loss, 0, 1)
-    sheet = read_sheet(equations, lambda cells: {"a", "b"} <= set(map(key, cells)), what="The equations table",
-                       decimal=decimal, worksheet=worksheet)  # fmt: skip
-    table = _read_equations(sheet)
+    sheet = read_sheet(equations, _is_header, what="The equations table", decimal=decimal, worksheet=worksheet)
+    table = read_equations(sheet)
     table["ethanol_loss"] = table["ethanol_loss"].fillna(float(ethanol_loss))
-    stated = pd.DataFrame(
-        {name: sheet.typed(found) for name in ("mass_type", "ethanol_pct") if (found := sheet.find(name))}
-    )
-    return EquationModel(table, find_conditions(stated, mass_type, ethanol_pct))
+    stated = {}
+    for name in ("mass_type", "ethanol_pct"):
+        header = sheet.find(name)
+        if header:
+            stated[name] = sheet.typed(header)
+    return EquationModel.of(table, find_conditions(pd.DataFrame(stated), mass_type, ethanol_pct))
 
 
-def _read_equations(sheet: Sheet) -> pd.DataFrame:
-    table = pd.DataFrame({name: sheet.text(sheet.require(name)).str.strip() for name in ("taxon", "predictor")})
-    table["log_base"] = (
-        sheet.text(sheet.require("log_base", "base")).str.lower().str.replace(r"^2[.,]718\d*$", "e", regex=True)
-    )
-    table["unit"] = sheet.text(unit).str.replace("μ", "µ") if (unit := sheet.find("unit", "mass_unit")) else "mg"
-    for name in ("a", "b"):
-        table[name] = sheet.numbers(sheet.require(name))
-    for name, spellings in _OPTIONAL.items():
-        table[name] = sheet.numbers(column) if (column := sheet.find(*spellings)) else np.nan
-    faults = {
-        "lack a taxon, a predictor, a or b": table[["taxon", "predictor"]].isna().any(axis=1)
-        | ~np.isfinite(table["a"] + table["b"]),
-        "need a log_base of e, 10, 2 or none": ~table["log_base"].isin(_BASES),
-        "need a unit of mg, µg or g": ~table["unit"].isin(MG_PER_UNIT),
-        "are in the power form, where a must be positive": (table["log_base"] == "none") & (table["a"] <= 0),
-        "have a residual_sd or n that is not positive": (table["residual_sd"] <= 0) | (table["n"] < 1),
-        "have a size_min above their size_max": table["size_min"] > table["size_max"],
-        "have an ethanol_loss outside 0 to 1": (table["ethanol_loss"] < 0) | (table["ethanol_loss"] >= 1),
-        "are given twice for one predictor and size range": table.duplicated(
-            ["taxon", "predictor", "size_min", "size_max"]
-        ),
-    }
-    if table.empty:
-        raise InputError(f"{sheet.name} has no equations.")
-    for fault, rows in faults.items():
-        if rows.any():
-            raise InputError(
-                f"{sheet.name}: the equations for {listed(table['taxon'][rows].fillna('(no taxon)'))} {fault}."
-            )
-    return table
+def _is_header(cells: Any) -> bool:
+    return {"a", "b"} <= set(map(key, cells))
 
 
+class _Use(NamedTuple):
+    """The rows of a table that take one equation."""
+
+    number: int  # the equation's row in the table of equations
+    rows: np.ndarray
+    sizes: np.ndarray
+    outside_range: bool
+    borrowed: bool  # whether the equation is that of a higher rank
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class EquationModel(GivenModel):
-    """Each animal takes its taxon's equation, or else its genus's, family's or order's.
+    kind: ClassVar[str] = "equations"
 
-    Among a taxon's equations, the first whose size range holds the animal is used, or else the first that can be.
-    """
-
-    kind = "equations"
-
-    def __init__(self, table: pd.DataFrame, conditions: dict[str, Any]) -> None:
-        self.table, self.conditions = table, conditions
-
-    def _matches(self, data: pd.DataFrame) -> list[pd.Series]:
-        """For the taxon and each rank that the table has, the equations' name for each row."""
-        check_columns(data, ["taxon"])
-        ranks = ["taxon", *(name for rank in RANKS for name in data.columns if str(name).lower() == rank)]
-        return [match_names(as_text(data[rank]), self.table["taxon"]) for rank in ranks]
-
-    def unplaced(self, data: pd.DataFrame) -> np.ndarray:
-        return self._matches(data)[0].isna().to_numpy(copy=True)
-
-    def forecasts(self, data: pd.DataFrame, frames: pd.DataFrame | None = None) -> list[Forecast]:
-        if not data.columns.isin(self.table["predictor"]).any():
-            check_columns(data, self.table["predictor"])
-        equations = [row for row in self.table.to_dict("records") if row["predictor"] in data]
-        found, waiting = [], np.ones(len(data), bool)
-        for rank, names in enumerate(self._matches(data)):
-            members = names.groupby(names.array).indices
-            for strict in (True, False):
-                for number, equation in enumerate(equations):
-                    rows = members.get(equation["taxon"], np.zeros(0, int))
-                    size = numbers(data, equation["predictor"])[rows]
-                    outside = (size < equation["size_min"]) | (size > equation["size_max"])
-                    chosen = waiting[rows] & (size > 0) & np.isfinite(size) & (outside != strict)
-                    if chosen.any():
-                        found.append(_forecast(equation, str(number), rows[chosen], size[chosen], not strict, rank > 0))
-                        waiting[rows[chosen]] = False
-        return found
-
-    def description(self) -> tuple[str, str, pd.DataFrame]:
-        reason = f"{len(self.table)} published equations were given. How well they suit these animals is not known."
-        return "log(mass_mg) ~ a + b * log(size)", reason, self.table.copy()
-
-    def to_fields(self) -> dict[str, Any]:
-        return {"table": self.table, "conditions": self.conditions}
+    equations: pd.DataFrame
 
     @classmethod
-    def from_fields(cls, state: dict[str, Any]) -> EquationModel:
-        return cls(_read_equations(read_sheet(state["table"])), state["conditions"])
+    def of(cls, equations: pd.DataFrame, conditions: Conditions) -> EquationModel:
+        return cls(Roles(taxon="taxon", group="taxon"), conditions, pd.DataFrame(), equations.reset_index(drop=True))
+
+    def forecasts(self, data: pd.DataFrame, frames: pd.DataFrame | None = None) -> list[Forecast]:
+        return [self._forecast(use) for use in self._uses(data)]
+
+    def unplaced(self, data: pd.DataFrame) -> dict[str, np.ndarray]:
+        own_taxon, *_ = self._matches(data)
+        return {"flag_new_taxon": own_taxon.isna().to_numpy(copy=True)}
+
+    def _matches(self, data: pd.DataFrame) -> list[pd.Series]:
+        """For the taxon and each rank above it, the equations' name for each row; missing where they have none."""
+        taxon = find_taxon(data) or "taxon"
+        check_columns(data, [taxon])
+        columns = [taxon, *ranks_above(data, taxon)]
+        return [match_names(as_text(data[column]), self.equations["taxon"]) for column in columns]
+
+    def _uses(self, data: pd.DataFrame) -> list[_Use]:
+        usable = self.equations[self.equations["predictor"].isin(data.columns)]
+        if usable.empty:
+            check_columns(data, self.equations["predictor"])
+        uses = []
+        waiting = np.ones(len(data), bool)
+        for rank, names in enumerate(self._matches(data)):
+            rows_of_name = names.groupby(names.array).indices
+            for outside_range in (False, True):
+                for equation in usable.itertuples():
+                    rows = rows_of_name.get(equation.taxon, np.zeros(0, int))
+                    sizes = numbers(data, equation.predictor)[rows]
+                    is_outside = (sizes < equation.size_min) | (sizes > equation.size_max)
+                    chosen = waiting[rows] & np.isfinite(sizes) & (sizes > 0) & (is_outside == outside_range)
+                    if chosen.any():
+                        uses.append(_Use(equation.Index, rows[chosen], sizes[chosen], outside_range, rank > 0))
+                        waiting[rows[chosen]] = False
+        return uses
+
+    def _forecast(self, use: _Use) -> Forecast:
+        equation = self.equations.loc[use.number]
+        log_unit = LOG_BASES[equation["log_base"]]
+        intercept = np.log(equation["a"]) if equation["log_base"] == POWER_FORM else equation["a"] * log_unit
+        intercept += np.log(MG_PER_UNIT[equation["unit"]]) - np.log1p(-equation["ethanol_loss"])
+        forecast = stated_forecast(
+            use.rows,
+            label=f"equation for {equation['taxon']}",
+            centre=intercept + equation["b"] * np.log(use.sizes),
+            sd=equation["residual_sd"] * log_unit,
+            n=np.inf if np.isnan(equation["n"]) else equation["n"],
+            stream=str(use.number),
+        )
+        return forecast.flagged(
+            flag_extrapolated=np.full(len(use.rows), use.outside_range),
+            flag_new_taxon=np.full(len(use.rows), use.borrowed),
+        )
+
+    def predictors(self, specimens: pd.DataFrame) -> list[str]:
+        return self.equations.loc[[use.number for use in self._uses(specimens)], "predictor"].unique().tolist()
+
+    def steps(self, specimens: pd.DataFrame) -> list[Step]:
+        uses = self._uses(specimens)
+        if not uses:
+            return [Step("None of the published equations applied to these animals.")]
+        used = self.equations.loc[sorted({use.number for use in uses})]
+        which = "the published equation for its taxon"
+        if any(use.borrowed for use in uses):
+            which += ", or else for a higher rank"
+        steps = [Step(f"Each animal's mass was calculated from {which}: {_forms(used)} (cite their sources).")]
+        if (used["ethanol_loss"] > 0).any():
+            steps.append(Step("The masses were corrected for what the equations' animals had lost in ethanol."))
+        return steps
+
+    def describe(self) -> dict[str, Any]:
+        count = len(self.equations)
+        reason = f"{count} published equations were given. How well they suit these animals is not known."
+        return {"formula": _forms(self.equations), "reason": reason}
+
+    def made_from(self) -> pd.DataFrame:
+        return self.equations.copy()
+
+    def to_fields(self) -> EquationFields:
+        return {"table": self.equations, "conditions": self.conditions}
+
+    @classmethod
+    def from_fields(cls, fields: EquationFields) -> EquationModel:
+        return cls.of(read_equations(read_sheet(fields["table"])), fields["conditions"])
 
 
-def _forecast(
-    equation: dict[str, Any], name: str, rows: np.ndarray, size: np.ndarray, outside: bool, borrowed: bool
-) -> Forecast:
-    unit = _BASES[equation["log_base"]]
-    intercept = np.log(equation["a"]) if equation["log_base"] == "none" else equation["a"] * unit
-    intercept += np.log(MG_PER_UNIT[equation["unit"]]) - np.log1p(-equation["ethanol_loss"])
-    sd, n = equation["residual_sd"] * unit, np.nan_to_num(equation["n"], nan=np.inf)
-
-    flags = {"flag_extrapolated": np.full(len(rows), outside), "flag_new_taxon": np.full(len(rows), borrowed)}
-    centre = intercept + equation["b"] * np.log(size)
-    return stated_forecast(rows, f"equation for {equation['taxon']}", centre, sd, n, flags, name)
+def _forms(equations: pd.DataFrame) -> str:
+    """Each distinct form among the equations, as it was published."""
+    forms = []
+    for equation in equations.itertuples():
+        if equation.log_base == POWER_FORM:
+            forms.append(f"mass = a × {equation.predictor}^b")
+        else:
+            base = equation.log_base.removeprefix("log")
+            log = "ln" if base in ("e", "ln") else f"log{base}"
+            forms.append(f"{log}(mass) = a + b × {log}({equation.predictor})")
+    return ", or ".join(dict.fromkeys(forms))

@@ -2,101 +2,124 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, check_choice
-from pybiomass.mass.linear import LinearModel
-from pybiomass.mass.model import Model
-from pybiomass.plots import diagnostics
-from pybiomass.stats import inference
+from pybiomass.mass.regressions import RegressionSet
+from pybiomass.stats import tables
 from pybiomass.stats.design import INTERCEPT
+from pybiomass.stats.expressions import Expression
 
-_FROM_RESIDUALS = {
-    "residuals": diagnostics.residuals_figure,
-    "qq": diagnostics.qq_figure,
-    "scale_location": diagnostics.scale_location_figure,
-    "leverage": diagnostics.leverage_figure,
-}
+_LINE_POINTS = 25
 
 
-def model_figure(model: LinearModel, kind: str) -> Any:
-    check_choice("kind", kind, ["fit", *_FROM_RESIDUALS, "taxa", "all"])
-    grouped = model.main[0].fit.mixed or model.main[0].level is not None
-    if kind == "taxa" and not grouped:
+def regression_figure(kind: str, regressions: RegressionSet, augmented: pd.DataFrame) -> Any:
+    """A figure of a linear model, or for "all" a dict of them."""
+    from pybiomass.plots import diagnostics  # loads plotnine
+
+    rows = augmented.reset_index(drop=True).dropna(subset="resid")
+    group = regressions.rows.roles.group
+    makers: dict[str, Callable[[], Any]] = {"fit": partial(_fit_figure, regressions, rows)}
+    makers |= _residual_figures(rows, group, regressions.formula.response.label)
+    makers["leverage"] = partial(diagnostics.leverage_figure, rows, group, regressions.formula.response.label)
+    if regressions.pooled.mixed or regressions.lines:
+        makers["taxa"] = lambda: diagnostics.effects_figure(_group_coefficients(regressions))
+    elif kind == "taxa":
         raise InputError("This model has one line for all taxa, so it has no taxon effects to draw.")
-    rows = model.augment().reset_index(drop=True).dropna(subset="resid")
+    check_choice("kind", kind, [*makers, "all"])
     if rows.empty and kind != "taxa":
         raise InputError("No animal was weighed alone, so there are no residuals to draw.")
-
-    def figure(name: str) -> Any:
-        if name == "taxa":
-            return diagnostics.effects_figure(_effects(model))
-        if name == "fit":
-            return _fit(model, rows)
-        return _FROM_RESIDUALS[name](rows, model.taxon_column, model.main[0].formula.response.label)
-
-    return (
-        {name: figure(name) for name in ["fit", *_FROM_RESIDUALS, *["taxa"] * grouped]}
-        if kind == "all"
-        else figure(kind)
-    )
+    return _made(kind, makers)
 
 
-def held_out_figure(model: Model, kind: str) -> Any:
-    """For a model whose residuals are those of held-out specimens."""
-    makers = {"fit": diagnostics.observed_figure, **_FROM_RESIDUALS}
-    del makers["leverage"]
+def held_out_figure(kind: str, augmented: pd.DataFrame, group: str | None, response: str) -> Any:
+    """A figure of a model of log mass that is no regression, or for "all" a dict of them."""
+    from pybiomass.plots import diagnostics  # loads plotnine
+
+    rows = augmented.dropna(subset="resid")
+    label = f"log({response})"
+    makers: dict[str, Callable[[], Any]] = {"fit": partial(diagnostics.observed_figure, rows, group, label)}
+    makers |= _residual_figures(rows, group, label)
     check_choice("kind", kind, [*makers, "all"])
-    arguments = model.augment().dropna(subset="resid"), model.taxon_column, f"log({model.response})"
-    return {name: make(*arguments) for name, make in makers.items()} if kind == "all" else makers[kind](*arguments)
+    return _made(kind, makers)
 
 
-def _effects(model: LinearModel) -> pd.DataFrame:
+def _residual_figures(rows: pd.DataFrame, group: str | None, label: str) -> dict[str, Callable[[], Any]]:
+    from pybiomass.plots import diagnostics  # loads plotnine
+
+    return {
+        "residuals": partial(diagnostics.residuals_figure, rows, group, label),
+        "qq": partial(diagnostics.qq_figure, rows, group, label),
+        "scale_location": partial(diagnostics.scale_location_figure, rows, group, label),
+    }
+
+
+def _made(kind: str, makers: dict[str, Callable[[], Any]]) -> Any:
+    if kind == "all":
+        return {name: make() for name, make in makers.items()}
+    return makers[kind]()
+
+
+def _group_coefficients(regressions: RegressionSet) -> pd.DataFrame:
     """The coefficients that differ between taxa. An intercept at a size of one pixel says little, so it is moved."""
-    fit = model.main[0].fit
-    if fit.mixed:
-        index = fit.problem.order[fit.taxon_index]
-        table = inference.group_effects(model.main[0].uncertainty, 0.95, with_fixed=True, centred=True)
-        table = table[
-            (table["group"] == fit.formula.groupings[index].name) & table["term"].isin(fit.design.effect_names[index])
-        ]
+    pooled = regressions.pooled
+    if pooled.mixed:
+        names = [grouping.name for grouping in pooled.formula.groupings]
+        name = regressions.scatter_by or names[0]
+        table = tables.group_effects(pooled, 0.95, with_fixed=True, centred=True)
+        table = table[(table["group"] == name) & table["term"].isin(pooled.design.effect_names[names.index(name)])]
     else:
-        mean = pd.concat(pd.DataFrame(part.fit.x, columns=part.fit.design.fixed_names) for part in model.main).mean()
-        centres = [mean[part.fit.design.fixed_names].to_numpy() if INTERCEPT in mean else None for part in model.main]
-        table = pd.concat(
-            (
-                inference.coefficients(part.fit, 0.95, centre).assign(level=part.level)
-                for part, centre in zip(model.main, centres, strict=True)
-            ),
-            ignore_index=True,
-        )
+        lines = regressions.lines
+        mean = pd.concat(
+            pd.DataFrame(line.observations.x, columns=line.design.fixed_names) for line in lines.values()
+        ).mean()
+        by_line = []
+        for level, line in lines.items():
+            intercept_at = mean[line.design.fixed_names].to_numpy() if pooled.formula.has_intercept else None
+            by_line.append(tables.coefficients(line, 0.95, intercept_at).assign(level=level))
+        table = pd.concat(by_line, ignore_index=True)
     return table.assign(term=table["term"].replace(INTERCEPT, "height at the mean"))
 
 
-def _fit(model: LinearModel, rows: pd.DataFrame) -> Any:
-    """The response against the first size. Each taxon's line goes through its own fitted values."""
-    fit, by = model.main[0].fit, model.taxon_column
-    formula = fit.formula
-    sizes = [predictor for predictor in formula.predictors if predictor not in fit.design.levels]
+def _fit_figure(regressions: RegressionSet, rows: pd.DataFrame) -> Any:
+    """The response against the first size, with a line for each group."""
+    from pybiomass.plots import diagnostics  # loads plotnine
+
+    formula = regressions.formula
+    group = regressions.rows.roles.group
+    sizes = regressions.pooled.design.numeric_predictors
     if not sizes:
-        return diagnostics.observed_figure(rows, by, formula.response.label)
-    x, lines = sizes[0].columns[0], []
-    terms = [size for size in sizes if size.columns == (x,)] or sizes[:1]
-    for level, own in rows.groupby(by, dropna=False) if by else [(None, rows)]:
-        if own[x].nunique() > 1 and len(terms[0].columns) == 1:
-            grid = np.quantile(own[x], np.linspace(0, 1, 25))
-            basis = [
-                np.column_stack([np.ones(len(at)), *(term.at(at) for term in terms)])
-                for at in (own[x].to_numpy(float), grid)
-            ]
-            line = formula.scale.back(basis[1] @ np.linalg.lstsq(basis[0], own["fitted"])[0])
-            lines.append(pd.DataFrame({x: grid, model.response: line} | ({by: level} if by else {})))
-    table = pd.concat(lines, ignore_index=True) if lines else rows.iloc[:0]
-    logs = (
-        "log" in sizes[0].label and rows[x].min() > 0,
-        bool(formula.scale.log_factor) and rows[model.response].min() > 0,
-    )
-    return diagnostics.fit_figure(rows, table, by, x, model.response, (bool(logs[0]), bool(logs[1])))
+        return diagnostics.observed_figure(rows, group, formula.response.label)
+    x = sizes[0].columns[0]
+    y = formula.response_column
+    terms = [size for size in sizes if size.columns == (x,)]
+
+    lines = []
+    for level, own in rows.groupby(group, dropna=False) if group else [(None, rows)]:
+        if terms and own[x].nunique() > 1:
+            grid, trend = _trend(own[x].to_numpy(float), own["fitted"].to_numpy(), terms)
+            line = pd.DataFrame({x: grid, y: formula.scale.back(trend)})
+            if group:
+                line[group] = level
+            lines.append(line)
+
+    log_x = "log" in sizes[0].label and bool(rows[x].min() > 0)
+    log_y = formula.scale.is_log and bool(rows[y].min() > 0)
+    all_lines = pd.concat(lines, ignore_index=True) if lines else rows.iloc[:0]
+    return diagnostics.fit_figure(rows, all_lines, group, x, y, (log_x, log_y))
+
+
+def _trend(sizes: np.ndarray, fitted: np.ndarray, terms: list[Expression]) -> tuple[np.ndarray, np.ndarray]:
+    """A grid of sizes, and there the trend in `terms` of the fitted values, which have other predictors too."""
+
+    def matrix(values: np.ndarray) -> np.ndarray:
+        return np.column_stack([np.ones(len(values)), *(term.at(values) for term in terms)])
+
+    coefficients, *_ = np.linalg.lstsq(matrix(sizes), fitted)
+    grid = np.quantile(sizes, np.linspace(0, 1, _LINE_POINTS))
+    return grid, matrix(grid) @ coefficients

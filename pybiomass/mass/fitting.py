@@ -1,22 +1,16 @@
-"""Fitting a model, and opening a saved one."""
+"""Fitting a mass model."""
 
 from __future__ import annotations
 
-from types import SimpleNamespace
 from typing import Any
 
 import pandas as pd
 
-from pybiomass.deep.runtime import DEVICES
-from pybiomass.errors import InputError, check_choice, check_columns, listed, whole_number
 from pybiomass.io.files import PathLike
-from pybiomass.mass.default import SpecimenModel
-from pybiomass.mass.formula import FormulaModel
-from pybiomass.mass.linear import Settings
-from pybiomass.mass.model import Model, find_conditions
-from pybiomass.stats.formula import parse_formula
-
-IMAGE_METHODS = ("deep", "cnn")
+from pybiomass.mass.model import Model
+from pybiomass.mass.options import MAX_FRAMES, CaseWeights, Options
+from pybiomass.mass.specifying import specify
+from pybiomass.mass.taxa import TaxonArgument
 
 
 def fit(
@@ -34,31 +28,36 @@ def fit(
     ethanol_pct: float | None = None,
     frames: pd.DataFrame | None = None,
     encoder: str | None = None,
-    max_frames: int = 8,
+    max_frames: int = MAX_FRAMES,
     split: str | None = None,
     seed: int = 0,
     device: str = "auto",
     encoder_dir: PathLike | None = None,
+    taxon: TaxonArgument = None,
+    weights: CaseWeights = None,
     **training: Any,
 ) -> Model:
     """Fit a mass model to the weighed rows of a table.
 
-    With no formula, log mass is fitted to log area and, where there is a sign of it, log speed: by partial pooling if
-    there are at least three taxa, and by OLS otherwise. `glance()` says which, and why.
+    With no formula, log mass is fitted to log area and, where the speed is known or bounded, to log speed: by partial
+    pooling if there are at least three taxa, and by OLS otherwise. `glance()` says which, and why. An argument that
+    does not apply to the model that you ask for is an error.
 
     Parameters
     ----------
     data
-        A specimens table, or with `formula` any table. Rows with missing values are counted and left out.
+        A specimens table: `area_px` and `mass_mg`, with the speed, the taxon and its higher ranks where they are known.
+        With `formula`, any table that has the formula's columns. Rows with missing values are counted and left out.
     formula
         A formula in lme4's notation, such as "log(mass_mg) ~ log(length_mm) + (log(length_mm) | taxon)".
     method
         "ols" or "mixed"; by default the table or the formula decides. "deep" corrects the default model from the
-        images, with a pretrained network. "cnn" trains the main paper's network, and needs the `train` extra.
+        images, with a pretrained network. "cnn" trains a network of "Computer vision-based estimation of invertebrate
+        biomass", and needs the `train` extra.
     by
-        The column of groups: one line for each under "ols", the random effects' group under "mixed".
+        A column of groups, in place of the taxon: each gets a line under "ols", and random effects under "mixed".
     speed
-        Whether to use the sinking speed. By default it is used if enough weighed animals have one.
+        Whether the default model uses the sinking speed. By default it does if enough weighed animals have one.
     reml
         Whether a mixed model is fitted by REML, or by maximum likelihood.
     robust
@@ -74,21 +73,29 @@ def fit(
     ethanol_pct
         The strength of the ethanol. It is recorded, and rows whose `ethanol_pct` differs are flagged.
     frames
-        The frames table, for "deep" and "cnn". Like the arguments below, it is for those two methods alone.
+        For "deep" and "cnn": the frames table, with `specimen` and `path`.
     encoder
         For "deep": "efficientnet_b0" (the default), "resnet18" or "dinov2_small". For "cnn": any of timm's networks,
         "resnet18" by default.
     max_frames
-        How many frames of each specimen the network sees, evenly spaced within each camera.
+        For "deep" and "cnn": how many frames of each specimen the network sees, evenly spaced within each camera.
     split
-        A column whose rows stay together when specimens are held out, such as the individual.
+        A column whose rows stay together whenever animals are held out, such as the individual. The report's accuracy
+        and `compare_models` follow it, as do "deep" and "cnn" while they are fitted.
     seed
-        The same seed holds out the same specimens.
+        For "deep" and "cnn": the same seed holds out the same specimens.
     device
-        "auto", "cpu" or "cuda".
+        For "deep" and "cnn": "auto", "cpu" or "cuda".
     encoder_dir
-        A folder that holds the encoder's weights, as resnet18.safetensors and so on. By default they are downloaded
-        from Hugging Face, once.
+        For "deep" and "cnn": a folder that holds the encoder's weights, as resnet18.safetensors and so on. By default
+        they are downloaded from Hugging Face, once.
+    taxon
+        The column of taxa, or False if there is none. By default it is the one named taxon, or else species, genus,
+        family or order, in any letter case; among a formula's groups, if it has such a one. Each taxon gets its own
+        scatter in `pred_mean` and the intervals.
+    weights
+        Case weights, as in lm and lmer: a column's name, or a number for each row. A row's residual variance is
+        inversely proportional to its weight. A row with a weight of zero, or none, is not fitted.
     **training
         For "cnn". `network`: "metadata", "single" or "multi". `loss`: "log_l1", "log_l2", "log_percentage", "l1", "l2"
         or "percentage". `augmentation`: "flips", "rotation", "photometric" or "none". `head_layers`: 1 or 2. `side`
@@ -100,51 +107,44 @@ def fit(
     Returns
     -------
     A model. A fit that fails is an error; a singular one is usable, and `glance()` says that it is singular.
+
+    Notes
+    -----
+    A model holds for the device, camera distance and kinds of animal that it was fitted to. Its R² describes the
+    animals that it has seen; `cross_validate` shows how far off it is for others. Rows are taken to be separate
+    animals, so where one was measured several times, give it a random effect, and name it in `split`.
+
+    Examples
+    --------
+    >>> specimens = pb.summarize(pb.read_frames("export"), "export/weights.csv")
+    >>> pb.fit(specimens).glance()[["method", "taxon"]]
+      method  taxon
+    0  mixed  taxon
+    >>> own = pb.fit(specimens, "log(mass_mg) ~ log(area_px) + (1 | taxon)")
+    >>> own.tidy()["term"].tolist()
+    ['(Intercept)', 'log(area_px)']
     """
-    given = {name: value for name, value in locals().items() if name != "training"}
-    model = planned(**given, **training)
-    if model.needs_frames:
-        model.finish()
-    return model
-
-
-def planned(data: pd.DataFrame, formula: str | None = None, **given: Any) -> Model:
-    """What `fit` returns, except that an image model has yet to learn. Cross-validation needs only its refits."""
-    check_columns(data, [])
-    defaults = fit.__kwdefaults__ or {}
-    training, o = {name: given[name] for name in given.keys() - defaults}, SimpleNamespace(**defaults | given)
-    check_choice("method", o.method, [None, "ols", "mixed", *IMAGE_METHODS])
-    for name in ("reml", "robust", *["speed"] * (o.speed is not None)):
-        check_choice(name, getattr(o, name), [True, False])
-    if not isinstance(o.by, str | None):
-        raise InputError(f"`by` must be the name of one column, not {o.by!r}.")
-    if training and o.method != "cnn":
-        raise InputError(f"{listed(sorted(training))} is not an argument of `fit` with method={o.method!r}.")
-    if o.method not in IMAGE_METHODS:
-        if o.encoder is not None:
-            raise InputError("`encoder` is for method='deep' or 'cnn'. Give one of those too.")
-        return _linear(data, formula, o.method, o)
-    if formula is not None:
-        raise InputError(f"method='{o.method}' builds on the default area-and-speed model, and takes no formula.")
-    from pybiomass.deep.views import as_specimens
-    from pybiomass.mass.images.frozen import DeepModel
-    from pybiomass.mass.images.model import ImageSettings
-    from pybiomass.mass.images.trained import CnnModel
-
-    check_choice("device", o.device, DEVICES)
-    data, frames = as_specimens(data, o.frames)
-    most, seed = whole_number("max_frames", o.max_frames, 1), whole_number("seed", o.seed, 0)
-    encoder = o.encoder or ("resnet18" if o.method == "cnn" else "efficientnet_b0")
-    settings, base = ImageSettings(encoder, most, o.split, seed), _linear(data, None, None, o)
-    assert isinstance(base, SpecimenModel)
-    arguments = base, data, frames, settings, o.device, o.encoder_dir
-    return CnnModel.plan(*arguments, training) if o.method == "cnn" else DeepModel.plan(*arguments)
-
-
-def _linear(data: pd.DataFrame, formula: str | None, method: str | None, o: SimpleNamespace) -> Model:
-    in_pixels = formula is None or any("px" in name for name in parse_formula(formula).predictor_columns)
-    conditions = find_conditions(
-        data if in_pixels else data.drop(columns="px_per_mm", errors="ignore"), o.mass_type, o.ethanol_pct
+    options = Options(
+        formula=formula,
+        method=method,
+        taxon=taxon,
+        by=by,
+        speed=speed,
+        reml=reml,
+        robust=robust,
+        weights=weights,
+        batch=batch,
+        censored=censored,
+        mass_type=mass_type,
+        ethanol_pct=ethanol_pct,
+        split=split,
+        frames=frames,
+        encoder=encoder,
+        max_frames=max_frames,
+        seed=seed,
+        device=device,
+        encoder_dir=encoder_dir,
+        training=training,
     )
-    settings = Settings(formula, method, o.by, o.speed, bool(o.reml), bool(o.robust), o.batch, o.censored)
-    return (SpecimenModel if formula is None else FormulaModel)(data, settings, conditions)
+    specification, table = specify(data, options)
+    return specification.fit(table)

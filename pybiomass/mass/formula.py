@@ -2,88 +2,126 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import InputError, check_columns, warn
-from pybiomass.mass.linear import LinearModel, Settings, check_weighed
-from pybiomass.mass.per_frame import by_median_frame
-from pybiomass.mass.regressions import Lines
-from pybiomass.mass.weighings import COMPANIONS
+from pybiomass.errors import InputError, check_columns, listed, warn
+from pybiomass.mass.linear import LinearModel, LinearSpecification
+from pybiomass.mass.methods import Software
+from pybiomass.mass.regressions import RegressionSet, Settings, TrainingRows
+from pybiomass.mass.roles import Roles
 from pybiomass.stats.forecast import Forecast
-from pybiomass.stats.formula import parse_formula
+from pybiomass.stats.formula import Formula
+from pybiomass.storage.linear import FormulaFields
+
+_REASON = "The formula was given."
 
 
-class FormulaModel(LinearModel):
-    kind = "formula"
+@dataclass(frozen=True, eq=False)
+class FormulaSpecification(LinearSpecification):
+    formula: Formula
+    scatter_by: str | None  # the grouping whose levels have their own residual variance
+    taxon_candidates: tuple[str, ...]  # groups of which any might be the taxon, where none was named
 
-    def __init__(
-        self, data: pd.DataFrame, settings: Settings, conditions: dict[str, Any], state: dict[str, Any] | None = None
-    ) -> None:
-        formula = parse_formula(settings.formula)  # type: ignore[arg-type]
-        named = [name for name in (settings.by, settings.batch, settings.censored) if name]
-        check_columns(data, [*formula.columns, *named])
-        self.settings, self.conditions, self.response = settings, conditions, formula.response.columns[0]
-        self.group = settings.by or ("taxon" if "taxon" in data and data["taxon"].notna().any() else None)
-        kept = [
-            "specimen",
-            "taxon",
-            *formula.columns,
-            *named,
-            *COMPANIONS * (self.response == "mass_mg"),
-            "flag_short_sequence",
-        ]
-        self.data = data[[name for name in dict.fromkeys(kept) if name in data]]
-        self.reason = "The formula was given."
-        if state is None:
-            _check_method(settings, bool(formula.groupings))
-            check_weighed(self, formula.text)
-        self.lines = (
-            Lines.from_fields(self, state["lines"]) if state else Lines.plan(self, formula.text, bool(settings.by))
+    def fit(self, table: pd.DataFrame) -> FormulaModel:
+        check_columns(table, self.formula.columns)
+        data = self.kept_columns(table, [*self.formula.columns, "flag_short_sequence"])
+        weighings = self.checked_weighings(data, self.formula.response)
+        rows = TrainingRows(data, weighings, self.roles, self.settings)
+        regressions = RegressionSet.fit(rows, self.formula, self.scatter_by, separate=self.settings.by is not None)
+
+        lost = (weighings.weighed & ~regressions.pooled.observations.used).sum()
+        if lost:
+            lacks = (
+                "a predictor, a group or a case weight above zero"
+                if self.settings.weights
+                else "a predictor or a group"
+            )
+            warn(f"{lost} rows have a response but lack {lacks}, and are not fitted.")
+        if self.settings.by is not None:
+            regressions.warn_of_pooling()
+        if self.taxon_candidates and not self.formula.scale.is_linear:
+            warn(f"The coefficients hold, but this model can give no estimates. {_which_taxon(self.taxon_candidates)}")
+        return FormulaModel(
+            roles=self.roles,
+            conditions=self.conditions,
+            data=data,
+            settings=self.settings,
+            regressions=regressions,
+            reason=_REASON,
+            software=Software.installed(),
+            whole_table=table,
+            taxon_candidates=self.taxon_candidates,
         )
-        self.main = self.lines.main
-        lost = (~np.isnan(self.weighings(self.data).value) & ~self.lines.pooled.fit.used).sum()
-        if state is None and lost:
-            warn(f"{lost} rows have a response but lack a predictor or a group, and are not fitted.")
-        if state is None and settings.by:
-            self.lines.warn_of_pooling()
 
-    def refit(self, data: pd.DataFrame, **changes: Any) -> FormulaModel:
-        return FormulaModel(data, replace(self.settings, **changes), self.conditions)
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FormulaModel(LinearModel):
+    kind: ClassVar[str] = "formula"
+
+    taxon_candidates: tuple[str, ...]
+
+    @property
+    def formula(self) -> Formula:
+        return self.regressions.formula
+
+    @property
+    def specification(self) -> FormulaSpecification:
+        return FormulaSpecification(
+            self.roles, self.conditions, self.settings, self.formula, self.regressions.scatter_by, self.taxon_candidates
+        )
+
+    def predictors(self, specimens: pd.DataFrame) -> list[str]:
+        return self.formula.predictor_columns
+
+    def regression_table(self, data: pd.DataFrame) -> pd.DataFrame:
+        return data
 
     def forecasts(self, data: pd.DataFrame, frames: pd.DataFrame | None = None) -> list[Forecast]:
-        formula = self.lines.pooled.formula
-        if frames is not None:
-            return by_median_frame(self, data, frames, formula.predictor_columns)
-        check_columns(data, formula.predictor_columns)
-        label = "mixed" if formula.groupings else "ols"
-        found = self.lines.forecasts(data, np.arange(len(data)), label, cautious=bool(self.settings.by))
-        if self.lines.by not in data and not self.settings.by and not formula.groupings:  # a plain line needs no taxon
-            found = [replace(f, flags=f.flags | {"flag_new_taxon": np.zeros(len(f.rows), bool)}) for f in found]
-        return found
+        if self.taxon_candidates and not self.formula.scale.is_linear:
+            raise InputError(_which_taxon(self.taxon_candidates))
+        check_columns(data, self.formula.predictor_columns)
+        label = "mixed" if self.formula.groupings else "ols"
+        return self.regressions.forecasts(data, np.arange(len(data)), label, cautious=self.settings.by is not None)
 
-    def unplaced(self, data: pd.DataFrame) -> np.ndarray:
-        return self.lines.pooled.fit.design.unseen_factor(data)
+    def unplaced(self, data: pd.DataFrame) -> dict[str, np.ndarray]:
+        flags: dict[str, np.ndarray] = {}
+        for column, unseen in self.regressions.pooled.design.unseen_levels(data).items():
+            name = "flag_new_taxon" if column == self.roles.taxon else "flag_new_group"
+            flags[name] = unseen | flags.get(name, False)
+        return flags
 
-    def to_fields(self) -> dict[str, Any]:
-        return super().to_fields() | {"lines": self.lines.to_fields()}
+    def to_fields(self) -> FormulaFields:
+        return {
+            **self.linear_fields(),
+            "taxon_candidates": list(self.taxon_candidates),
+            "regressions": self.regressions.to_fields(),
+        }
 
     @classmethod
-    def from_fields(cls, state: dict[str, Any]) -> FormulaModel:
-        return cls(state["data"], Settings(**state["settings"]), state["conditions"], state)
+    def from_fields(cls, fields: FormulaFields) -> FormulaModel:
+        roles = Roles.from_fields(fields["roles"])
+        settings = Settings.from_fields(fields["settings"])
+        data = fields["data"]
+        rows = TrainingRows(data, roles.weighings(data), roles, settings)
+        return cls(
+            roles=roles,
+            conditions=fields["conditions"],
+            data=data,
+            settings=settings,
+            regressions=RegressionSet.from_fields(fields["regressions"], rows),
+            reason=_REASON,
+            software=Software.from_fields(fields["software"]),
+            whole_table=data,
+            taxon_candidates=tuple(fields["taxon_candidates"]),
+        )
 
 
-def _check_method(settings: Settings, mixed: bool) -> None:
-    if settings.method not in (None, "mixed" if mixed else "ols"):
-        raise InputError(
-            f"method='{settings.method}' does not suit a formula with{'' if mixed else 'out'} random terms."
-        )
-    if mixed and settings.by:
-        raise InputError("`by` fits separate OLS lines. In a mixed model, the formula's random terms name the groups.")
-    if settings.speed is not None:
-        raise InputError(
-            "`speed` chooses among the default formulas. With your own, put the speed in it or leave it out."
-        )
+def _which_taxon(candidates: tuple[str, ...]) -> str:
+    return (
+        "Each taxon's mean and interval rest on its own scatter, and it is not clear which group is the taxon "
+        f"({listed(candidates)}). Fit again with its column in `taxon`, or with taxon=False if there is none."
+    )

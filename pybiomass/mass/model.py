@@ -1,74 +1,133 @@
-"""What every mass model offers, so that totals, cross-validation, the report and R are each written once."""
+"""What every mass model answers, so that totals, cross-validation, the report and R are each written once."""
 
 from __future__ import annotations
 
 import re
 from abc import abstractmethod
-from typing import Any, ClassVar, NoReturn
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import InputError, check_between, check_choice, check_columns, listed, warn
+from pybiomass.errors import InputError, check_between, check_choice, check_columns
 from pybiomass.io.text import as_text
-from pybiomass.mass.weighings import read_weighings
-from pybiomass.stats.expressions import numbers
+from pybiomass.mass.conditions import Conditions, mismatched_rows
+from pybiomass.mass.per_frame import by_median_frame
+from pybiomass.mass.roles import Roles
+from pybiomass.specification import Specification
+from pybiomass.stats.folds import Units
 from pybiomass.stats.forecast import Forecast
-from pybiomass.stats.latent import Weighings
+from pybiomass.stats.weighings import Weighings
+from pybiomass.steps import Step
 from pybiomass.storage.stored import Stored
 
-_SPELLINGS = {"dry": "dry dm dw", "ash-free": "ashfree ashfreedry afdm afdw", "wet": "wet fresh"}
-MASS_TYPES = {word: kind for kind, words in _SPELLINGS.items() for word in words.split()}
-CONDITIONS = ("mass_type", "ethanol_pct", "area_source", "px_per_mm")
-_ETHANOL_TOLERANCE = 2.0  # percentage points
+# The columns of every model's `glance`, and what stands in each where it does not apply.
+_GLANCE_TEXT = ("method", "formula", "taxon", "by", "weights", "split", "mass_type", "reason")
+_GLANCE: dict[str, Any] = {
+    **dict.fromkeys(["method", "formula", "taxon", "by", "weights", "split"]),
+    **dict.fromkeys(["n_obs", "n_missing", "n_batched", "n_censored"], 0),
+    **dict.fromkeys(["sigma", "r_squared", "r_squared_marginal", "r_squared_conditional", "icc"], np.nan),
+    **dict.fromkeys(["log_lik", "aic", "bic", "n_parameters"], np.nan),
+    "reml": False,
+    "robust": False,
+    "converged": True,  # a fit that does not converge is an error, and gives no model
+    "singular": False,
+    "mass_type": None,
+    "ethanol_pct": np.nan,
+    "reason": None,
+}
 
 
+class Validation(NamedTuple):
+    """Estimates of weighed animals that were set aside while a model was fitted."""
+
+    estimates: pd.DataFrame  # as `predict` gives them, indexed by position in the model's `data`
+    description: str  # completes "Accuracy was assessed from ..."
+
+
+@dataclass(frozen=True, eq=False)
+class MassSpecification(Specification["Model"]):
+    """What is asked of a mass model."""
+
+    roles: Roles
+    conditions: Conditions
+
+    report_folds: ClassVar[int] = 5  # for the accuracy in the report
+
+    def units(self, table: pd.DataFrame) -> Units:
+        return self.roles.units(table)
+
+    def predict(self, model: Model, table: pd.DataFrame, level: float = 0.95) -> pd.DataFrame:
+        """What one of its models estimates for held-out rows. One that looks at images brings them along."""
+        return model.predict(table, level)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Model(Stored):
-    """A mass model."""
+    """A mass model, from `fit`, `from_equations`, `from_onnx`, `recalibrate` or `load`."""
 
-    response: str  # the column that is estimated
-    conditions: dict[str, Any]  # those of CONDITIONS under which it holds
-    needs_frames: bool = False
-    validation: ClassVar[str] = "five-fold cross-validation, split by specimen and stratified by taxon"  # of `held_out`
+    roles: Roles
+    conditions: Conditions
+    data: pd.DataFrame  # the columns that it uses of the table that it was fitted to; empty if there was none
+
+    # What a new kind of model must say.
 
     @abstractmethod
     def forecasts(self, data: pd.DataFrame, frames: pd.DataFrame | None = None) -> list[Forecast]:
-        """Forecasts for separate rows of `data`. Rows that can have no estimate are in none of them."""
+        """Forecasts for separate rows of `data`. A row that can have no estimate is in none of them."""
 
     @abstractmethod
-    def tidy(self, effects: str = "fixed", level: float = 0.95) -> pd.DataFrame: ...
+    def predictors(self, specimens: pd.DataFrame) -> list[str]:
+        """The columns of measurements from which it estimates these specimens."""
 
     @abstractmethod
-    def glance(self) -> pd.DataFrame: ...
+    def steps(self, specimens: pd.DataFrame) -> list[Step]:
+        """Sentences for a Methods paragraph: how it was made, and how it estimates these specimens."""
 
     @abstractmethod
-    def augment(self) -> pd.DataFrame: ...
+    def describe(self) -> dict[str, Any]:
+        """Its values for the columns of `glance`, and any columns of its own."""
 
-    @abstractmethod
-    def diagnose(self) -> pd.DataFrame: ...
+    # What it may say.
 
-    @abstractmethod
-    def plot(self, kind: str = "fit") -> Any: ...
+    @property
+    def needs_frames(self) -> bool:
+        return False
 
-    def finish(self) -> None:
-        """Fit whatever was left until it is needed."""
+    @property
+    def specification(self) -> MassSpecification | None:
+        """What gives the same kind of model for a part of `data`; None if it cannot be fitted again."""
+        return None
 
-    def refit(self, data: pd.DataFrame) -> Model:
-        """The model that the same call gives for another table."""
-        raise InputError("This model was fitted to nothing here, so it cannot be fitted again.")
+    @property
+    def validation(self) -> Validation | None:
+        """Held-out estimates that fitting made, where cross-validation would take too long."""
+        return None
+
+    @property
+    def source(self) -> pd.DataFrame:
+        """`data`, with any other columns of the fitted table that are still at hand."""
+        return self.data
+
+    def weighings(self, data: pd.DataFrame) -> Weighings:
+        """What the balance said of each row of any table."""
+        return self.roles.weighings(data)
 
     def provenance(self) -> dict[str, str]:
         """Columns for `predict` that say what really ran."""
         return {}
 
-    def held_out(self) -> pd.DataFrame | None:
-        """Its weighed animals, each predicted without it; None if it was fitted to none."""
-        return None
+    def unplaced(self, data: pd.DataFrame) -> dict[str, np.ndarray]:
+        """Flags for the rows that have no estimate because the model does not know their taxon or group."""
+        return {}
+
+    # What follows from those.
 
     @property
-    def taxon_column(self) -> str | None:
-        """The column that folds are stratified by, and figures coloured by."""
-        return "taxon"
+    def response(self) -> str:
+        """The column that it estimates."""
+        return self.roles.response
 
     @property
     def unit(self) -> str | None:
@@ -76,151 +135,240 @@ class Model(Stored):
         match = re.search(r"[_.](mg|g|ug|µg|kg)$", self.response)
         return match[1] if match else None
 
-    def weighings(self, data: pd.DataFrame) -> Weighings:
-        return read_weighings(data, self.response)
-
-    def unplaced(self, data: pd.DataFrame) -> np.ndarray:
-        """Rows that have no estimate because their taxon is unknown to the model."""
-        return np.zeros(len(data), bool)
-
-    def predict(self, data: pd.DataFrame, level: float = 0.95, frames: pd.DataFrame | None = None) -> pd.DataFrame:
+    def predict(
+        self, data: pd.DataFrame, level: float = 0.95, frames: pd.DataFrame | None = None, per_frame: bool = False
+    ) -> pd.DataFrame:
         """Estimate the response of each row, in its own unit.
 
         Parameters
         ----------
         data
-            A specimens table, or any table with the model's predictors.
+            A table with the model's predictors and, where it uses one, its taxon. For the default model that is a
+            specimens table: `area_px`, and the speed and the taxon where they are known.
         level
             The coverage of the interval for one animal.
         frames
-            The frames table, which image models need. A linear model that is given one estimates each frame and takes
-            the median, as the main paper does.
+            The frames table, for a model that looks at images, or for `per_frame`.
+        per_frame
+            Whether to estimate each frame from its own size, take each camera's median, and average the cameras. By
+            default an animal is estimated once, from its mean size.
 
         Returns
         -------
-        A data frame with a row for each row of `data`. `pred_median` is the best guess for one animal; `pred_mean` is
-        the one to add up. A row that can have no estimate has missing values and `flag_no_estimate`.
+        A data frame with a row for each row of `data`: `specimen` if it has one, `pred_median`, `pred_mean`,
+        `pred_lower`, `pred_upper`, `model_used` and flags. A row that can have no estimate has missing values and
+        `flag_no_estimate`.
+
+        Notes
+        -----
+        `pred_median` is the best guess for one animal, but its sum is too low: add up `pred_mean`, or use `totals`.
+        The interval assumes that the animal is like the weighed ones, so look at `flag_extrapolated` and
+        `flag_new_taxon`.
+
+        Examples
+        --------
+        >>> weighed = pd.DataFrame({"length_mm": [2, 3, 4, 6, 8], "mass_mg": [0.04, 0.13, 0.33, 1.1, 2.5]})
+        >>> model = pb.fit(weighed, "log(mass_mg) ~ log(length_mm)")
+        >>> model.predict(pd.DataFrame({"length_mm": [5, 12]}))[["pred_median", "flag_extrapolated"]].round(2)
+           pred_median  flag_extrapolated
+        0         0.62              False
+        1         8.63               True
         """
         check_between("level", level, 0, 1)
-        check_columns(data, [])
-        return self.tabulate(data, self.forecasts(data, frames), level)
+        return self.tabulate(data, self.checked_forecasts(data, frames, per_frame), level, self.provenance())
 
-    def tabulate(self, data: pd.DataFrame, forecasts: list[Forecast], level: float) -> pd.DataFrame:
-        values, used = np.full((len(data), 4), np.nan), np.full(len(data), -1)
-        for index, forecast in enumerate(forecasts):
-            centre, half, back = forecast.centre, forecast.half_width(level), forecast.scale.back
-            values[forecast.rows] = np.column_stack(
-                [back(centre), forecast.mean, back(centre - half), back(centre + half)]
+    def checked_forecasts(self, data: pd.DataFrame, frames: pd.DataFrame | None, per_frame: bool) -> list[Forecast]:
+        """`forecasts`, for the arguments that a user gave."""
+        check_columns(data, [])
+        check_choice("per_frame", per_frame, [True, False])
+        if per_frame:
+            if self.needs_frames:
+                raise InputError("`per_frame` does not apply to a model that looks at images: it sees frames already.")
+            if frames is None:
+                raise InputError("`per_frame` needs the frames table: give `frames`.")
+            return by_median_frame(self.forecasts, self.predictors(data), data, frames)
+        if frames is not None and not self.needs_frames:
+            raise InputError(
+                "`frames` does not apply to this model, which looks at no images. Leave it out, or give "
+                "per_frame=True to estimate each frame and take the median."
             )
-            used[forecast.rows] = index
-        columns: dict[str, Any] = {"specimen": as_text(data["specimen"]).array} if "specimen" in data else {}
-        columns |= dict(zip(["pred_median", "pred_mean", "pred_lower", "pred_upper"], values.T, strict=True))
-        columns["model_used"] = pd.array([f.label for f in forecasts], dtype="str").take(used, allow_fill=True)
-        return pd.DataFrame(columns | self.provenance() | self.flags(data, forecasts), data.index)
+        return self.forecasts(data, frames)
+
+    def tabulate(
+        self, data: pd.DataFrame, forecasts: list[Forecast], level: float, provenance: dict[str, str] | None = None
+    ) -> pd.DataFrame:
+        """The table of `predict`."""
+        median, mean, lower, upper = np.full((4, len(data)), np.nan)
+        source = np.full(len(data), -1)
+        for index, forecast in enumerate(forecasts):
+            half_width = forecast.half_width(level)
+            median[forecast.rows] = forecast.scale.back(forecast.centre)
+            mean[forecast.rows] = forecast.mean
+            lower[forecast.rows] = forecast.scale.back(forecast.centre - half_width)
+            upper[forecast.rows] = forecast.scale.back(forecast.centre + half_width)
+            source[forecast.rows] = index
+        labels = pd.array([forecast.label for forecast in forecasts], dtype="str")
+
+        columns: dict[str, Any] = {}
+        if "specimen" in data:
+            columns["specimen"] = as_text(data["specimen"]).array
+        columns |= {"pred_median": median, "pred_mean": mean, "pred_lower": lower, "pred_upper": upper}
+        columns["model_used"] = labels.take(source, allow_fill=True)
+        return pd.DataFrame(columns | (provenance or {}) | self.flags(data, forecasts), data.index)
 
     def flags(self, data: pd.DataFrame, forecasts: list[Forecast]) -> dict[str, np.ndarray]:
-        flags = {"flag_extrapolated": np.zeros(len(data), bool), "flag_new_taxon": self.unplaced(data)}
-        flags |= {"flag_no_estimate": np.ones(len(data), bool), "flag_mismatch": self._mismatched(data)}
+        """Every flag of the estimates, for each row of `data`."""
+        flags = {
+            "flag_extrapolated": np.zeros(len(data), bool),
+            "flag_new_taxon": np.zeros(len(data), bool),
+            "flag_no_estimate": np.ones(len(data), bool),
+            "flag_mismatch": mismatched_rows(self.conditions, data),
+        }
+        flags |= self.unplaced(data)
         for forecast in forecasts:
             flags["flag_no_estimate"][forecast.rows] = False
             for name, raised in forecast.flags.items():
                 flags.setdefault(name, np.zeros(len(data), bool))[forecast.rows] = raised
         return flags
 
-    def _mismatched(self, data: pd.DataFrame) -> np.ndarray:
-        """Rows known to come from other conditions than the model's. Another scale is refused."""
-        mismatched = np.zeros(len(data), bool)
-        for name, ours in self.conditions.items():
-            if name not in data:
-                continue
-            theirs = _condition(data, name)
-            tolerance = {"ethanol_pct": _ETHANOL_TOLERANCE, "px_per_mm": 0 if isinstance(ours, str) else 0.002 * ours}
-            differs = (
-                (theirs - ours).abs() > tolerance[name] if name in tolerance else theirs.notna() & (theirs != ours)
-            )
-            if differs.any():
-                message = (
-                    f"The model holds for {name} = '{ours}', "
-                    f"but {differs.sum()} rows have {listed(theirs[differs].unique())}."
-                )
-                if name == "px_per_mm":
-                    raise InputError(
-                        f"{message} Its pixels are not theirs; fit a formula on the millimetre columns instead."
-                    )
-                warn(f"{message} Their estimates may be biased, and have `flag_mismatch`.")
-                mismatched |= differs.to_numpy()
-        return mismatched
-
-
-class GivenModel(Model):
-    """A model that was fitted elsewhere, and has no data here."""
-
-    response = "mass_mg"
-
-    @abstractmethod
-    def description(self) -> tuple[str, str, pd.DataFrame]:
-        """Its formula, a sentence on what it is, and the table that it was made from."""
-
-    def tidy(self, effects: str = "fixed", level: float = 0.95) -> pd.DataFrame:
-        """The table that it was made from."""
-        check_choice("effects", effects, ["fixed"])
-        return self.description()[2]
-
     def glance(self) -> pd.DataFrame:
-        """One row that says what this model is."""
-        formula, reason, _ = self.description()
-        row = {"method": self.kind, "formula": formula, "n_obs": 0}
-        row |= dict.fromkeys(["sigma", "r_squared", "log_lik", "aic"], np.nan) | {"converged": True, "singular": False}
-        row |= {
+        """Say in one row which model this is, why, and how well it fits.
+
+        Returns
+        -------
+        A data frame of one row. `method`, `formula` and `reason` say what was fitted; `taxon`, `by`, `weights` and
+        `split` name the columns that were taken for those; `n_obs` and `n_missing` count the rows that were and were
+        not fitted; and `sigma`, `r_squared`, `log_lik`, `aic` and `singular` describe the fit. A figure that a kind of
+        model lacks is missing. For a model that looks at images, `sigma` and `r_squared` are those of held-out animals.
+        """
+        row = _GLANCE | {
+            "method": self.kind,
+            "taxon": self.roles.taxon,
+            "split": self.roles.split,
             "mass_type": self.conditions.get("mass_type"),
             "ethanol_pct": self.conditions.get("ethanol_pct", np.nan),
         }
-        return pd.DataFrame([row | {"reason": reason}]).astype({"mass_type": "str"})
+        return pd.DataFrame([row | self.describe()]).astype(dict.fromkeys(_GLANCE_TEXT, "str"))
 
-    def augment(self) -> NoReturn:
-        raise InputError("This model was fitted to nothing here, so it has no residuals to show or check.")
+    @abstractmethod
+    def tidy(self, effects: str = "fixed", level: float = 0.95) -> pd.DataFrame:
+        """List the model's estimates, a row for each.
 
-    def diagnose(self) -> NoReturn:
-        self.augment()
+        Parameters
+        ----------
+        effects
+            "fixed" for the coefficients; "ran_coefs" for each group's own coefficients; "ran_vals" for its departures
+            from the fixed ones; "ran_pars" for the variance components; "scatter" for each taxon's residual SD;
+            "terms" for an F test of each term. A trained network also has "history".
+        level
+            The coverage of the confidence intervals.
 
-    def plot(self, kind: str = "fit") -> NoReturn:
-        self.augment()
+        Returns
+        -------
+        For "fixed", a data frame with `term`, `estimate`, `std_error`, `statistic`, `df` (Satterthwaite's, in a mixed
+        model), `p_value`, `conf_low` and `conf_high`. The others have `group` and `level` where those apply. Separate
+        lines have a first column for their group. A model that was fitted elsewhere gives the table it was made from.
+        """
 
-    def __repr__(self) -> str:
-        _, reason, table = self.description()
-        return f"pybiomass {self.kind} model\n{reason}\n{table.to_string(index=False, max_rows=30)}"
+    def augment(self) -> pd.DataFrame:
+        """Give the fitted table its fitted values and residuals, on the model's scale.
 
+        Returns
+        -------
+        The columns that the model uses, for every row that it was given, with `fitted`, `resid`, `std_resid`,
+        `flag_outlier` and `flag_not_fitted`. A linear model adds `student_resid`, the leverage `hat`, Cook's distance
+        `cooksd` and `flag_influential`.
+        """
+        raise self._lacks("residuals")
 
-def _condition(data: pd.DataFrame, name: str) -> pd.Series:
-    if name in ("ethanol_pct", "px_per_mm"):
-        return pd.Series(numbers(data, name))
-    text = as_text(data[name])
-    if name == "mass_type":
-        return (
-            text.str.lower()
-            .str.replace(r"[^a-z]|mass|weight", "", regex=True)
-            .map(MASS_TYPES)
-            .astype("str")
-            .fillna(text)
-        )
-    return text
+    def diagnose(self) -> pd.DataFrame:
+        """Check the model's assumptions: normality, equal variance, curvature, collinearity, influence and convergence.
 
+        Returns
+        -------
+        A data frame with a row for each `check`: its `test`, `statistic` and `p_value`, whether it is `ok`, and a
+        plain `message`. Where the rows cannot support a check, `ok` is missing.
 
-def find_conditions(data: pd.DataFrame, mass_type: str | None, ethanol_pct: float | None) -> dict[str, Any]:
-    """The conditions that were given, and those that the table's own columns agree on."""
-    check_choice("mass_type", mass_type, [None, "dry", "ash-free", "wet"])
-    if ethanol_pct is not None:
-        check_between("ethanol_pct", ethanol_pct, 1, 100.1)
-    found = {}
-    for name in data.columns.intersection(CONDITIONS):
-        distinct = _condition(data, name).dropna().unique().tolist()
-        if len(distinct) == 1:
-            found[name] = distinct[0]
-        elif distinct and name == "px_per_mm":
-            raise InputError(
-                f"The rows are at several scales ({listed(distinct)} px/mm). Fit a formula on the millimetre columns."
-            )
-        elif distinct:
-            warn(f"The rows differ in `{name}` ({listed(distinct)}), and are fitted as if they were alike.")
-    given = {"mass_type": mass_type, "ethanol_pct": ethanol_pct}
-    return found | {name: value for name, value in given.items() if value is not None}
+        Notes
+        -----
+        With thousands of animals, a departure too small to matter fails a test; with a dozen, a large one passes.
+        """
+        raise self._lacks("residuals to check")
+
+    def plot(self, kind: str = "fit") -> Any:
+        """Draw the fit, or a check of it.
+
+        Parameters
+        ----------
+        kind
+            "fit", "residuals", "qq" or "scale_location"; for a linear model also "leverage" and "taxa"; or "all".
+
+        Returns
+        -------
+        A plotnine figure, or for "all" a dict of those that apply.
+        """
+        raise self._lacks("fit to draw")
+
+    def vcov(self) -> pd.DataFrame:
+        """Give the covariance of the coefficients that `tidy` lists.
+
+        Returns
+        -------
+        A data frame with `term`, and a column for each term.
+        """
+        raise self._lacks("fitted coefficients")
+
+    def fixed_part(self) -> pd.DataFrame:
+        """Give a linear model's fitted values without the random effects.
+
+        Returns
+        -------
+        A data frame with `fitted`, and a row for each row of `augment`.
+        """
+        raise self._lacks("fixed part")
+
+    def simulate(self, nsim: int = 1, seed: int = 0, conditional: bool = False) -> pd.DataFrame:
+        """Simulate responses from a linear model, on its scale.
+
+        Parameters
+        ----------
+        nsim
+            The number of simulations.
+        seed
+            The same seed gives the same responses.
+        conditional
+            Whether to keep the fitted random effects, or to draw new ones as lme4 does.
+
+        Returns
+        -------
+        A data frame with `sim_1` onwards, and a row for each row of `augment`.
+        """
+        raise self._lacks("distribution to simulate from")
+
+    def bootstrap(self, replicates: int = 1000, seed: int = 0) -> pd.DataFrame:
+        """Run the parametric bootstrap of lme4's bootMer on a linear model.
+
+        Parameters
+        ----------
+        replicates
+            How many data sets are simulated and fitted.
+        seed
+            The same seed gives the same replicates.
+
+        Returns
+        -------
+        A data frame with `replicate`, `group`, `term` and `estimate`, for the coefficients and the variance components.
+        """
+        raise self._lacks("bootstrap")
+
+    @property
+    def statsmodels(self) -> Any:
+        """statsmodels' results for the regression that `tidy` lists, or a dict of them where there are separate lines.
+
+        Their `predict` takes a table of the model's columns, and gives the fixed part on the formula's scale. Their
+        `t_test` and `f_test` take contrasts by name. A fit that statsmodels has no model for is an error that says so.
+        """
+        raise self._lacks("statsmodels results")
+
+    def _lacks(self, what: str) -> InputError:
+        return InputError(f"A model of this kind ({self.kind}) has no {what}.")

@@ -1,7 +1,8 @@
-"""The main paper's estimator: estimate each frame, and take the median."""
+"""Estimating each frame and taking the median, as "Computer vision-based estimation of invertebrate biomass" does."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -9,34 +10,54 @@ import pandas as pd
 
 from pybiomass.errors import InputError, check_columns
 from pybiomass.io.text import as_text
-from pybiomass.mass.model import Model
+from pybiomass.stats.columns import holds_numbers
 from pybiomass.stats.forecast import Forecast
 
+Forecaster = Callable[[pd.DataFrame], list[Forecast]]
 
-def by_median_frame(model: Model, data: pd.DataFrame, frames: pd.DataFrame, predictors: list[str]) -> list[Forecast]:
-    """The model's forecasts, each moved to the median over its specimen's frames. The intervals keep their width.
 
-    A frame supplies the sizes that it has, and its specimen the rest, such as the speed.
+def by_median_frame(
+    forecast: Forecaster, predictors: list[str], specimens: pd.DataFrame, frames: pd.DataFrame
+) -> list[Forecast]:
+    """The specimens' forecasts, each moved to the estimate of its frames. The intervals keep their width.
+
+    The two cameras see different sides, so a median over both would jump from one to the other when a frame is lost.
+    Each camera has its own median, and the estimate is the mean of those, on the model's scale.
     """
-    check_columns(data, ["specimen"])
+    rows, owner, camera = _row_for_each_frame(predictors, specimens, frames)
+    frame_centres = np.full(len(rows), np.nan)
+    for each in forecast(rows):
+        frame_centres[each.rows] = each.centre
+    camera_medians = pd.Series(frame_centres).groupby([owner, camera]).median()
+    centres = camera_medians.groupby(level=0).mean().reindex(range(len(specimens))).to_numpy()
+
+    moved = []
+    for each in forecast(specimens):
+        has_frames = ~np.isnan(centres[each.rows])
+        with_frames = each.take(has_frames)
+        moved.append(replace(with_frames, centre=centres[with_frames.rows], label=f"{each.label}, median frame"))
+        moved.append(each.take(~has_frames))
+    return [each for each in moved if len(each.rows)]
+
+
+def _row_for_each_frame(
+    predictors: list[str], specimens: pd.DataFrame, frames: pd.DataFrame
+) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+    """Each frame's specimen with the frame's own sizes; the specimen's position; and a code for the camera."""
+    check_columns(specimens, ["specimen"])
     check_columns(frames, ["specimen"], "The frames table")
-    sizes = [
-        name
-        for name in predictors
-        if name in frames and pd.api.types.is_float_dtype(frames[name].astype(float, errors="ignore"))
-    ]
+    sizes = [name for name in predictors if name in frames and holds_numbers(frames[name])]
     if not sizes:
         raise InputError("The frames table has none of the model's predictors, so its frames cannot be estimated.")
-    owners = pd.DataFrame({"specimen": as_text(data["specimen"]).array, "row": np.arange(len(data))})
-    pairs = owners.merge(frames[sizes].assign(specimen=as_text(frames["specimen"])), on="specimen")
-    each = data.iloc[pairs["row"]].reset_index(drop=True).assign(**{name: pairs[name] for name in sizes})
-    centres = np.full(len(each), np.nan)
-    for forecast in model.forecasts(each):
-        centres[forecast.rows] = forecast.centre
-    medians = pd.Series(centres).groupby(pairs["row"]).median().reindex(range(len(data))).to_numpy()
-    return [
-        replace(
-            f, centre=np.where(np.isnan(medians[f.rows]), f.centre, medians[f.rows]), label=f"{f.label}, median frame"
-        )
-        for f in model.forecasts(data)
-    ]
+    owners = pd.DataFrame({"specimen": as_text(specimens["specimen"]).array, "owner": np.arange(len(specimens))})
+    shots = pd.DataFrame({"specimen": as_text(frames["specimen"]).array, "frame": np.arange(len(frames))})
+    pairs = owners.dropna().merge(shots, on="specimen")
+    own_frames = frames.iloc[pairs["frame"]]
+
+    rows = specimens.iloc[pairs["owner"]].reset_index(drop=True)
+    for name in sizes:
+        rows[name] = own_frames[name].array
+    camera = np.zeros(len(rows), int)
+    if "camera" in frames:
+        camera, _ = pd.factorize(own_frames["camera"])
+    return rows, pairs["owner"].to_numpy(), camera

@@ -1,84 +1,215 @@
-"""One formula as a set of regressions: one for all rows, or one for each group with a pooled one behind them."""
+"""One formula as a set of regressions: one for all rows, or a line for each group with a pooled one behind them."""
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from pybiomass.errors import FitError, listed, warn
-from pybiomass.mass.linear import LinearModel, Part
-from pybiomass.stats.design import labels, recode
+from pybiomass.mass.roles import Roles
+from pybiomass.stats.columns import as_factor, combined_factor
+from pybiomass.stats.fitting import Method, fit_regression, restore_regression
 from pybiomass.stats.forecast import Forecast
+from pybiomass.stats.formula import Formula, parse_formula
+from pybiomass.stats.imputation import WorkingResponse
+from pybiomass.stats.observations import Observations
+from pybiomass.stats.regression import Regression
+from pybiomass.stats.weighings import Weighings
+from pybiomass.storage.linear import RegressionFields, RegressionSetFields, SettingFields
 
 SPARE_ROWS = 3  # a group needs this many rows beyond its coefficients to have its own line
 
 
-class Lines:
-    def __init__(self, own: list[Part], pooled: Part, by: str | None, known: list[str]) -> None:
-        self.own, self.pooled, self.by, self.known = own, pooled, by, known
+@dataclass(frozen=True)
+class Settings:
+    """The arguments of `fit` that every linear model takes."""
 
-    @classmethod
-    def plan(cls, model: LinearModel, formula: str, separate: bool) -> Lines:
-        """The model's groups get their own lines if `separate`, where they have the rows for one."""
-        pooled, by = model.part(formula), model.group
-        if by is None or pooled.formula.groupings:
-            return cls([], pooled, None, [])
-        known = labels(model.training_rows[by][pooled.fit.used])[1]
-        own = [part for level in known if separate and _has_rows(part := model.part(formula, level))]
-        return cls(own, pooled, by, known)
+    method: str | None = None
+    by: str | None = None
+    reml: bool = True
+    robust: bool = False
+    weights: str | None = None  # the column of case weights
 
-    @property
-    def main(self) -> list[Part]:
-        return self.own or [self.pooled]
-
-    def warn_of_pooling(self) -> None:
-        if lacking := sorted(set(self.known) - {part.level for part in self.own}):
-            warn(f"Too few weighed rows for a line of their own, so the pooled line serves {listed(lacking)}.")
-
-    def forecasts(self, data: pd.DataFrame, rows: np.ndarray, label: str, cautious: bool) -> list[Forecast]:
-        """Forecasts for `rows` of `data`.
-
-        A pooled line errs alike for all animals of a taxon that it has not seen. If `cautious`, that shared error is
-        taken to be as large as the line's whole scatter, for want of anything to estimate it from.
-        """
-        if self.by is None:
-            return [self.pooled.forecast(data, rows, label)]
-        codes, names = labels(data[self.by].iloc[rows]) if self.by in data else (np.full(len(rows), -1), [])
-        line = recode(codes, names, [str(part.level) for part in self.own])
-        found = [self.own[index].forecast(data, rows[line == index], label) for index in np.unique(line[line >= 0])]
-        unseen = recode(codes, names, self.known) < 0
-        for new in (False, True):
-            if (chosen := (line < 0) & (unseen == new)).any():
-                forecast = self.pooled.forecast(data, rows[chosen], f"{label} (pooled)" if self.own else label)
-                forecast = replace(
-                    forecast, flags=forecast.flags | {"flag_new_taxon": np.full(len(forecast.rows), new)}
-                )
-                found.append(forecast.widened(0, forecast.scatter, "new taxon") if new and cautious else forecast)
-        return found
-
-    def to_fields(self) -> dict[str, Any]:
+    def to_fields(self) -> SettingFields:
         return {
-            "own": [part.to_fields() for part in self.own],
-            "pooled": self.pooled.to_fields(),
+            "method": self.method,
             "by": self.by,
-            "known": self.known,
+            "reml": self.reml,
+            "robust": self.robust,
+            "case_weights": self.weights,
         }
 
     @classmethod
-    def from_fields(cls, model: LinearModel, state: dict[str, Any]) -> Lines:
-        lines = cls(
-            [model.part(**part) for part in state["own"]], model.part(**state["pooled"]), state["by"], state["known"]
-        )
-        for part in (*lines.own, lines.pooled):
-            _ = part.uncertainty  # a damaged file fails now, and not at some later prediction
-        return lines
+    def from_fields(cls, fields: SettingFields) -> Settings:
+        return cls(fields["method"], fields["by"], fields["reml"], fields["robust"], fields["case_weights"])
 
 
-def _has_rows(part: Part) -> bool:
-    try:
-        return part.fit.scatter.df[0] > SPARE_ROWS - 0.5
-    except FitError:
-        return False
+@dataclass(frozen=True, eq=False)
+class TrainingRows:
+    """A table as its regressions see it, and how they are to be fitted."""
+
+    table: pd.DataFrame
+    weighings: Weighings
+    roles: Roles
+    settings: Settings
+
+    def observations(self, formula: Formula, level: str | None = None) -> Observations:
+        """The usable rows: of all groups, or of one `level`."""
+        weighings = self.weighings
+        if level is not None:
+            weighings = weighings.only(as_factor(self.table[self.roles.group]).codes_in([level]) == 0)
+        return Observations.select(formula, self.table, weighings, self.settings.weights)
+
+    def method(self, scatter_by: str | None) -> Method:
+        return Method(self.settings.reml, self.settings.robust, scatter_by)
+
+
+@dataclass(frozen=True, eq=False)
+class RegressionSet:
+    rows: TrainingRows
+    scatter_by: str | None  # in a mixed model, the grouping whose levels have their own residual variance
+    pooled: Regression
+    lines: dict[str, Regression]  # by group
+
+    @classmethod
+    def fit(
+        cls, rows: TrainingRows, formula: Formula, scatter_by: str | None = None, separate: bool = False
+    ) -> RegressionSet:
+        """If `separate`, each group that has the rows for it gets its own line."""
+        method = rows.method(scatter_by)
+        pooled_only = cls(rows, scatter_by, fit_regression(rows.observations(formula), method), {})
+        if not separate:
+            return pooled_only
+        lines = {}
+        for level in pooled_only.known_groups:
+            try:
+                line = fit_regression(rows.observations(formula, level), method)
+            except FitError:
+                continue
+            if round(line.scatter.df[0]) >= SPARE_ROWS:
+                lines[level] = line
+        return replace(pooled_only, lines=lines)
+
+    @property
+    def formula(self) -> Formula:
+        return self.pooled.formula
+
+    @property
+    def reported(self) -> dict[str | None, Regression]:
+        """The regressions that summaries describe: each group's line, or under None the one for all rows."""
+        if self.lines:
+            return {level: line for level, line in self.lines.items()}
+        return {None: self.pooled}
+
+    @cached_property
+    def known_groups(self) -> list[str]:
+        return self._fitted_levels(self.rows.roles.group)
+
+    @cached_property
+    def known_taxa(self) -> list[str]:
+        return self._fitted_levels(self.rows.roles.taxon)
+
+    def _fitted_levels(self, column: str | None) -> list[str]:
+        if column not in self.rows.table:
+            return []
+        return as_factor(self.rows.table[column][self.pooled.observations.used]).levels
+
+    def fixed_part(self, table: pd.DataFrame) -> np.ndarray:
+        """Xβ for each row of `table`: of its group's own line, or else of the pooled regression."""
+        values = self.pooled.design.matrices(table).x @ self.pooled.beta
+        for level, line in self.lines.items():
+            own = as_factor(table[self.rows.roles.group]).codes_in([level]) == 0
+            values[own] = line.design.matrices(table[own]).x @ line.beta
+        return values
+
+    def warn_of_pooling(self) -> None:
+        lacking = [level for level in self.known_groups if level not in self.lines]
+        if lacking:
+            warn(f"Too few weighed rows for a line of their own, so the pooled line serves {listed(lacking)}.")
+
+    def forecasts(self, table: pd.DataFrame, rows: np.ndarray, label: str, cautious: bool) -> list[Forecast]:
+        """Forecasts for the `rows` of `table`, which are positions in it.
+
+        A pooled line errs alike for all animals of a group that it has not seen. If `cautious`, that shared error is
+        taken to be as large as the line's whole scatter, for want of anything to estimate it from.
+        """
+        group = self.rows.roles.group
+        if self.pooled.mixed or group is None or (group not in table and not cautious):
+            found = [_forecast(self.pooled, table, rows, label)]
+        else:
+            found = list(self._line_forecasts(table, rows, group, label, cautious))
+        return [self._with_novelty_flags(forecast, table) for forecast in found]
+
+    def _line_forecasts(
+        self, table: pd.DataFrame, rows: np.ndarray, group: str, label: str, cautious: bool
+    ) -> Iterator[Forecast]:
+        groups = combined_factor(table, [group])
+        levels = list(self.lines)
+        line_number = groups.codes_in(levels)[rows]
+        for number in np.unique(line_number[line_number >= 0]):
+            level = levels[number]
+            yield _forecast(self.lines[level], table, rows[line_number == number], label, stream=level)
+
+        pooled_label = f"{label} (pooled)" if self.lines else label
+        is_known = groups.codes_in(self.known_groups)[rows] >= 0
+        without_line = is_known & (line_number < 0)
+        if without_line.any():
+            yield _forecast(self.pooled, table, rows[without_line], pooled_label)
+        if not is_known.all():
+            forecast = _forecast(self.pooled, table, rows[~is_known], pooled_label)
+            forecast = replace(forecast, unseen=np.ones(len(forecast.rows), bool))
+            yield forecast.widened("new taxon", shared=forecast.scatter) if cautious else forecast
+
+    def _with_novelty_flags(self, forecast: Forecast, table: pd.DataFrame) -> Forecast:
+        """`flag_new_taxon` for a taxon that was not fitted, and `flag_new_group` for any other group that was not."""
+        roles = self.rows.roles
+        goes_by_taxon = roles.taxon is not None and roles.taxon == roles.group
+        if roles.taxon in table:
+            new_taxon = as_factor(table[roles.taxon].iloc[forecast.rows]).codes_in(self.known_taxa) < 0
+        else:
+            new_taxon = forecast.unseen & goes_by_taxon
+        forecast = forecast.flagged(flag_new_taxon=new_taxon)
+
+        # Even where the model goes by the taxon, a known one can be new to its site, as in (1 | site:taxon).
+        new_group = forecast.unseen & ~new_taxon if goes_by_taxon else forecast.unseen
+        if roles.group == roles.taxon and not new_group.any():
+            return forecast
+        return forecast.flagged(flag_new_group=new_group | forecast.flags.get("flag_new_group", False))
+
+    def to_fields(self) -> RegressionSetFields:
+        return {
+            "formula": self.formula.text,
+            "scatter_by": self.scatter_by,
+            "pooled": _regression_fields(self.pooled),
+            "lines": [(level, _regression_fields(line)) for level, line in self.lines.items()],
+        }
+
+    @classmethod
+    def from_fields(cls, fields: RegressionSetFields, rows: TrainingRows) -> RegressionSet:
+        formula = parse_formula(fields["formula"])
+        method = rows.method(fields["scatter_by"])
+
+        def restored(stored: RegressionFields, level: str | None) -> Regression:
+            response = WorkingResponse(stored["working_response"], stored["missing_information"], stored["imputed_ss"])
+            return restore_regression(rows.observations(formula, level), method, response, stored["theta"])
+
+        lines = {level: restored(stored, level) for level, stored in fields["lines"]}
+        return cls(rows, fields["scatter_by"], restored(fields["pooled"], None), lines)
+
+
+def _forecast(regression: Regression, table: pd.DataFrame, rows: np.ndarray, label: str, stream: str = "") -> Forecast:
+    forecast = regression.forecast(table if len(rows) == len(table) else table.iloc[rows], label, stream)
+    return replace(forecast, rows=rows[forecast.rows])
+
+
+def _regression_fields(regression: Regression) -> RegressionFields:
+    return {
+        "theta": regression.theta,
+        "working_response": regression.response.values,
+        "missing_information": regression.response.missing_information,
+        "imputed_ss": regression.response.imputed_ss,
+    }

@@ -1,8 +1,8 @@
 """How much each specimen's speed is worth to a mass model.
 
 Runs are short because animals sink fast, so ignoring their speed would make the dense ones too light. A rough speed or
-a lower bound is instead combined with how speed goes with area in the whole table, and what doubt remains widens the
-interval (regression calibration).
+a lower bound is instead combined with how speed goes with area in the whole table, and the variance that remains widens
+the interval (regression calibration).
 """
 
 from __future__ import annotations
@@ -13,22 +13,54 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.measuring.flags import flag
-from pybiomass.stats import latent
-from pybiomass.stats.expressions import numbers
+from pybiomass.stats.columns import numbers, numbers_or_missing
+from pybiomass.stats.fitting import Method, fit_regression
 from pybiomass.stats.formula import parse_formula
-from pybiomass.stats.regression import Regression
+from pybiomass.stats.imputation import moments_below
+from pybiomass.stats.observations import Observations
+from pybiomass.stats.weighings import Weighings
+from pybiomass.storage.linear import SpeedPriorFields
 
 SPEED_COLUMNS = ["speed_px_s", "speed_se_px_s", "speed_lower_px_s", "flag_short_sequence", "flag_not_sinking"]
-UNKNOWN, TIMED, ROUGH, BOUNDED = range(4)
-LABELS = ("area", "area+speed", "area+rough speed", "area+speed bound")
+
+# What is known of a specimen's speed, and what `model_used` then says.
+UNKNOWN = 0
+TIMED = 1
+ROUGH = 2
+BOUNDED = 3
+LABELS = {UNKNOWN: "area", TIMED: "area+speed", ROUGH: "area+rough speed", BOUNDED: "area+speed bound"}
+
 _ROUGH_ERROR = 0.1  # a larger relative standard error makes any speed rough
 _UNSTATED_ERROR = 0.5  # assumed of a short sequence that comes with no standard error
+_NOISY_ERROR = 0.2  # a speed with a larger one is left out of the prior,
+_LEAST_PRECISE = 5  # if there are this many others
 
 
-class Readings(NamedTuple):
+class Speeds(NamedTuple):
+    """Each array has an entry for each specimen."""
+
     kind: np.ndarray
     speed: np.ndarray  # or its lower bound
     error: np.ndarray  # relative
+
+    @classmethod
+    def of(cls, specimens: pd.DataFrame) -> Speeds:
+        speed = numbers_or_missing(specimens, "speed_px_s")
+        standard_error = numbers_or_missing(specimens, "speed_se_px_s")
+        lower_bound = numbers_or_missing(specimens, "speed_lower_px_s")
+        short = flag(specimens, "flag_short_sequence").to_numpy()
+        sinking = ~flag(specimens, "flag_not_sinking").to_numpy()
+
+        measured = sinking & np.isfinite(speed) & (speed > 0)
+        bounded = sinking & np.isnan(speed) & np.isfinite(lower_bound) & (lower_bound > 0)
+        speed = np.select([measured, bounded], [speed, lower_bound], np.nan)
+        error = np.where(np.isfinite(standard_error), standard_error / speed, np.where(short, _UNSTATED_ERROR, 0.0))
+        rough = measured & (short | (error > _ROUGH_ERROR))
+        return cls(np.select([bounded, rough, measured], [BOUNDED, ROUGH, TIMED], UNKNOWN), speed, error)
+
+    @property
+    def measured(self) -> np.ndarray:
+        return (self.kind == TIMED) | (self.kind == ROUGH)
 
 
 class SpeedPrior(NamedTuple):
@@ -38,37 +70,46 @@ class SpeedPrior(NamedTuple):
     slope: float
     variance: float
 
+    @classmethod
+    def fit(cls, specimens: pd.DataFrame) -> SpeedPrior:
+        """From every specimen, weighed or not. The bounded ones count as censored, or the fast would be left out."""
+        speeds = Speeds.of(specimens)
+        area = numbers(specimens, "area_px")
+        usable = np.isfinite(area) & (area > 0)
+        noisy = (speeds.kind == ROUGH) & (speeds.error > _NOISY_ERROR)
+        if (speeds.measured & ~noisy).sum() >= _LEAST_PRECISE:
+            usable &= ~noisy
 
-def read_speeds(data: pd.DataFrame) -> Readings:
-    speed, error, lower = (
-        numbers(data, name) if name in data else np.full(len(data), np.nan) for name in SPEED_COLUMNS[:3]
-    )
-    short, sinking = flag(data, "flag_short_sequence").to_numpy(), ~flag(data, "flag_not_sinking").to_numpy()
-    timed = sinking & np.isfinite(speed) & (speed > 0)
-    bounded = sinking & np.isnan(speed) & np.isfinite(lower) & (lower > 0)
-    speed = np.select([timed, bounded], [speed, lower], np.nan)
-    error = np.where(np.isfinite(error), error / speed, _UNSTATED_ERROR * short)
-    kind = np.select([bounded, timed & (short | (error > _ROUGH_ERROR)), timed], [BOUNDED, ROUGH, TIMED], UNKNOWN)
-    return Readings(kind, speed, error)
+        # A lower bound on the speed is an upper limit on its inverse, which a regression can take as censored.
+        pace = np.where(usable, 1 / speeds.speed, np.nan)
+        weighings = Weighings.plain(pace)._replace(censored=usable & (speeds.kind == BOUNDED))
+        formula = parse_formula("log(pace) ~ log(area_px)")
+        line = fit_regression(Observations.select(formula, pd.DataFrame({"area_px": area}), weighings), Method())
+        intercept, slope = -line.beta
+        return cls(float(intercept), float(slope), line.sigma**2)
 
+    def impute(self, speeds: Speeds, area: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each specimen's speed as the model should take it, and the variance left in its log."""
+        expected = self.intercept + self.slope * np.log(np.where(area > 0, area, np.nan))
+        log_speed = np.log(speeds.speed)
+        speed = speeds.speed.copy()
+        variance = np.zeros(len(speed))
 
-def fit_prior(data: pd.DataFrame) -> SpeedPrior:
-    """From every specimen, weighed or not. The bounded ones count as censored, or the fast would be left out."""
-    readings, area = read_speeds(data), numbers(data, "area_px")
-    doubtful = (readings.kind == ROUGH) & (readings.error > 2 * _ROUGH_ERROR)
-    doubtful &= (~doubtful & (readings.kind != UNKNOWN) & (readings.kind != BOUNDED)).sum() >= 5
-    pace = np.where((area > 0) & np.isfinite(area) & ~doubtful, 1 / readings.speed, np.nan)  # below its bound's
-    weighings = latent.Weighings(pace, np.full(len(data), -1), (readings.kind == BOUNDED) & ~np.isnan(pace))
-    fit = Regression(parse_formula("log(pace) ~ log(area_px)"), pd.DataFrame({"area_px": area}), weighings)
-    return SpeedPrior(-float(fit.beta[0]), -float(fit.beta[1]), fit.sigma**2)
+        rough = speeds.kind == ROUGH
+        error_variance = speeds.error[rough] ** 2
+        reliability = self.variance / (self.variance + error_variance)
+        speed[rough] = np.exp(expected[rough] + reliability * (log_speed[rough] - expected[rough]))
+        variance[rough] = reliability * error_variance
 
+        bounded = speeds.kind == BOUNDED
+        prior_variance = np.full(bounded.sum(), self.variance)
+        log_pace, variance[bounded] = moments_below(-log_speed[bounded], -expected[bounded], prior_variance)
+        speed[bounded] = np.exp(-log_pace)
+        return speed, variance
 
-def best_speeds(readings: Readings, area: np.ndarray, prior: SpeedPrior) -> tuple[np.ndarray, np.ndarray]:
-    """Each specimen's speed as the model should take it, and the variance left in its log."""
-    with np.errstate(invalid="ignore", divide="ignore"):
-        usual, seen = prior.intercept + prior.slope * np.log(np.where(area > 0, area, np.nan)), np.log(readings.speed)
-    trust = prior.variance / (prior.variance + readings.error**2)
-    negated, bounded_variance = latent.below(-seen, -usual, np.full(len(area), prior.variance))
-    cases = [readings.kind == ROUGH, readings.kind == BOUNDED]
-    speed = np.select(cases, [np.exp(usual + trust * (seen - usual)), np.exp(-negated)], readings.speed)
-    return speed, np.select(cases, [trust * readings.error**2, bounded_variance], 0.0)
+    def to_fields(self) -> SpeedPriorFields:
+        return {"intercept": self.intercept, "slope": self.slope, "variance": self.variance}
+
+    @classmethod
+    def from_fields(cls, fields: SpeedPriorFields) -> SpeedPrior:
+        return cls(fields["intercept"], fields["slope"], fields["variance"])

@@ -11,7 +11,7 @@ from pybiomass.errors import InputError, check_columns, listed
 from pybiomass.pasture import canopy
 from pybiomass.pasture.measuring import is_measured, measure_pasture
 from pybiomass.pasture.sources import FROM_COLOUR, FROM_DEPTH_MAPS, FROM_MASKS, NO_DEPTH
-from pybiomass.stats.expressions import numbers
+from pybiomass.stats.columns import numbers
 from pybiomass.steps import SCIKIT_IMAGE, Step
 from pybiomass.storage.pasture import AuxiliaryFields
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from pybiomass.errors import InputError, check_columns, column_list
 from pybiomass.io.text import key
-from pybiomass.stats.expressions import numbers
+from pybiomass.stats.columns import numbers
 
 _ENDS_IN_UNIT_OF_MASS = re.compile(r"(?i)[\W_](g|kg|g.m2|kg.ha|t.ha)\W?$")
 

@@ -10,7 +10,10 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError
+from pybiomass.mass.linear import LinearModel
 from pybiomass.mass.model import Model
+from pybiomass.stats.columns import as_factor
+from pybiomass.stats.regression import Regression
 from pybiomass.storage.stored import Stored
 
 R_FILES = [str(Path(__file__).with_name(name)) for name in ("columns.R", "crosscheck.R")]
@@ -25,37 +28,46 @@ def model_parts(model: Stored) -> dict[str, Any]:
 
 def refit_inputs(model: Model) -> list[dict[str, Any]]:
     """For each of the model's regressions, the arguments of refit_in_r() in crosscheck.R."""
-    from pybiomass.mass.linear import LinearModel
-    from pybiomass.stats.design import labels
-
-    if not isinstance(model, LinearModel) or any(part.fit.robust or not part.fit.exact for part in model.main):
-        raise InputError(
-            "Only a plain linear or mixed model can be cross-checked: not a robust, batched or censored one."
-        )
     inputs = []
-    for fit in (part.fit for part in model.main):
-        data = fit.data[fit.formula.columns[1:]].assign(**{model.response: fit.weighings.value})
+    for regression in _plain_regressions(model).values():
+        observations = regression.observations
+        data = observations.table[regression.formula.right_hand_columns]
+        data[model.response] = observations.weighings.value
         # Factors go with their levels, so that R's locale cannot choose another baseline.
-        factors = [factor.columns[0] for factor in fit.design.levels if not factor.forced_factor]
-        data = data.assign(**{name: pd.Categorical.from_codes(*labels(data[name])) for name in factors})
-        inputs.append({"formula": fit.formula.text, "data": data, "reml": fit.structure.reml})
+        for predictor in regression.design.levels:
+            if not predictor.forced_factor:
+                column = predictor.columns[0]
+                data[column] = pd.Categorical.from_codes(*as_factor(data[column]))
+        inputs.append({"formula": regression.formula.text, "data": data, "reml": regression.reml})
     return inputs
 
 
-def side_by_side(model: Any, refits: list[pd.DataFrame]) -> pd.DataFrame:
+def side_by_side(model: Model, refits: list[pd.DataFrame]) -> pd.DataFrame:
     """R's figures for each regression, with ours beside them."""
-    from pybiomass.stats.inference import covariance
-
     tables = []
-    for part, theirs in zip(model.main, refits, strict=True):
-        fit, names = part.fit, part.fit.design.fixed_names
-        quantity = np.repeat(["estimate", "std_error", "fit"], [len(names), len(names), 2])
-        values = [*fit.beta, *np.sqrt(np.diag(covariance(fit))), fit.sigma, fit.log_lik]
-        table = pd.DataFrame({"term": [*names, *names, "sigma", "log_lik"], "quantity": quantity, "pybiomass": values})
+    for (level, regression), theirs in zip(_plain_regressions(model).items(), refits, strict=True):
+        names = regression.design.fixed_names
+        errors = np.sqrt(np.diag(regression.covariance))
+        table = pd.DataFrame(
+            {
+                "term": [*names, *names, "sigma", "log_lik"],
+                "quantity": np.repeat(["estimate", "std_error", "fit"], [len(names), len(names), 2]),
+                "pybiomass": [*regression.beta, *errors, regression.sigma, regression.log_lik],
+            }
+        )
         if len(theirs) != len(table):
             raise InputError("R found other terms in this formula than pybiomass did, so the two cannot be lined up.")
         table["r"] = theirs["r"].to_numpy()
-        if part.level is not None:
-            table.insert(0, model.group, part.level)
-        tables.append(table.assign(difference=table["pybiomass"] - table["r"]))
+        table["difference"] = table["pybiomass"] - table["r"]
+        if level is not None:
+            table.insert(0, model.roles.group, level)
+        tables.append(table)
     return pd.concat(tables, ignore_index=True)
+
+
+def _plain_regressions(model: Model) -> dict[str | None, Regression]:
+    if not isinstance(model, LinearModel) or not all(each.plain for each in model.regressions.reported.values()):
+        raise InputError(
+            "Only a plain linear or mixed model can be cross-checked: not a robust, batched or censored one."
+        )
+    return model.regressions.reported

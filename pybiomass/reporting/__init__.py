@@ -1,1 +1,1 @@
-"""The HTML report, and the runs that end in one."""
+"""The HTML report. `page.py` gathers what it shows, and each other module writes one or two of its sections."""

@@ -1,26 +1,82 @@
-"""The pieces that a report is made of. All text in them is plain; the template escapes it."""
+"""The pieces that a report is made of. All text in them is plain; the template, page.html, escapes it."""
 
 from __future__ import annotations
 
 import base64
 import io
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar, NamedTuple
 
-import numpy as np
 import pandas as pd
 from PIL import Image
 
 from pybiomass.plots.style import render
 
-OPEN_ROWS, MOST_ROWS = 30, 1500  # a longer table is folded; a still longer one is cut
+OPEN_ROWS = 30  # a longer table is folded
+MOST_ROWS = 1500  # a still longer one is cut
 
-Block = dict[str, Any]
-Columns = dict[str, tuple[str, Callable[[Any], str]]]  # each one's heading and format; `str` marks words
+# Each column's heading, and the function that formats its values. Those with `str` are words, and are set to the left.
+Columns = dict[str, tuple[str, Callable[[Any], str]]]
 
 
-@dataclass
+@dataclass(frozen=True)
+class Text:
+    kind: str  # "text", "lead" for the headline, or "code"
+    text: str
+
+
+@dataclass(frozen=True)
+class Bullets:
+    kind: ClassVar[str] = "list"
+    entries: list[str]
+
+
+class Heading(NamedTuple):
+    title: str
+    words: bool
+
+
+@dataclass(frozen=True)
+class Table:
+    kind: ClassVar[str] = "table"
+    caption: str
+    head: list[Heading]
+    rows: list[tuple[str, ...]]
+    folded: bool
+
+
+class Picture(NamedTuple):
+    source: str
+    caption: str
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
+class Figures:
+    kind: ClassVar[str] = "figures"
+    figures: list[Picture]
+
+
+class Tile(NamedTuple):
+    source: str
+    title: str
+    caption: str
+
+
+@dataclass(frozen=True)
+class Tiles:
+    kind: ClassVar[str] = "tiles"
+    tiles: list[Tile]
+    caption: str
+
+
+Block = Text | Bullets | Table | Figures | Tiles
+
+
+@dataclass(frozen=True)
 class Section:
     title: str
     blocks: list[Block] = field(default_factory=list)
@@ -28,9 +84,10 @@ class Section:
 
 def number(value: float, digits: int = 3) -> str:
     """Significant digits, with no exponent for sizes that people meet."""
-    if value == 0 or not 1e-5 <= abs(value) < 1e12:
+    if not 1e-5 <= abs(value) < 1e12:
         return f"{value:.{digits}g}"
-    return f"{value:,.{max(digits - 1 - int(np.floor(np.log10(abs(value)))), 0)}f}"
+    decimals = max(digits - 1 - math.floor(math.log10(abs(value))), 0)
+    return f"{value:,.{decimals}f}"
 
 
 def count(value: float) -> str:
@@ -38,6 +95,7 @@ def count(value: float) -> str:
 
 
 def percent(value: float) -> str:
+    """With a decimal below 10%."""
     return f"{value:z.1%}" if 0 < abs(value) < 0.0995 else f"{value:.0%}"
 
 
@@ -45,55 +103,60 @@ def p_value(value: float) -> str:
     return "< 0.001" if value < 0.001 else f"{value:.3f}"
 
 
-def span(table: pd.DataFrame, low: str, high: str) -> pd.Series:
-    return (
-        table[low].map(number, na_action="ignore").astype("str")
-        + " to "
-        + table[high].map(number, na_action="ignore").astype("str")
-    )
+def formatted(values: pd.Series, form: Callable[[Any], str]) -> pd.Series:
+    """As text; missing where the value is."""
+    return values.map(form, na_action="ignore").astype("str")
+
+
+def span(rows: pd.DataFrame, low: str, high: str) -> pd.Series:
+    return formatted(rows[low], number) + " to " + formatted(rows[high], number)
 
 
 def words(*names: str | None) -> Columns:
+    """Columns of words, each under its own name."""
     return {name: (name, str) for name in names if name}
 
 
-def text(*sentences: str) -> Block:
-    return {"kind": "text", "text": " ".join(sentences)}
+def text(*sentences: str) -> Text:
+    return Text("text", " ".join(sentences))
 
 
-def bullets(items: list[str]) -> Block:
-    return {"kind": "list", "entries": items}
+def lead(sentence: str) -> Text:
+    return Text("lead", sentence)
 
 
-def table(rows: pd.DataFrame, caption: str, columns: Columns) -> Block:
-    """Those of `columns` that `rows` has."""
-    shown = {name: column for name, column in columns.items() if name in rows and rows[name].notna().any()}
-    cells = [
-        ["–" if pd.isna(value) else form(value) for value in rows[name].iloc[:MOST_ROWS]]
-        for name, (_, form) in shown.items()
-    ]
-    cut = f" The first {MOST_ROWS:,} of {len(rows):,} rows." if len(rows) > MOST_ROWS else ""
-    head = [{"title": title, "words": form is str} for title, form in shown.values()]
-    return {
-        "kind": "table",
-        "caption": caption + cut,
-        "head": head,
-        "rows": list(zip(*cells, strict=True)),
-        "folded": len(rows) > OPEN_ROWS,
-    }
+def code(source: str) -> Text:
+    return Text("code", source)
 
 
-def embedded(image: Image.Image, form: str) -> str:
-    image.save(buffer := io.BytesIO(), form, quality=85, subsampling=0)
-    return f"data:image/{form};base64,{base64.b64encode(buffer.getvalue()).decode()}"
+def bullets(items: list[str]) -> Bullets:
+    return Bullets(items)
 
 
-def figures(*captioned: tuple[Any, str]) -> Block:
+def table(rows: pd.DataFrame, caption: str, columns: Columns) -> Table:
+    """Those of `columns` in which `rows` has a value."""
+    head = []
+    cells = []
+    for name, (title, form) in columns.items():
+        if name in rows and rows[name].notna().any():
+            head.append(Heading(title, words=form is str))
+            cells.append(["–" if pd.isna(value) else form(value) for value in rows[name].iloc[:MOST_ROWS]])
+    if len(rows) > MOST_ROWS:
+        caption += f" The first {MOST_ROWS:,} of {len(rows):,} rows."
+    return Table(caption, head, list(zip(*cells, strict=True)), folded=len(rows) > OPEN_ROWS)
+
+
+def embedded(image: Image.Image, file_format: str) -> str:
+    """An image as the text that stands for its address in a page."""
+    buffer = io.BytesIO()
+    image.save(buffer, file_format, quality=85, subsampling=0)
+    return f"data:image/{file_format};base64,{base64.b64encode(buffer.getvalue()).decode()}"
+
+
+def figures(*captioned: tuple[Any, str]) -> Figures:
     """plotnine figures with their captions, side by side where the page is wide."""
-    drawn = []
+    pictures = []
     for figure, caption in captioned:
         image = Image.open(io.BytesIO(render(figure, dpi=140))).convert("RGB")
-        drawn.append(
-            {"source": embedded(image, "png"), "caption": caption, "width": image.width, "height": image.height}
-        )
-    return {"kind": "figures", "figures": drawn}
+        pictures.append(Picture(embedded(image, "png"), caption, image.width, image.height))
+    return Figures(pictures)

@@ -9,19 +9,26 @@ from pybiomass.pasture.model import PastureModel
 from pybiomass.pasture.scores import weighted_scores
 from pybiomass.pasture.tables import FLAGS
 from pybiomass.plots.results import plot_predictions
-from pybiomass.reporting.blocks import Block, Section, bullets, count, figures, number, span, table, text, words
+from pybiomass.reporting.blocks import Block, Section, bullets, count, figures, lead, number, span, table, words
+from pybiomass.reporting.methods import methods
 
 
 def pasture_sections(model: PastureModel, quadrats: pd.DataFrame, notes: list[str]) -> list[Section]:
     """The report on `quadrats`. `notes` are the user's own sentences about the quality of the data."""
-    return [_answer(model, quadrats), _trust(model), _quality(quadrats, notes), _accuracy(model), _methods(model)]
+    return [
+        _answer(model, quadrats),
+        _trust(model),
+        _quality(quadrats, notes),
+        _accuracy(model),
+        methods(model.steps()),
+    ]
 
 
 def _answer(model: PastureModel, quadrats: pd.DataFrame) -> Section:
     predictions = model.predict(quadrats)
     totals = predictions[predictions["component"] == model.targets.total]
-    lead = {"kind": "lead", "text": _headline(totals["pred_mean"], model.targets.total)}
-    return Section("The answer", [lead, _quadrat_table(predictions, totals, model.targets.names)])
+    headline = lead(_headline(totals["pred_mean"], model.targets.total))
+    return Section("The answer", [headline, _quadrat_table(predictions, totals, model.targets.names)])
 
 
 def _headline(totals: pd.Series, total_name: str) -> str:
@@ -75,12 +82,3 @@ def _accuracy(model: PastureModel) -> Section:
     held_out["dry matter"] = held_out["observed"]
     figure = plot_predictions(held_out, by="component")
     return Section("Held-out accuracy", [scores, figures((figure, "Held-out quadrats."))])
-
-
-def _methods(model: PastureModel) -> Section:
-    steps = model.steps()
-    blocks = [text(*(step.sentence for step in steps))]
-    works = sorted({work for step in steps for work in step.works})
-    if works:
-        blocks.append(bullets([f"{work.citation}. {work.reference}" for work in works]))
-    return Section("Methods", blocks)

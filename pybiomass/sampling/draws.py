@@ -2,101 +2,89 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse, special
+from scipy import sparse
 
 from pybiomass.parallel import map_threads, progress_bar, single_threaded_blas
-from pybiomass.stats.forecast import Forecast, named_generator
-from pybiomass.stats.latent import Weighings, shares
+from pybiomass.sampling.masses import Masses, quantiles_below
+from pybiomass.stats.forecast import Errors, named_generator
 
-_CELLS = 2_000_000  # of draws at once, on each thread
+_NUMBERS_AT_ONCE = 2_000_000  # drawn on each thread
 
 
-class Masses:
-    """Each animal's expected mass, given its forecast and its weighing, and draws of it.
+class CellDraws(NamedTuple):
+    cells: np.ndarray  # ascending
+    sums: np.ndarray  # (cells, kinds of sum, draws)
 
-    An animal weighed alone has its weight. A batch's total is shared out in proportion to the estimates, and is
-    exact in any cell that holds the whole batch. An animal below a limit has its estimate, cut off at that limit.
+
+def draw_sums(masses: Masses, cells: np.ndarray, factors: np.ndarray, draws: int, seed: int) -> Iterator[CellDraws]:
+    """Yield the cells, some at a time, with a sum for each column of the (animals, kinds of sum) `factors`.
+
+    Only the animals whose mass is uncertain are summed, and cells with none are passed over.
     """
+    errors = [forecast.errors(seed, draws) for forecast in masses.forecasts]
+    uncertain = np.flatnonzero(masses.source >= 0)
+    by_cell = uncertain[np.argsort(cells[uncertain], kind="stable")]
+    at_once = max(_NUMBERS_AT_ONCE // draws, 1)
 
-    def __init__(self, forecasts: list[Forecast], weighings: Weighings, cells: np.ndarray) -> None:
-        size = len(cells)
-        self.forecasts = forecasts
-        self.source, self.place = (
-            np.full(size, -1),
-            np.zeros(size, int),
-        )  # which forecast draws a row, and its row there
-        self.expected = np.full(size, np.nan)
-        self.limit = np.where(weighings.censored, weighings.value, np.nan)
-        for index, forecast in enumerate(forecasts):
-            self.source[forecast.rows], self.place[forecast.rows] = index, np.arange(len(forecast.rows))
-            self.expected[forecast.rows] = forecast.mean
-            cut = np.flatnonzero(weighings.censored[forecast.rows] & (forecast.scatter > 0))
-            grid = (np.arange(200) + 0.5) / 200
-            self.expected[forecast.rows[cut]] = self._below_limit(forecast, cut, grid).mean(axis=1)
-        self.gain = np.ones(size)  # on the draws
-        self.exact = ~np.isnan(weighings.own)
-        self._share_batches(weighings, cells)
-        self.expected = np.where(np.isnan(weighings.own), self.expected, weighings.own)
-        unbounded = weighings.censored & ~(self.expected <= self.limit)  # nothing is known but the limit
-        self.expected[unbounded], self.exact[unbounded] = self.limit[unbounded] / 2, True
-        self.source[self.exact] = -1
+    def draw_chunk(start: int) -> CellDraws:
+        animals = by_cell[start : start + at_once]
+        rng = named_generator(seed, "animals", str(start))
+        present, local_cells = np.unique(cells[animals], return_inverse=True)
+        sums = np.zeros((len(present) * factors.shape[1], draws))
+        for source in np.unique(masses.source[animals]):
+            own = masses.source[animals] == source
+            drawn = _draw_masses(masses, animals[own], errors[source], rng)
+            own_factors = factors[animals[own]] * masses.draw_factor[animals[own], None]
+            sums += _summing_matrix(local_cells[own], own_factors, len(present)) @ drawn
+        return CellDraws(present, sums.reshape(len(present), -1, draws))
 
-    def _below_limit(self, forecast: Forecast, places: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
-        centre, sd = forecast.centre[places, None], np.sqrt(forecast.scatter[places, None])
-        reach = special.log_ndtr((forecast.scale.forward(self.limit[forecast.rows[places], None]) - centre) / sd)
-        return forecast.scale.back(centre + sd * special.ndtri_exp(reach + np.log(quantiles)))
+    def chunks() -> Iterator[CellDraws]:
+        with single_threaded_blas(), progress_bar("Totals", len(by_cell), "animals") as bar:
+            starts = range(0, len(by_cell), at_once)
+            for start, chunk in zip(starts, map_threads(draw_chunk, starts), strict=True):
+                yield chunk
+                bar.update(min(at_once, len(by_cell) - start))
 
-    def _share_batches(self, weighings: Weighings, cells: np.ndarray) -> None:
-        rows = np.flatnonzero(weighings.batch >= 0)
-        batch, estimate = weighings.batch[rows], self.expected[rows]
-        unknown = np.isin(batch, batch[np.isnan(estimate)])
-        self.expected[rows] = weighings.value[rows] * shares(batch, np.where(unknown, 1, estimate))
-        self.gain[rows] = np.where(unknown, 1, self.expected[rows] / estimate)
-        spanning = np.unique(np.column_stack([batch, cells[rows]]), axis=0)[:, 0]
-        self.exact[rows] = unknown | (np.bincount(spanning)[batch] == 1)
+    return _with_whole_cells(chunks())
 
-    def cell_draws(
-        self, cells: np.ndarray, weights: np.ndarray, draws: int, seed: int
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield some cells and their (cells, sums, draws) totals, a sum for each column of the (rows, sums) `weights`.
 
-        Only the animals whose mass is uncertain are summed, and cells with none are passed over.
-        """
-        errors = [forecast.errors(seed, draws) for forecast in self.forecasts]
-        order = np.flatnonzero(self.source >= 0)
-        order = order[np.argsort(cells[order], kind="stable")]
-        step, sums = max(_CELLS // draws, 1), weights.shape[1]
+def _draw_masses(masses: Masses, animals: np.ndarray, errors: Errors, rng: np.random.Generator) -> np.ndarray:
+    """The (animals, draws) masses of animals that share a forecast."""
+    forecast = masses.forecasts[masses.source[animals[0]]]
+    places = masses.place[animals]
+    drawn = errors(places, rng)
+    drawn += forecast.centre[places, None].astype(np.float32)
+    drawn = forecast.scale.back(drawn)
+    limited = ~np.isnan(masses.limit[animals])
+    if limited.any():
+        quantiles = 1 - rng.random((limited.sum(), drawn.shape[1]))
+        drawn[limited] = quantiles_below(forecast, places[limited], masses.limit[animals[limited]], quantiles)
+    return drawn
 
-        def chunk(start: int) -> tuple[np.ndarray, np.ndarray, int]:
-            rows, rng = order[start : start + step], named_generator(seed, "animals", str(start))
-            present, local = np.unique(cells[rows], return_inverse=True)
-            totals = np.zeros((len(present) * sums, draws))
-            for index in np.unique(self.source[rows]):
-                own = self.source[rows] == index
-                forecast, places = self.forecasts[index], self.place[rows[own]]
-                values = errors[index](places, rng)
-                values += forecast.centre[places, None].astype(np.float32)
-                values = forecast.scale.back(values)
-                if (cut := ~np.isnan(self.limit[rows[own]])).any():
-                    values[cut] = self._below_limit(forecast, places[cut], 1 - rng.random((cut.sum(), draws)))
-                entries = (weights[rows[own]] * self.gain[rows[own], None]).ravel().astype(np.float32)
-                at = (local[own, None] * sums + np.arange(sums)).ravel(), np.repeat(np.arange(len(places)), sums)
-                totals += sparse.csr_array((entries, at), (len(totals), len(places))) @ values
-            return present, totals.reshape(len(present), sums, draws), len(rows)
 
-        held = None  # the last cell of a chunk may go on in the next
-        with single_threaded_blas(), progress_bar("Totals", len(order), "animals") as bar:
-            for present, totals, done in map_threads(chunk, range(0, len(order), step)):
-                if held and held[0][0] == present[0]:
-                    totals[0] += held[1][0]
-                elif held:
-                    yield held
-                if len(present) > 1:
-                    yield present[:-1], totals[:-1]
-                held = present[-1:], totals[-1:]
-                bar.update(done)
-        if held:
-            yield held
+def _summing_matrix(cells: np.ndarray, factors: np.ndarray, cell_count: int) -> sparse.csr_array:
+    """What multiplies (animals, draws) masses to give a row for each cell and kind of sum."""
+    animals, kinds = factors.shape
+    rows = (cells[:, None] * kinds + np.arange(kinds)).ravel()
+    columns = np.repeat(np.arange(animals), kinds)
+    return sparse.csr_array((factors.ravel().astype(np.float32), (rows, columns)), (cell_count * kinds, animals))
+
+
+def _with_whole_cells(chunks: Iterable[CellDraws]) -> Iterator[CellDraws]:
+    """The last cell of a chunk may go on in the next, so it is held back until that is seen."""
+    held = None
+    for cells, sums in chunks:
+        if held is not None:
+            if held.cells[0] == cells[0]:
+                sums[0] += held.sums[0]
+            else:
+                yield held
+        if len(cells) > 1:
+            yield CellDraws(cells[:-1], sums[:-1])
+        held = CellDraws(cells[-1:], sums[-1:])
+    if held is not None:
+        yield held

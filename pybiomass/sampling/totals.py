@@ -2,24 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import TypeAlias
-
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import InputError, check_between, check_columns, column_list, listed, warn, whole_number
-from pybiomass.io.files import PathLike
-from pybiomass.io.samples import read_samples
+from pybiomass.errors import InputError, check_between, check_columns, whole_number
 from pybiomass.io.text import as_text
-from pybiomass.io.weights import match_names
 from pybiomass.mass.model import Model
-from pybiomass.sampling.draws import Masses
-from pybiomass.stats.forecast import named_generator
-from pybiomass.stats.latent import Weighings
+from pybiomass.mass.taxa import find_taxon
+from pybiomass.sampling.cells import By
+from pybiomass.sampling.sums import Samples, Sums
 
-By = str | Sequence[str] | None
-Samples: TypeAlias = PathLike | pd.DataFrame | None
+DRAWS = 2000
+LEVEL = 0.95
 MOST_DRAWN = 50_000_000  # cells × draws that `total_draws` will return
 
 
@@ -29,11 +23,12 @@ def totals(
     by: By = None,
     *,
     samples: Samples = None,
-    level: float = 0.95,
+    level: float = LEVEL,
     use_weights: bool = True,
-    draws: int = 2000,
+    draws: int = DRAWS,
     seed: int = 0,
     frames: pd.DataFrame | None = None,
+    per_frame: bool = False,
 ) -> pd.DataFrame:
     """Count the animals and sum their mass, with an interval.
 
@@ -45,12 +40,13 @@ def totals(
     model
         Any mass model.
     specimens
-        A row for each animal.
+        A row for each animal, with the model's predictors, and its weight where it has one.
     by
         The columns to sum by, from `specimens` or from `samples`. By default there is one total.
     samples
         A sample sheet, as a file or data frame, with `sample`, the `fraction` of it that was imaged, and its
         `area_m2`. It adds densities, whose intervals include subsampling error, and keeps empty samples as zeros.
+        `specimens` then needs `sample` too.
     level
         The coverage of the intervals.
     use_weights
@@ -60,39 +56,66 @@ def totals(
     seed
         The same seed gives the same intervals.
     frames
-        The frames table, which image models need.
+        The frames table, for a model that looks at images, or for `per_frame`.
+    per_frame
+        Whether each animal is estimated from the median frame of each camera, in place of its mean size.
 
     Returns
     -------
-    A data frame with the `by` columns, counts, `biomass_mg` and its limits (named for the response's unit), and the
-    shares of it that rest on unseen taxa and on extrapolation. Animals with no estimate are counted in
-    `n_no_estimate`, and are missing from the biomass.
+    A data frame with the `by` columns; the counts `n`, `n_weighed` and `n_no_estimate`; `biomass_mg`,
+    `biomass_lower_mg` and `biomass_upper_mg` (named for the response's unit); with a sample sheet, the same per m² or
+    for the whole sample; and the shares of the biomass that rest on unseen taxa, extrapolation and other conditions.
+
+    Notes
+    -----
+    Animals with no estimate are missing from the biomass, so look at `n_no_estimate`. The interval is for these samples
+    alone: it does not cover variation between field samples, or misidentification.
+
+    Examples
+    --------
+    >>> animals = pd.DataFrame({"length_mm": [2, 3, 4, 6, 8, 5], "mass_mg": [0.04, 0.13, 0.33, 1.1, 2.5, None]})
+    >>> model = pb.fit(animals, "log(mass_mg) ~ log(length_mm)")
+    >>> pb.totals(model, animals)[["n", "n_weighed", "biomass_mg"]].round(2)
+       n  n_weighed  biomass_mg
+    0  6          5        4.72
     """
     check_between("level", level, 0, 1)
-    sums = _Sums(model, specimens, by, samples, use_weights, frames)
-    limits = np.repeat(sums.estimates[..., None], 2, axis=2)
-    for cells, values in sums.draws(draws, seed):
-        limits[cells] = np.moveaxis(np.quantile(values, [(1 - level) / 2, (1 + level) / 2], axis=2), 0, 2)
-    # pred_mean leaves out the variance between taxa, so the draws of many unseen ones can all lie above it.
-    limits = np.stack([np.minimum(limits[..., 0], sums.estimates), np.maximum(limits[..., 1], sums.estimates)], axis=2)
-    table = sums.keys.assign(
-        n=sums.per_cell(1).astype(int),
-        n_weighed=sums.per_cell(sums.weighed).astype(int),
-        n_no_estimate=sums.per_cell(np.isnan(sums.masses.expected)).astype(int),
-    )
-    for index, unit in enumerate(sums.units):
-        columns = {f"biomass{unit}": sums.estimates[:, index]}
-        table = table.assign(
-            **columns, **{f"biomass_{side}{unit}": limits[:, index, i] for i, side in enumerate(("lower", "upper"))}
-        )
-    if sums.area is not None:
-        table = table.assign(area_m2=sums.area, n_per_m2=sums.per_cell(1 / sums.fraction) / sums.area)
-    scaled = sums.mass / sums.fraction
-    whole = sums.per_cell(scaled)
-    for name in ("new_taxon", "extrapolated", "mismatch"):
-        part = sums.per_cell(scaled * (sums.flags[f"flag_{name}"] & (~sums.weighed | (name == "mismatch"))))
-        table[f"share_{name}"] = np.divide(part, whole, out=np.zeros(len(whole)), where=whole != 0)
+    sums = Sums.of(model, specimens, by, samples, use_weights, frames, per_frame)
+    return totals_table(sums, level, draws, seed)
+
+
+def totals_table(sums: Sums, level: float = LEVEL, draws: int = DRAWS, seed: int = 0) -> pd.DataFrame:
+    cells = sums.cells
+    table = cells.keys.copy()
+    table["n"] = cells.count()
+    table["n_weighed"] = cells.count(sums.weighed)
+    table["n_no_estimate"] = cells.count(np.isnan(sums.masses.expected))
+
+    lower, upper = _limits(sums, level, draws, seed)
+    for kind, suffix in enumerate(sums.suffixes):
+        table[f"biomass{suffix}"] = sums.estimates[:, kind]
+        table[f"biomass_lower{suffix}"] = lower[:, kind]
+        table[f"biomass_upper{suffix}"] = upper[:, kind]
+    if cells.fraction is not None and cells.area_m2 is not None:
+        table["area_m2"] = cells.area_m2
+        table["n_per_m2"] = cells.sum(1 / cells.fraction) / cells.area_m2
+
+    estimated = ~sums.weighed
+    table["share_new_taxon"] = sums.share(sums.flags["flag_new_taxon"] & estimated)
+    table["share_extrapolated"] = sums.share(sums.flags["flag_extrapolated"] & estimated)
+    table["share_mismatch"] = sums.share(sums.flags["flag_mismatch"])  # a weight of another kind is no better
+    if "flag_new_group" in sums.flags:
+        table["share_new_group"] = sums.share(sums.flags["flag_new_group"] & estimated)
     return table
+
+
+def _limits(sums: Sums, level: float, draws: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    lower = sums.estimates.copy()
+    upper = sums.estimates.copy()
+    for cells, drawn in sums.draws(draws, seed):
+        lower[cells], upper[cells] = np.quantile(drawn, [(1 - level) / 2, (1 + level) / 2], axis=2)
+    # pred_mean leaves out the variance between taxa, so the draws of many unseen ones can all lie above it.
+    return np.minimum(lower, sums.estimates), np.maximum(upper, sums.estimates)
 
 
 def total_draws(
@@ -102,195 +125,121 @@ def total_draws(
     *,
     samples: Samples = None,
     use_weights: bool = True,
-    draws: int = 2000,
+    draws: int = DRAWS,
     seed: int = 0,
     frames: pd.DataFrame | None = None,
+    per_frame: bool = False,
 ) -> pd.DataFrame:
-    """The draws behind `totals`, for comparing sites: subtract or divide within each `draw`.
+    """Give the draws behind the intervals of `totals`.
 
     Parameters
     ----------
-    model, specimens, by, samples, use_weights, draws, seed, frames
-        As for `totals`.
+    model
+        Any mass model.
+    specimens
+        A row for each animal, with the model's predictors, and its weight where it has one.
+    by
+        The columns to sum by, from `specimens` or from `samples`. By default there is one total.
+    samples
+        A sample sheet, with `sample`, the `fraction` of it that was imaged, and its `area_m2`. It adds densities.
+    use_weights
+        Whether weighed animals count at their weight. If not, every animal is estimated.
+    draws
+        The number of draws.
+    seed
+        The same seed gives the same draws.
+    frames
+        The frames table, for a model that looks at images, or for `per_frame`.
+    per_frame
+        Whether each animal is estimated from the median frame of each camera, in place of its mean size.
 
     Returns
     -------
-    A data frame with the `by` columns, `draw` and the biomass. One draw has one set of coefficients throughout.
+    A data frame with the `by` columns, `draw`, and `biomass_mg` (named for the response's unit), with the density too
+    where there is a sample sheet. One draw has one set of coefficients throughout.
+
+    Notes
+    -----
+    The draws carry the model's error and that of subsampling, and not the variation between field samples. So they
+    cannot show that two sites differ.
     """
-    sums, draws = _Sums(model, specimens, by, samples, use_weights, frames), whole_number("draws", draws, 2)
-    if len(sums.keys) * draws > MOST_DRAWN:
-        raise InputError(
-            f"{len(sums.keys)} totals × {draws} draws is over {MOST_DRAWN:,} rows. Ask for fewer of either."
-        )
-    drawn = np.repeat(sums.estimates[..., None], draws, axis=2)
-    for cells, values in sums.draws(draws, seed):
-        drawn[cells] = values
-    table = sums.keys.iloc[np.repeat(np.arange(len(drawn)), draws)].reset_index(drop=True)
-    table["draw"] = np.tile(np.arange(1, draws + 1), len(drawn))
-    return table.assign(**{f"biomass{unit}": drawn[:, index].ravel() for index, unit in enumerate(sums.units)})
+    draws = whole_number("draws", draws, 2)
+    sums = Sums.of(model, specimens, by, samples, use_weights, frames, per_frame)
+    count = len(sums.cells)
+    if count * draws > MOST_DRAWN:
+        raise InputError(f"{count} totals × {draws} draws is over {MOST_DRAWN:,} rows. Ask for fewer of either.")
+    biomass = np.repeat(sums.estimates[..., None], draws, axis=2)
+    for cells, drawn in sums.draws(draws, seed):
+        biomass[cells] = drawn
+    table = sums.cells.keys.iloc[np.repeat(np.arange(count), draws)].reset_index(drop=True)
+    table["draw"] = np.tile(np.arange(1, draws + 1), count)
+    for kind, suffix in enumerate(sums.suffixes):
+        table[f"biomass{suffix}"] = biomass[:, kind].ravel()
+    return table
 
 
 def biomass_matrix(
     model: Model,
     specimens: pd.DataFrame,
     rows: str = "sample",
-    columns: str = "taxon",
+    columns: str | None = None,
     *,
     samples: Samples = None,
     use_weights: bool = True,
     frames: pd.DataFrame | None = None,
+    per_frame: bool = False,
 ) -> pd.DataFrame:
-    """A sample-by-taxon table of biomass, with zeros for absences, as vegan takes it.
+    """Make a sample-by-taxon table of biomass, with zeros for absences, as vegan takes it.
 
     Parameters
     ----------
-    model, specimens, use_weights, frames
-        As for `totals`.
-    rows, columns
-        The columns whose values name the table's rows and columns.
+    model
+        Any mass model.
+    specimens
+        A row for each animal, with the model's predictors, `rows`, `columns`, and its weight where it has one.
+    rows
+        The column whose values name the table's rows.
+    columns
+        The column whose values name its columns; the taxon by default.
     samples
-        As for `totals`. With it the values are densities, or whole-sample totals if it has no areas.
+        A sample sheet, with `sample`, `fraction` and `area_m2`. With it the values are densities, or whole-sample
+        totals if it has no areas.
+    use_weights
+        Whether weighed animals count at their weight. If not, every animal is estimated.
+    frames
+        The frames table, for a model that looks at images, or for `per_frame`.
+    per_frame
+        Whether each animal is estimated from the median frame of each camera, in place of its mean size.
 
     Returns
     -------
-    A data frame whose first column is `rows`. In R that column becomes the row names.
+    A data frame whose first column is `rows`, and which has a column for each taxon. In R that first column becomes
+    the row names.
     """
-    sums = _Sums(model, specimens, [rows, columns], samples, use_weights, frames)
-    names = [as_text(sums.keys[name]).fillna("(unknown)") for name in (rows, columns)]
+    check_columns(specimens, [], "`specimens`")
+    if columns is None:
+        columns = taxon_column(model, specimens) or "taxon"
+    if rows == columns:
+        raise InputError(f"`rows` and `columns` are both '{rows}'.")
+    sums = Sums.of(model, specimens, [rows, columns], samples, use_weights, frames, per_frame)
+    names = [as_text(sums.cells.keys[name]).fillna("(unknown)") for name in (rows, columns)]
     wide = pd.Series(sums.estimates[:, -1], pd.MultiIndex.from_arrays(names)).unstack(fill_value=0.0)
     return wide.rename_axis(columns=None).reset_index()
 
 
+def taxon_column(model: Model, specimens: pd.DataFrame) -> str | None:
+    """The model's taxon if the specimens have it, or else their own."""
+    if isinstance(model, Model) and _has_values(specimens, model.roles.taxon):
+        return model.roles.taxon
+    return find_taxon(specimens)
+
+
 def default_keys(model: Model, specimens: pd.DataFrame) -> list[str]:
-    """The sample (or else the device's station) and the taxon, as far as the table has them."""
-    known = [
-        name
-        for name in ("sample", "station", model.taxon_column)
-        if name in specimens and specimens[name].notna().any()
-    ]
-    return [str(name) for name in dict.fromkeys(known) if name != "station" or "sample" not in known]
+    """The sample (or else the device's station) and the taxon (or else the model's group), where the table has them."""
+    sample = "sample" if _has_values(specimens, "sample") else "station"
+    keys = dict.fromkeys([sample, taxon_column(model, specimens) or model.roles.group])
+    return [name for name in keys if name is not None and _has_values(specimens, name)]
 
 
-class _Sums:
-    """The cells of a totals table. Each has a sum of the imaged animals and, given samples, a sum scaled up."""
-
-    def __init__(
-        self,
-        model: Model,
-        specimens: pd.DataFrame,
-        by: By,
-        samples: Samples,
-        use_weights: bool,
-        frames: pd.DataFrame | None,
-    ) -> None:
-        if not isinstance(model, Model):
-            raise InputError(f"`model` must be a mass model, not {type(model).__name__}.")
-        check_columns(specimens, [], "`specimens`")
-        if "specimen" in specimens and (twice := specimens["specimen"].dropna().duplicated()).any():
-            warn(
-                f"The specimens {listed(specimens['specimen'].dropna()[twice].unique())} have several rows; "
-                "each row is summed."
-            )
-        sheet = None if samples is None else read_samples(samples)
-        table = specimens if sheet is None else _with_samples(specimens, sheet)
-        self.keys, self.cells, self.area = _cells(table, column_list(table, by), sheet)
-        self.fraction = np.ones(len(table)) if sheet is None else table["fraction"].to_numpy()
-        weighings = model.weighings(specimens) if use_weights else Weighings.plain(np.full(len(specimens), np.nan))
-        if model.unit and (weighings.value <= 0).any():
-            bad = specimens.get("specimen", pd.Series(np.arange(len(specimens)) + 1))[weighings.value <= 0]
-            raise InputError(
-                f"'{model.response}' is zero or negative for {listed(bad)}. Correct those, or make them missing."
-            )
-        forecasts = model.forecasts(specimens, frames)
-        self.flags, self.weighed = model.flags(specimens, forecasts), ~np.isnan(weighings.value)
-        self.masses = Masses(forecasts, weighings, self.cells)
-        if lacking := np.isnan(self.masses.expected).sum():
-            warn(
-                f"{lacking} of {len(table)} animals have no estimate, "
-                "and are missing from the biomass (`n_no_estimate`)."
-            )
-        self.mass = np.nan_to_num(self.masses.expected)
-        unit = f"_{model.unit}" if model.unit else ""
-        self.units = [unit] if sheet is None else [unit, f"_whole{unit}" if self.area is None else f"{unit}_m2"]
-        scaled = self.per_cell(self.mass / self.fraction) / (1 if self.area is None else self.area)
-        self.estimates = np.column_stack([self.per_cell(self.mass), scaled][: len(self.units)])
-        # Animals of which nothing is known are not a biomass of zero.
-        self.estimates[(self.per_cell(1) > 0) & (self.per_cell(~np.isnan(self.masses.expected)) == 0)] = np.nan
-
-    def per_cell(self, values: np.ndarray | float) -> np.ndarray:
-        return np.bincount(self.cells, np.broadcast_to(values, self.cells.shape), len(self.keys))
-
-    def draws(self, draws: int, seed: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield the cells that are uncertain, some at a time, with their (cells, units, draws) biomass."""
-        draws, seed = whole_number("draws", draws, 2), whole_number("seed", seed, 0)
-        rest = 1 / self.fraction - 1  # how much more was in the sample than was imaged
-        weights = np.column_stack([np.ones(len(rest)), rest][: len(self.units)])
-        known = np.column_stack([self.per_cell(self.mass * self.masses.exact * column) for column in weights.T])
-        # The animals that were not imaged are a compound Poisson sum, taken as a gamma with its mean and variance.
-        mean, variance = self.per_cell(self.mass * rest), self.per_cell(self.mass**2 * rest / self.fraction)
-        shape = np.divide(mean**2, variance, out=np.ones(len(mean)), where=(variance > 0) & (mean != 0))
-        rng, waiting = named_generator(seed, "subsampling"), variance > 0
-
-        def finished(cells: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            values, waiting[cells] = values + known[cells, :, None], False
-            if len(self.units) > 1:
-                whole = values[:, 0] + values[:, 1] * rng.gamma(
-                    shape[cells, None], 1 / shape[cells, None], (len(cells), draws)
-                )
-                values[:, 1] = whole if self.area is None else whole / self.area[cells, None]
-            return cells, values
-
-        for cells, values in self.masses.cell_draws(self.cells, weights, draws, seed):
-            yield finished(cells, values)
-        weighed_only = np.flatnonzero(waiting)
-        for start in range(0, len(weighed_only), 1000):
-            cells = weighed_only[start : start + 1000]
-            yield finished(cells, np.zeros((len(cells), len(self.units), draws)))
-
-
-def _with_samples(specimens: pd.DataFrame, sheet: pd.DataFrame) -> pd.DataFrame:
-    """The specimens with their samples' columns, which replace any of the same name."""
-    check_columns(specimens, ["sample"], "With a sample sheet, `specimens`")
-    names = as_text(specimens["sample"])
-    matched = match_names(names, sheet["sample"])
-    if matched.hasnans:
-        raise InputError(
-            f"The sample sheet lacks the samples {listed(names[matched.isna()].fillna('(none given)').unique())}."
-        )
-    rows = sheet.set_index("sample", drop=False).loc[matched].set_axis(specimens.index)
-    return pd.concat([specimens.drop(columns=sheet.columns, errors="ignore"), rows], axis=1)
-
-
-def _cells(
-    table: pd.DataFrame, by: list[str], sheet: pd.DataFrame | None
-) -> tuple[pd.DataFrame, np.ndarray, np.ndarray | None]:
-    """Each cell's keys, each row's cell, and each cell's sampled area.
-
-    With a sheet, every sample is crossed with every taxon (or other key), so that absences are zeros.
-    """
-    keys = table[by].reset_index(drop=True)
-    every, area = keys.iloc[:0], None
-    if sheet is not None:
-        ours = [name for name in by if name in sheet]
-        every = sheet[ours].drop_duplicates() if ours else pd.DataFrame(index=[0])
-        if len(ours) < len(by):
-            others = keys.drop(columns=ours).drop_duplicates()
-            every = every.merge(others if len(others) else others.reindex([0]), how="cross")[by]
-    if by:
-        both = pd.concat([keys, every], ignore_index=True)
-        codes = both.groupby(by, dropna=False).ngroup().to_numpy()
-        keys, cells = both.iloc[np.unique(codes, return_index=True)[1]].reset_index(drop=True), codes[: len(table)]
-    else:
-        keys, cells = pd.DataFrame(index=[0]), np.zeros(len(table), int)
-    if sheet is not None and "area_m2" in sheet:
-        summed = (
-            sheet.assign(_area=sheet["area_m2"]).groupby(ours, dropna=False, as_index=False)["_area"].sum()
-            if ours
-            else None
-        )
-        area = (
-            np.full(len(keys), sheet["area_m2"].sum())
-            if summed is None
-            else keys.merge(summed, "left", ours)["_area"].to_numpy()
-        )
-    return keys, cells, area
+def _has_values(table: pd.DataFrame, name: str | None) -> bool:
+    return name in table and bool(table[name].notna().any())

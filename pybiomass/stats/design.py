@@ -4,18 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from pybiomass.errors import FitError, check_columns
-from pybiomass.io.text import as_text
+from pybiomass.stats.columns import as_factor, combined_factor
 from pybiomass.stats.expressions import Expression
-from pybiomass.stats.formula import Formula, Grouping, Term
+from pybiomass.stats.formula import Formula, Term
 
 INTERCEPT = "(Intercept)"
 MOST_FIXED_COLUMNS = 1000
+
+Columns = dict[str, np.ndarray]  # of a model matrix, by name
+Values = dict[Expression, np.ndarray]  # each predictor's numbers, or its codes if it is a factor
 
 
 class Groups(NamedTuple):
@@ -38,157 +42,157 @@ class Matrices(NamedTuple):
 
     @property
     def complete(self) -> np.ndarray:
-        return ~np.isnan(sum((groups.z.sum(axis=1) for groups in self.groups), self.x.sum(axis=1)))
+        """Whether each row has every predictor."""
+        missing = np.isnan(self.x.sum(axis=1))
+        for groups in self.groups:
+            missing |= np.isnan(groups.z.sum(axis=1))
+        return ~missing
 
 
-def labels(column: pd.Series) -> tuple[np.ndarray, list[str]]:
-    """A factor's codes (-1 for missing) and the levels that occur, in R's order."""
-    codes, distinct = pd.factorize(column, sort=not isinstance(column.dtype, pd.StringDtype) and column.dtype != object)
-    if pd.api.types.infer_dtype(distinct) == "boolean":
-        names = ["TRUE" if level else "FALSE" for level in distinct]
-    else:
-        names = (
-            distinct.tolist()
-            if isinstance(column.dtype, pd.StringDtype)
-            else as_text(pd.Series(distinct)).fillna("").tolist()
-        )
-    levels = list(dict.fromkeys(name for name in names if name))
-    if isinstance(column.dtype, pd.StringDtype) or column.dtype == object:
-        levels.sort(key=lambda name: (name.casefold(), name.swapcase()))
-    return recode(codes, names, levels), levels
-
-
-def recode(codes: np.ndarray, names: Sequence[str], levels: Sequence[str]) -> np.ndarray:
-    """Codes into `names` as codes into `levels`; -1 where a name is missing or is not among them."""
-    place = {level: index for index, level in enumerate(levels)}
-    return np.array([*(place.get(name, -1) for name in names), -1])[codes]
-
-
-def group_labels(data: pd.DataFrame, grouping: Grouping) -> tuple[np.ndarray, list[str]]:
-    """As `labels`, for the combinations of a grouping's columns. A column that the table lacks is all missing."""
-    if not set(grouping.columns) <= set(data.columns):
-        return np.full(len(data), -1), []
-    codes, names = labels(data[grouping.columns[0]])
-    for column in grouping.columns[1:]:
-        inner, parts = labels(data[column])
-        pairs = np.where((codes < 0) | (inner < 0), np.nan, codes * len(parts) + inner)
-        codes, seen = pd.factorize(pairs, sort=True)
-        names = [f"{names[int(pair) // len(parts)]}:{parts[int(pair) % len(parts)]}" for pair in seen]
-    return codes, names
-
-
-@dataclass
+@dataclass(frozen=True)
 class Design:
     """What a fit learns of its table's coding, so that other rows can be coded alike."""
 
     formula: Formula
     levels: dict[Expression, list[str]]  # of the predictors that are factors
-    group_levels: list[list[str]]
-    fixed_names: list[str]
-    effect_names: list[list[str]]  # for each grouping
-    block_sizes: list[list[int]]
-
-    @staticmethod
-    def usable(formula: Formula, data: pd.DataFrame, weighed: np.ndarray) -> np.ndarray:
-        """Those of the `weighed` rows that have every predictor and group."""
-        check_columns(data, formula.columns[1:])
-        rows = weighed.copy()
-        for predictor in formula.predictors:
-            if predictor.is_factor(data):
-                rows &= labels(data[predictor.columns[0]])[0] >= 0
-                continue
-            undefined = np.isnan(predictor.values(data))
-            if (undefined & weighed).any():  # a missing value is counted; a zero under a log is an error
-                predictor.values(
-                    data.assign(**{name: data[name].where(weighed) for name in predictor.columns}), strict=True
-                )
-            rows &= ~undefined
-        for grouping in formula.groupings:
-            rows &= group_labels(data, grouping)[0] >= 0
-        return rows
+    group_levels: list[list[str]]  # for each grouping
 
     @classmethod
-    def learn(cls, formula: Formula, data: pd.DataFrame) -> tuple[Design, Matrices]:
-        """The coding and the matrices of a table whose rows are all usable."""
-        levels = {factor: labels(data[factor.columns[0]])[1] for factor in formula.predictors if factor.is_factor(data)}
-        for factor, names in levels.items():
-            if len(names) < 2:
-                raise FitError(f"The predictor '{factor.label}' is constant: every usable row has '{names[0]}'.")
-        group_levels = [group_labels(data, grouping)[1] for grouping in formula.groupings]
-        design = cls(formula, levels, group_levels, [], [], [])
-        values = design._values(data)
-        design.fixed_names = list(design._columns(formula.fixed, values, len(data)))
-        for grouping in formula.groupings:
-            blocks = [list(design._columns(block, values, len(data))) for block in grouping.blocks]
-            design.effect_names.append([name for block in blocks for name in block])
-            design.block_sizes.append([len(block) for block in blocks])
-        return design, design._matrices(data, values)
+    def learn(cls, formula: Formula, table: pd.DataFrame) -> Design:
+        """The coding of a table whose rows have every predictor and group."""
+        levels = {}
+        for predictor in formula.predictors:
+            if predictor.is_factor(table):
+                found = as_factor(table[predictor.columns[0]]).levels
+                if len(found) < 2:
+                    raise FitError(f"The predictor '{predictor.label}' is constant: every usable row has '{found[0]}'.")
+                levels[predictor] = found
+        group_levels = [combined_factor(table, grouping.columns).levels for grouping in formula.groupings]
+        return cls(formula, levels, group_levels)
 
-    def matrices(self, data: pd.DataFrame) -> Matrices:
-        check_columns(data, self.formula.predictor_columns)
-        return self._matrices(data, self._values(data))
+    @property
+    def numeric_predictors(self) -> list[Expression]:
+        return [predictor for predictor in self.formula.predictors if predictor not in self.levels]
+
+    @cached_property
+    def fixed_names(self) -> list[str]:
+        return self._names(self.formula.fixed)
+
+    @cached_property
+    def block_names(self) -> list[list[list[str]]]:
+        """For each grouping, the names of the effects in each of its blocks."""
+        return [[self._names(block) for block in grouping.blocks] for grouping in self.formula.groupings]
+
+    @cached_property
+    def effect_names(self) -> list[list[str]]:
+        """For each grouping, the names of all its effects."""
+        return [[name for block in blocks for name in block] for blocks in self.block_names]
 
     def term_columns(self) -> dict[str, list[int]]:
         """The columns of X that belong to each fixed term but the intercept."""
-        empty = {predictor: np.zeros(0) for predictor in self.formula.predictors}
-        found, start = {}, 0
-        for position, term in enumerate(self.formula.fixed):
-            stop = len(self._columns(self.formula.fixed[: position + 1], empty, 0))
+        found = {}
+        start = 0
+        for count, term in enumerate(self.formula.fixed, start=1):
+            stop = len(self._names(self.formula.fixed[:count]))
             if term:
                 found[":".join(factor.label for factor in term)] = list(range(start, stop))
             start = stop
         return found
 
-    def unseen_factor(self, data: pd.DataFrame) -> np.ndarray:
-        """Rows with a level of a fixed factor that the fit never saw. They can have no estimate."""
-        unseen = np.zeros(len(data), bool)
-        for factor, levels in self.levels.items():
-            codes, names = labels(data[factor.columns[0]])
-            unseen |= (codes >= 0) & (recode(codes, names, levels) < 0)
+    def unseen_levels(self, table: pd.DataFrame) -> dict[str, np.ndarray]:
+        """For the column of each fixed factor, the rows with a level that the fit never saw. They get no estimate."""
+        unseen = {}
+        for predictor, levels in self.levels.items():
+            factor = as_factor(table[predictor.columns[0]])
+            unseen[predictor.columns[0]] = (factor.codes >= 0) & (factor.codes_in(levels) < 0)
         return unseen
 
-    def _values(self, data: pd.DataFrame) -> dict[Expression, np.ndarray]:
-        """Each predictor's numbers, or its codes if it is a factor."""
-        return {
-            p: recode(*labels(data[p.columns[0]]), self.levels[p]) if p in self.levels else p.values(data)
-            for p in self.formula.predictors
-        }
-
-    def _matrices(self, data: pd.DataFrame, values: dict[Expression, np.ndarray]) -> Matrices:
-        def matrix(blocks: Sequence[Sequence[Term]]) -> np.ndarray:
-            return np.column_stack([c for block in blocks for c in self._columns(block, values, len(data)).values()])
-
+    def matrices(self, table: pd.DataFrame) -> Matrices:
+        """X, and each grouping's Z and codes, for any table that has the predictors."""
+        check_columns(table, self.formula.predictor_columns)
+        values = self._values(table)
         groups = []
-        for grouping, fitted in zip(self.formula.groupings, self.group_levels, strict=True):
-            codes, names = group_labels(data, grouping)
-            every = list(dict.fromkeys([*fitted, *names]))
-            codes = recode(codes, names, every)
+        for grouping, fitted_levels in zip(self.formula.groupings, self.group_levels, strict=True):
+            factor = combined_factor(table, grouping.columns)
+            names = list(dict.fromkeys([*fitted_levels, *factor.levels]))
             # Rows with no level at all are taken together, as one more unseen level.
-            groups.append(Groups(matrix(grouping.blocks), np.where(codes < 0, len(every), codes), [*every, ""]))
-        return Matrices(matrix([self.formula.fixed]), groups)
+            codes = np.where(factor.codes < 0, len(names), factor.codes_in(names))
+            groups.append(Groups(self._matrix(grouping.blocks, values, len(table)), codes, [*names, ""]))
+        return Matrices(self._matrix([self.formula.fixed], values, len(table)), groups)
 
-    def _columns(self, terms: Sequence[Term], values: dict[Expression, np.ndarray], size: int) -> dict[str, np.ndarray]:
-        """A factor loses its first level where the rest of its term is already in the model."""
-        columns: dict[str, np.ndarray] = {}
+    def _values(self, table: pd.DataFrame) -> Values:
+        values = {}
+        for predictor in self.formula.predictors:
+            if predictor in self.levels:
+                values[predictor] = as_factor(table[predictor.columns[0]]).codes_in(self.levels[predictor])
+            else:
+                values[predictor] = predictor.values(table)
+        return values
+
+    def _matrix(self, blocks: Sequence[Sequence[Term]], values: Values, size: int) -> np.ndarray:
+        return np.column_stack([column for block in blocks for column in self._columns(block, values, size).values()])
+
+    def _names(self, terms: Sequence[Term]) -> list[str]:
+        no_rows = {predictor: np.zeros(0) for predictor in self.formula.predictors}
+        return list(self._columns(terms, no_rows, 0))
+
+    def _columns(self, terms: Sequence[Term], values: Values, size: int) -> Columns:
+        """The columns of a sum of terms. A factor loses its first level where the rest of its term is already there."""
+        columns: Columns = {}
         has_constant = () in terms
         for position, term in enumerate(terms):
-            parts = {"": np.ones(size)}
-            for factor in term:
-                if factor in self.levels:
-                    rest = set(term) - {factor}
-                    covered = any(rest <= set(other) for other in terms[:position]) if rest else has_constant
-                    has_constant |= not rest
-                    if len(columns) + len(parts) * len(self.levels[factor]) > MOST_FIXED_COLUMNS:
-                        raise FitError(
-                            f"'{factor.label}' has {len(self.levels[factor])} levels, which makes over "
-                            f"{MOST_FIXED_COLUMNS} coefficients. If it holds numbers, make it numeric; "
-                            "else use it as a group."
-                        )
-                    codes = values[factor]
-                    levels = list(enumerate(self.levels[factor]))[int(covered) :]
-                    own = {factor.label + name: np.where(codes < 0, np.nan, codes == code) for code, name in levels}
+            product: Columns = {"": np.ones(size)}
+            for predictor in term:
+                if predictor not in self.levels:
+                    product = _crossed(product, {predictor.label: values[predictor]})
+                    continue
+                self._check_size(predictor, len(columns) + len(product) * len(self.levels[predictor]))
+                rest = set(term) - {predictor}
+                if rest:
+                    drop_first = any(rest <= set(earlier) for earlier in terms[:position])
                 else:
-                    own = {factor.label: values[factor]}
-                parts = {f"{a}:{b}" if a else b: left * right for b, right in own.items() for a, left in parts.items()}
-            columns |= {name or INTERCEPT: column for name, column in parts.items()}
+                    drop_first = has_constant
+                    has_constant = True  # all the levels of one factor add up to a constant
+                product = _crossed(product, self._indicators(predictor, values[predictor], drop_first))
+            columns |= {name or INTERCEPT: column for name, column in product.items()}
         return columns
+
+    def _indicators(self, factor: Expression, codes: np.ndarray, drop_first: bool) -> Columns:
+        indicators = {}
+        for code, level in enumerate(self.levels[factor]):
+            if code > 0 or not drop_first:
+                indicators[factor.label + level] = np.where(codes < 0, np.nan, codes == code)
+        return indicators
+
+    def _check_size(self, factor: Expression, columns: int) -> None:
+        if columns > MOST_FIXED_COLUMNS:
+            raise FitError(
+                f"'{factor.label}' has {len(self.levels[factor])} levels, which makes over {MOST_FIXED_COLUMNS} "
+                "coefficients. If it holds numbers, make it numeric; else use it as a group."
+            )
+
+
+def _crossed(first: Columns, second: Columns) -> Columns:
+    """The product of every pair of columns, with those of `first` varying fastest, as in R."""
+    products = {}
+    for second_name, second_column in second.items():
+        for first_name, first_column in first.items():
+            name = f"{first_name}:{second_name}" if first_name else second_name
+            products[name] = first_column * second_column
+    return products
+
+
+def standardizing_basis(columns: np.ndarray, names: list[str]) -> np.ndarray:
+    """The triangular matrix B for which `columns @ B` are uncorrelated, with a mean square of one.
+
+    That centres and scales them, and changes no fitted value. A column that adds nothing is refused by name.
+    """
+    root = np.linalg.qr(columns, mode="r")
+    redundant = np.abs(np.diag(root)) <= 1e-9 * np.linalg.norm(root, axis=0)
+    if redundant.any():
+        index = int(redundant.argmax())
+        is_constant = np.ptp(columns[:, index]) <= 1e-9 * np.abs(columns[0, index]) and names[index] != INTERCEPT
+        cause = "is constant" if is_constant else "is a combination of the terms before it"
+        raise FitError(f"The predictor '{names[index]}' {cause} in the rows that can be used. Leave it out.")
+    positive_root = root * np.sign(np.diag(root))[:, None]
+    return np.linalg.inv(positive_root) * np.sqrt(len(columns))

@@ -1,157 +1,216 @@
-"""Checks of a regression's assumptions, row by row and as a whole."""
+"""Checks of a regression's assumptions, row by row and as a whole. The tests are statsmodels' and SciPy's."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import warnings
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import linalg, stats
+from statsmodels.stats.diagnostic import het_breuschpagan
+from statsmodels.stats.outliers_influence import variance_inflation_factor
 
-from pybiomass.stats.deviance import solve
 from pybiomass.stats.regression import Regression
 
-ALPHA, MOST_VIF, MOST_COOK, OUTLIER_SD = 0.01, 10.0, 0.5, 3.0
-_SHAPIRO_ROWS = 5000  # the test is not defined for more
-
-Check = tuple[str, str, float, float, bool, str]  # check, test, statistic, p-value, passed, sentence
-
-
-def row_diagnostics(fit: Regression) -> pd.DataFrame:
-    """For each row used: as R's fitted, residuals, rstandard, hatvalues and cooks.distance give them.
-
-    Batched and censored rows have no residual of their own. An outlier is judged by its own taxon's scatter, taken
-    without it.
-    """
-    residual = np.where(np.isnan(fit.weighings.own), np.nan, fit.observed - fit.fitted)
-    free = np.where(fit.leverage < 1 - 1e-9, 1 - fit.leverage, np.nan)
-    standard = residual / (fit.sigma * np.sqrt(free))
-    taxon = fit.taxon_codes(fit.problem.rows)
-    df = fit.scatter.df[taxon]
-    others = fit.scatter.variance[taxon] * df - (fit.estimates.y - fit.fitted) ** 2 / free
-    studentized = residual / np.sqrt(free * np.maximum(others, 1e-300) / np.where(df > 1.5, df - 1, np.nan))
-    cook = standard**2 * fit.leverage / (free * fit.structure.p)
-    limit = stats.t.isf(stats.norm.sf(OUTLIER_SD), np.maximum(fit.scatter.df - 1, 1))[taxon]
-    table = pd.DataFrame({"fitted": fit.fitted, "resid": residual, "std_resid": standard, "student_resid": studentized})
-    flags = {"flag_outlier": np.abs(studentized) > limit, "flag_influential": cook > MOST_COOK}
-    return table.assign(hat=fit.leverage, cooksd=cook, **flags)
+ALPHA = 0.01  # a test fails below this p-value
+MOST_VIF = 10.0
+MOST_COOKS_DISTANCE = 0.5
+OUTLIER_SD = 3.0
+_MOST_SHAPIRO_ROWS = 5000  # the test is not defined for more
+_MOST_VIF_COLUMNS = 200  # each takes a regression on all the others
 
 
-def checks(fit: Regression) -> pd.DataFrame:
-    """A row for each check. A check that these rows cannot support has no statistic, and `ok` is missing."""
-    rows = row_diagnostics(fit)
-    found = [
-        *_normality(fit, rows),
-        *_variance(fit, rows),
-        _curvature(fit),
-        _collinearity(fit),
-        _influence(rows),
-        _convergence(fit),
-    ]
-    table = pd.DataFrame(found, columns=["check", "test", "statistic", "p_value", "ok", "message"])
-    untested = table["statistic"].isna()
-    table["ok"] = table["ok"].astype("boolean").mask(untested)
-    table["message"] = table["message"].mask(untested, "These rows are too few, or too alike, for this check.")
-    return table
+class Check(NamedTuple):
+    """A row of `diagnose`."""
+
+    check: str
+    test: str
+    statistic: float  # missing where these rows cannot support the check
+    p_value: float
+    ok: bool | None
+    message: str
+
+
+def checks_table(checks: list[Check]) -> pd.DataFrame:
+    return pd.DataFrame(checks, columns=Check._fields).astype({"ok": "boolean"})
+
+
+def row_diagnostics(regression: Regression) -> pd.DataFrame:
+    """For each row used: what R's fitted, residuals, rstandard, rstudent, hatvalues and cooks.distance give."""
+    influence = regression.influence()
+    studentized = _studentized(regression)
+    scatter = regression.scatter
+    outlier_limit = stats.t.isf(stats.norm.sf(OUTLIER_SD), np.maximum(scatter.df - 1, 1))
+    return pd.DataFrame(
+        {
+            "fitted": regression.fitted,
+            "resid": regression.residuals,
+            "std_resid": influence.standardized,
+            "student_resid": studentized,
+            "hat": regression.leverage,
+            "cooksd": influence.cooks_distance,
+            "flag_outlier": np.abs(studentized) > outlier_limit[scatter.codes],
+            "flag_influential": influence.cooks_distance > MOST_COOKS_DISTANCE,
+        }
+    )
+
+
+def _studentized(regression: Regression) -> np.ndarray:
+    """Each residual against its own group's scatter, taken without it. statsmodels would refit once for each row."""
+    scatter = regression.scatter
+    df = scatter.df[scatter.codes]
+    own_square = regression.observations.case_weights * (regression.response.values - regression.fitted) ** 2
+    others_ss = scatter.variance[scatter.codes] * df - own_square / regression.unfitted_share
+    others_variance = np.maximum(others_ss, 1e-300) / np.where(df > 1.5, df - 1, np.nan)
+    return regression.weighted_residuals / np.sqrt(regression.unfitted_share * others_variance)
+
+
+def diagnose(regression: Regression) -> pd.DataFrame:
+    """A row for each check."""
+    checks = [_normality(regression), _variance_trend(regression)]
+    if len(regression.scatter.levels) > 1:
+        checks.append(_variance_by_group(regression))
+    checks += [_curvature(regression), _collinearity(regression), _influence(regression), _convergence(regression)]
+    return checks_table(checks)
+
+
+def _untested(check: str, test: str, message: str = "These rows are too few, or too alike, for this check.") -> Check:
+    return Check(check, test, np.nan, np.nan, None, message)
 
 
 def _tested(check: str, test: str, statistic: float, p_value: float, good: str, bad: str) -> Check:
-    return check, test, float(statistic), float(p_value), p_value >= ALPHA, good if p_value >= ALPHA else bad
+    if np.isnan(statistic):
+        return _untested(check, test)
+    ok = bool(p_value >= ALPHA)
+    return Check(check, test, float(statistic), float(p_value), ok, good if ok else bad)
 
 
-def _normality(fit: Regression, rows: pd.DataFrame) -> Iterator[Check]:
-    residual = rows["resid"]
-    if fit.mixed:  # taxa that differ only in their scatter would look heavy-tailed together
-        residual = residual / np.sqrt(fit.scatter.variance[fit.taxon_codes(fit.problem.rows)])
-    residual = residual.dropna()
-    name, test = (
-        ("Shapiro-Wilk", stats.shapiro) if len(residual) <= _SHAPIRO_ROWS else ("Jarque-Bera", stats.jarque_bera)
-    )
-    statistic, p_value = test(residual) if len(residual) > 3 else (np.nan, np.nan)
-    bad = "The residuals are not normal, so intervals may be off in the tails. Look at the Q-Q plot and the outliers."
-    yield _tested("normality", name, statistic, p_value, "The residuals show no departure from normality.", bad)
-
-
-def _variance(fit: Regression, rows: pd.DataFrame) -> Iterator[Check]:
-    from statsmodels.stats.diagnostic import het_breuschpagan
-
-    residual = rows["resid"].dropna()
-    varying = fit.x[residual.index][:, np.ptp(fit.x, axis=0) > 0]
-    exog = np.column_stack([np.ones(len(residual)), varying])
-    testable = varying.size and len(residual) > exog.shape[1] + 1
-    statistic, p_value = het_breuschpagan(residual, exog)[:2] if testable else (np.nan, np.nan)
-    bad = "The scatter changes with the predictors, so intervals are too wide at one end and too narrow at the other."
-    yield _tested(
-        "unequal variance", "Breusch-Pagan", statistic, p_value, "The scatter shows no trend with the predictors.", bad
-    )
-    if fit.mixed:
-        taxa = [
-            part for _, part in residual.groupby(fit.taxon_codes(fit.problem.rows)[residual.index]) if len(part) > 2
-        ]
-        statistic, p_value = stats.levene(*taxa) if len(taxa) > 1 else (np.nan, np.nan)
-        bad = (
-            "The groups differ in their scatter. Prediction intervals allow for that; the coefficients' errors do not."
-        )
-        yield _tested(
-            "variance by group", "Brown-Forsythe", statistic, p_value, "The groups show no difference in scatter.", bad
-        )
-
-
-def _curvature(fit: Regression) -> Check:
-    """Ramsey's RESET: the F test for adding the square of the fixed part, at the fitted variances."""
-    line = fit.x @ fit.beta
-    square = (line - line.mean()) ** 2 if () in fit.formula.fixed else line**2
-    cross = fit.problem.cross_products(square[:, None])
-    cross.ww[0, -1, -1] = 2 * cross.ww[0, -1, -1] + 1  # so that a square which the model fits exactly can be solved for
-    unfitted = square @ (square - fit.problem.values(solve(fit.structure, cross, fit.factors), fit.problem.rows))
-    df, statistic = fit.structure.n - fit.structure.p - 1 - fit.estimates.unexplained.sum(), np.nan
-    if df >= 1 and unfitted > 1e-9 * (square @ square) and np.ptp(line) > 0:
-        gain = (square @ (fit.estimates.y - fit.fitted)) ** 2 / unfitted
-        statistic = gain / max((fit.solution.rss[0] - fit.estimates.extra_ss - gain) / df, 1e-300)
-    bad = (
-        "The relation bends, so the smallest and largest are biased. Add a squared term, or fit a narrower size range."
-    )
+def _normality(regression: Regression) -> Check:
+    # Groups that differ only in their scatter would look heavy-tailed together.
+    residuals = regression.residuals / np.sqrt(regression.row_variance)
+    residuals = residuals[~np.isnan(residuals)]
+    if len(residuals) <= 3:
+        return _untested("normality", "Shapiro-Wilk")
+    if len(residuals) <= _MOST_SHAPIRO_ROWS:
+        test, result = "Shapiro-Wilk", stats.shapiro(residuals)
+    else:
+        test, result = "Jarque-Bera", stats.jarque_bera(residuals)
     return _tested(
-        "curvature", "RESET", statistic, stats.f.sf(statistic, 1, df), "A straight line shows no lack of fit.", bad
+        "normality",
+        test,
+        result.statistic,
+        result.pvalue,
+        good="The residuals show no departure from normality.",
+        bad="The residuals are not normal, so intervals may be off in the tails. "
+        "Look at the Q-Q plot and the outliers.",
     )
 
 
-def _collinearity(fit: Regression) -> Check:
-    varying = np.ptp(fit.x, axis=0) > 0
-    inflation = np.diag(np.linalg.pinv(np.corrcoef(fit.x[:, varying].T))) if varying.sum() > 1 else np.ones(1)
-    worst, good = float(inflation.max()), "The predictors are distinct enough to be told apart."
-    name = np.array(fit.design.fixed_names)[varying][inflation.argmax()] if worst >= MOST_VIF else ""
-    bad = f"{name} nearly repeats the other predictors. Predictions hold, but its coefficient alone means little."
-    return "collinearity", "largest VIF", worst, np.nan, worst < MOST_VIF, good if worst < MOST_VIF else bad
-
-
-def _influence(rows: pd.DataFrame) -> Check:
-    count, outliers = int(rows["flag_influential"].sum()), int(rows["flag_outlier"].sum())
-    sentence = (
-        f"{count} of the rows move the fit much. Check them, or fit robustly."
-        if count
-        else "No single row moves the fit much."
-    )
-    return (
-        "influence",
-        "largest Cook's distance",
-        rows["cooksd"].max(),
-        np.nan,
-        not count,
-        f"{sentence} Outliers: {outliers}.",
+def _variance_trend(regression: Regression) -> Check:
+    observations = regression.observations
+    has_residual = ~np.isnan(regression.residuals)
+    count = int(has_residual.sum())
+    with_constant = np.column_stack([np.ones(count), observations.x[has_residual] @ observations.basis])
+    if count <= with_constant.shape[1]:
+        return _untested("unequal variance", "Breusch-Pagan")
+    centred = with_constant - with_constant.mean(axis=0)
+    if np.abs(centred).max() < 1e-9:
+        return _untested("unequal variance", "Breusch-Pagan")
+    predictors = np.column_stack([np.ones(count), linalg.orth(centred, rcond=1e-9)])
+    statistic, p_value, _, _ = het_breuschpagan(regression.weighted_residuals[has_residual], predictors)
+    return _tested(
+        "unequal variance",
+        "Breusch-Pagan",
+        statistic,
+        p_value,
+        good="The scatter shows no trend with the predictors.",
+        bad="The scatter changes with the predictors, "
+        "so intervals are too wide at one end and too narrow at the other.",
     )
 
 
-def _convergence(fit: Regression) -> Check:
-    if not fit.mixed:
-        return "convergence", "closed form", 0.0, np.nan, True, "Least squares has an exact solution."
-    smallest = min(float(np.linalg.svd(factor[0], compute_uv=False)[-1]) for factor in fit.factors)
-    singular = "The fit converged, and is singular: a variance is zero, or a correlation ±1. It can be used as it is."
-    return (
-        "convergence",
-        "smallest relative SD",
-        smallest,
-        np.nan,
-        not fit.singular,
-        singular if fit.singular else "The fit converged.",
+def _variance_by_group(regression: Regression) -> Check:
+    residuals = pd.Series(regression.weighted_residuals).groupby(regression.scatter.codes)
+    groups = [group.dropna() for _, group in residuals if group.count() > 2]
+    if len(groups) < 2:
+        return _untested("variance by group", "Brown-Forsythe")
+    result = stats.levene(*groups, center="median")
+    return _tested(
+        "variance by group",
+        "Brown-Forsythe",
+        result.statistic,
+        result.pvalue,
+        good="The groups show no difference in scatter.",
+        bad="The groups differ in their scatter. Prediction intervals allow for that; the coefficients' errors do not.",
     )
+
+
+def _curvature(regression: Regression) -> Check:
+    test = regression.reset_test()
+    return _tested(
+        "curvature",
+        "RESET",
+        test.statistic,
+        test.p_value,
+        good="A straight line shows no lack of fit.",
+        bad="The relation bends, so the smallest and largest are biased. "
+        "Add a squared term, or fit a narrower size range.",
+    )
+
+
+def _collinearity(regression: Regression) -> Check:
+    if regression.observations.p > _MOST_VIF_COLUMNS:
+        return _untested("collinearity", "largest VIF", f"It is not run on over {_MOST_VIF_COLUMNS} coefficients.")
+    inflation = _inflation_factors(pd.DataFrame(regression.observations.x, columns=regression.design.fixed_names))
+    worst = max(inflation.values(), default=1.0)
+    if worst < MOST_VIF:
+        message = "The predictors are distinct enough to be told apart."
+    else:
+        name = max(inflation, key=inflation.__getitem__)
+        message = (
+            f"{name} nearly repeats the other predictors. Predictions hold, but its coefficient alone means little."
+        )
+    return Check("collinearity", "largest VIF", worst, np.nan, worst < MOST_VIF, message)
+
+
+def _inflation_factors(x: pd.DataFrame) -> dict[str, float]:
+    """The variance inflation factor of each column of X that varies."""
+    x = x.loc[:, x.max() > x.min()]
+    if x.shape[1] < 2:
+        return {}
+    root = np.linalg.qr(((x - x.mean()) / x.std()).to_numpy(float)).R
+    # With no intercept, the last level of a factor repeats the others once they are centred.
+    distinct = np.abs(np.diag(root)) > 1e-10 * np.sqrt(len(x))
+    # These few rows have the means and correlations of all of X's, which are all that the factors depend on.
+    few_rows = np.vstack([root, -root])[:, distinct]
+    few_rows = np.column_stack([few_rows, np.ones(len(few_rows))])
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)  # of collinearity, which is what is being reported
+        return {name: float(variance_inflation_factor(few_rows, i)) for i, name in enumerate(x.columns[distinct])}
+
+
+def _influence(regression: Regression) -> Check:
+    rows = row_diagnostics(regression)
+    if rows["cooksd"].isna().all():
+        return _untested("influence", "largest Cook's distance")
+    influential = int(rows["flag_influential"].sum())
+    if influential:
+        message = f"{influential} of the rows move the fit much. Check them, or fit robustly."
+    else:
+        message = "No single row moves the fit much."
+    message += f" Outliers: {rows['flag_outlier'].sum()}."
+    return Check("influence", "largest Cook's distance", rows["cooksd"].max(), np.nan, influential == 0, message)
+
+
+def _convergence(regression: Regression) -> Check:
+    if not regression.mixed:
+        return Check("convergence", "closed form", 0.0, np.nan, True, "Least squares has an exact solution.")
+    if regression.singular:
+        message = (
+            "The fit converged, and is singular: a variance is zero, or a correlation ±1. It can be used as it is."
+        )
+    else:
+        message = "The fit converged."
+    smallest = regression.smallest_group_sd
+    return Check("convergence", "smallest relative SD", smallest, np.nan, not regression.singular, message)

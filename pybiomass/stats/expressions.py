@@ -12,170 +12,154 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, listed
+from pybiomass.stats.columns import holds_numbers, numbers, row_names
 
-NAME = r"`[^`]+`|(?:[^\W\d]|\.(?!\d))[\w.]*"
-LOG_BASES = {"log": np.e, "log10": 10.0, "log2": 2.0, "log1p": np.e}
+NAME = r"`[^`]+`|(?:[^\W\d]|\.(?!\d))[\w.]*"  # as R spells one, with or without backticks
+
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "log": np.log, "log10": np.log10, "log2": np.log2, "log1p": np.log1p,
-    "exp": np.exp, "sqrt": np.sqrt, "abs": np.abs, "I": np.positive,
-}  # fmt: skip
-_FACTORS = ("factor", "as.factor")
+    "log": np.log,
+    "log10": np.log10,
+    "log2": np.log2,
+    "log1p": np.log1p,
+    "exp": np.exp,
+    "sqrt": np.sqrt,
+    "abs": np.abs,
+    "I": np.positive,
+}
 _OPERATORS: dict[type, Callable[..., Any]] = {
-    ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide, ast.Pow: np.power,
-    ast.USub: np.negative, ast.UAdd: np.positive,
-}  # fmt: skip
+    ast.Add: np.add,
+    ast.Sub: np.subtract,
+    ast.Mult: np.multiply,
+    ast.Div: np.divide,
+    ast.Pow: np.power,
+    ast.USub: np.negative,
+    ast.UAdd: np.positive,
+}
+_FACTOR_FUNCTIONS = ("factor", "as.factor")
+
+
+def is_name(token: str) -> bool:
+    return re.fullmatch(NAME, token) is not None
+
+
+def is_call(tokens: list[str], index: int) -> bool:
+    """Whether the token at `index` is the name of a function."""
+    return tokens[index + 1 : index + 2] == ["("] and is_name(tokens[index])
 
 
 def quoted(column: str) -> str:
     """A column's name as a formula spells it."""
-    return column if re.fullmatch(NAME, column) else f"`{column}`"
-
-
-def is_function(token: str, following: list[str]) -> bool:
-    return following[:1] == ["("] and bool(re.fullmatch(NAME, token))
+    return column if is_name(column) else f"`{column}`"
 
 
 @dataclass(frozen=True)
 class Expression:
+    """One variable of a formula, such as `log(area_px)`. Two are equal if their labels are."""
+
     label: str  # as R would print it
     columns: tuple[str, ...] = field(compare=False)
-    tree: ast.expr = field(compare=False)  # its names are x0, x1, … for `columns`
-    forced_factor: bool = field(compare=False, default=False)
+    tree: ast.expr = field(compare=False)  # its names are x0, x1 and so on, for `columns`
+    forced_factor: bool = field(compare=False, default=False)  # whether it was written as factor(column)
 
     @classmethod
     def parse(cls, tokens: list[str]) -> Expression:
-        spaced = (f" {token} " if token in "+-*" and before not in ("", *"(+-*/^") else token
-                  for before, token in zip(["", *tokens], tokens, strict=False))  # fmt: skip
-        label = "".join(spaced)
-        if forced := len(tokens) == 4 and tokens[0] in _FACTORS:
+        label = _label(tokens)
+        forced_factor = len(tokens) == 4 and tokens[0] in _FACTOR_FUNCTIONS
+        if forced_factor:
             tokens = tokens[2:3]
-        columns: dict[str, str] = {}
-        words = []
-        for index, token in enumerate(tokens):
-            if is_function(token, tokens[index + 1 :]):
-                if token not in _FUNCTIONS:
-                    raise InputError(
-                        f"The formula uses {token}() in '{label}', which is not supported there. "
-                        f"Use {', '.join(_FUNCTIONS)} or factor, or make a new column first."
-                    )
-                words.append(token)
-            elif re.fullmatch(NAME, token):
-                words.append(columns.setdefault(token.strip("`"), f"x{len(columns)}"))
-            else:
-                words.append("**" if token == "^" else token)
+        arithmetic, columns = _with_placeholders(tokens, label)
         try:
-            tree = ast.parse(" ".join(words), mode="eval").body
-            _evaluate(tree, {name: np.ones(1) for name in columns.values()})
+            tree = ast.parse(arithmetic, mode="eval").body
+            evaluate(tree, *(np.ones(1) for _ in columns))
         except (SyntaxError, TypeError, KeyError, OverflowError, RecursionError) as error:
             raise InputError(f"The formula's term '{label}' cannot be understood.") from error
         if not columns:
             raise InputError(f"The formula's term '{label}' names no column.")
-        return cls(label, tuple(columns), tree, forced)
+        return cls(label, columns, tree, forced_factor)
 
-    def is_factor(self, data: pd.DataFrame) -> bool:
-        column = data[self.columns[0]]
-        plain = isinstance(self.tree, ast.Name)
-        return self.forced_factor or (plain and (pd.api.types.is_bool_dtype(column) or not _holds_numbers(column)))
+    @property
+    def is_column(self) -> bool:
+        """Whether it is a column as it stands, or factor() of one."""
+        return isinstance(self.tree, ast.Name)
 
-    def values(self, data: pd.DataFrame, strict: bool = False) -> np.ndarray:
-        """The expression on each row; missing where it is undefined, which is an error if `strict`."""
-        inputs = [numbers(data, column) for column in self.columns]
-        values = self.at(*inputs)
-        undefined = ~np.isfinite(values)
-        if strict and (bad := undefined & ~np.isnan(inputs).any(axis=0)).any():
-            rows = data["specimen"][bad] if "specimen" in data else np.flatnonzero(bad) + 1
-            cause = "zero or negative" if re.search("log|sqrt", self.label) else "out of range"
-            raise InputError(
-                f"{self.label} is undefined where {listed(self.columns)} is {cause}, or infinite: "
-                f"{'specimens' if 'specimen' in data else 'rows'} {listed(rows)}. Correct those values, "
-                "or make them missing."
-            )
-        return np.where(undefined, np.nan, values)
+    def is_factor(self, table: pd.DataFrame) -> bool:
+        if self.forced_factor:
+            return True
+        column = table[self.columns[0]]
+        return self.is_column and (pd.api.types.is_bool_dtype(column) or not holds_numbers(column))
 
     def at(self, *inputs: np.ndarray) -> np.ndarray:
-        return _evaluate(self.tree, {f"x{index}": values for index, values in enumerate(inputs)})
+        """Its value, given the values of each of its columns."""
+        return evaluate(self.tree, *inputs)
+
+    def values(self, table: pd.DataFrame) -> np.ndarray:
+        """Its value on each row; missing where it is undefined."""
+        values = self.at(*(numbers(table, column) for column in self.columns))
+        return np.where(np.isfinite(values), values, np.nan)
+
+    def check_defined(self, table: pd.DataFrame, rows: np.ndarray) -> None:
+        """Refuse those of `rows` that have the columns but no value, such as a zero under a log."""
+        inputs = [numbers(table, column) for column in self.columns]
+        undefined = rows & ~np.isfinite(self.at(*inputs)) & ~np.isnan(inputs).any(axis=0)
+        if undefined.any():
+            cause = "zero or negative" if re.search("log|sqrt", self.label) else "out of range"
+            noun, names = row_names(table, undefined)
+            raise InputError(
+                f"{self.label} is undefined where {listed(self.columns)} is {cause}, or infinite: "
+                f"{noun} {listed(names)}. Correct those values, or make them missing."
+            )
 
 
-def _holds_numbers(column: pd.Series) -> bool:
-    if column.dtype == object:
-        return pd.api.types.infer_dtype(column) in ("floating", "integer", "mixed-integer-float", "decimal", "empty")
-    return pd.api.types.is_numeric_dtype(column)
+def _label(tokens: list[str]) -> str:
+    """R puts spaces around +, - and *, unless it is a sign."""
+    label = ""
+    previous = "("
+    for token in tokens:
+        if token in ("+", "-", "*") and previous not in ("(", "+", "-", "*", "/", "^"):
+            label += f" {token} "
+        else:
+            label += token
+        previous = token
+    return label
 
 
-def numbers(data: pd.DataFrame, column: str) -> np.ndarray:
-    """A column as floats, with NaN for missing values."""
-    values = data[column]
-    if values.dtype == float:
-        return values.to_numpy()
-    if not _holds_numbers(values) and values.notna().any():
-        text = values.dropna().astype(str)
-        odd = text[pd.to_numeric(text, errors="coerce").isna()]
-        raise InputError(
-            f"The column '{column}' must hold numbers, but holds text such as '{[*odd[:1], *text[:1]][0]}'."
-        )
-    return values.to_numpy(float, na_value=np.nan) if values.notna().any() else np.full(len(values), np.nan)
+def _with_placeholders(tokens: list[str], label: str) -> tuple[str, tuple[str, ...]]:
+    """The tokens as Python's arithmetic, with x0, x1 and so on for the columns; and those columns."""
+    placeholders: dict[str, str] = {}
+    words = []
+    for index, token in enumerate(tokens):
+        if is_call(tokens, index):
+            if token not in _FUNCTIONS:
+                raise InputError(
+                    f"The formula uses {token}() in '{label}', which is not supported there. "
+                    f"Use {', '.join(_FUNCTIONS)} or factor, or make a new column first."
+                )
+            words.append(token)
+        elif is_name(token):
+            words.append(placeholders.setdefault(token.strip("`"), f"x{len(placeholders)}"))
+        elif token == "^":
+            words.append("**")
+        else:
+            words.append(token)
+    return " ".join(words), tuple(placeholders)
+
+
+def evaluate(tree: ast.expr, *inputs: np.ndarray) -> np.ndarray:
+    """The arithmetic in `tree`, with `inputs` for x0, x1 and so on. Anything else in it is a TypeError or KeyError."""
+    with np.errstate(all="ignore"):
+        return _evaluate(tree, {f"x{index}": values for index, values in enumerate(inputs)})
 
 
 def _evaluate(node: ast.expr, values: dict[str, np.ndarray]) -> Any:
-    with np.errstate(all="ignore"):
-        match node:
-            case ast.Name(id=name):
-                return values[name]
-            case ast.Constant(value=int() | float() as number):
-                return np.float64(number)
-            case ast.BinOp(left=left, op=operator, right=right):
-                return _OPERATORS[type(operator)](_evaluate(left, values), _evaluate(right, values))
-            case ast.UnaryOp(op=sign, operand=operand):
-                return _OPERATORS[type(sign)](_evaluate(operand, values))
-            case ast.Call(func=ast.Name(id=function), args=[argument], keywords=[]):
-                return _FUNCTIONS[function](_evaluate(argument, values))
+    match node:
+        case ast.Name(id=name):
+            return values[name]
+        case ast.Constant(value=int() | float() as number):
+            return np.float64(number)
+        case ast.BinOp(left=left, op=operator, right=right):
+            return _OPERATORS[type(operator)](_evaluate(left, values), _evaluate(right, values))
+        case ast.UnaryOp(op=sign, operand=operand):
+            return _OPERATORS[type(sign)](_evaluate(operand, values))
+        case ast.Call(func=ast.Name(id=function), args=[argument], keywords=[]):
+            return _FUNCTIONS[function](_evaluate(argument, values))
     raise TypeError(type(node).__name__)
-
-
-@dataclass(frozen=True)
-class Scale:
-    """The scale on which a response is modelled, `link(slope * y + shift)`, and the way back from it."""
-
-    link: str = "I"  # a key of LOG_BASES, "sqrt" or "I"
-    slope: float = 1.0
-    shift: float = 0.0
-
-    @classmethod
-    def of(cls, response: Expression) -> Scale:
-        link, inner = "I", response.tree
-        if isinstance(inner, ast.Call) and isinstance(inner.func, ast.Name) and inner.func.id in (*LOG_BASES, "sqrt"):
-            link, inner = inner.func.id, inner.args[0]
-        probe = np.array([-3.0, 0.0, 1.0, 7.0])
-        line = _evaluate(inner, {"x0": probe}) if len(response.columns) == 1 else np.full(4, np.nan)
-        if not (
-            np.isfinite(line).all() and line[2] > line[1] and np.allclose(line, line[1] + (line[2] - line[1]) * probe)
-        ):
-            raise InputError(
-                f"Predictions cannot be turned back from '{response.label}'. The response must be one column, "
-                "or its log, log10, log2, log1p or sqrt. Make a new column for anything else."
-            )
-        return cls(link, float(line[2] - line[1]), float(line[1]) + (link == "log1p"))
-
-    @property
-    def log_factor(self) -> float | None:
-        """Natural-log units in one unit of this scale, or None if it is not logarithmic."""
-        return float(np.log(LOG_BASES[self.link])) if self.link in LOG_BASES else None
-
-    def forward(self, response: np.ndarray) -> np.ndarray:
-        inner = self.slope * response + self.shift
-        with np.errstate(invalid="ignore", divide="ignore"):
-            return np.log(inner) / self.log_factor if self.log_factor else _FUNCTIONS[self.link](inner)
-
-    def back(self, values: np.ndarray) -> np.ndarray:
-        """Quantiles on this scale as quantiles of the response."""
-        if self.log_factor:
-            values = np.exp(np.minimum(values * self.log_factor, 0.75 * np.log(np.finfo(values.dtype).max)))
-        elif self.link == "sqrt":
-            values = np.maximum(values, 0) ** 2
-        return values if (self.slope, self.shift) == (1, 0) else (values - self.shift) / self.slope
-
-    def mean(self, centre: np.ndarray, variance: np.ndarray) -> np.ndarray:
-        """The response's mean, where it is normal on this scale."""
-        if self.log_factor:
-            return self.back(centre + self.log_factor * variance / 2)
-        return self.back(centre) + (self.link == "sqrt") * variance / self.slope

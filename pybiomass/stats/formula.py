@@ -4,14 +4,24 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 from pybiomass.errors import InputError
-from pybiomass.stats.expressions import NAME, Expression, Scale, is_function
+from pybiomass.stats.expressions import NAME, Expression, is_call, is_name
+from pybiomass.stats.scale import Scale
 
-MOST_CHARACTERS, MOST_EXPRESSIONS, MOST_CROSSINGS = 2000, 60, 8
-_TOKEN = re.compile(rf"\s*({NAME}|(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|\|\||\*\*|[-+*/^:~|(),])")
+MOST_CHARACTERS = 2000
+MOST_EXPRESSIONS = 60
+MOST_CROSSINGS = 8
+_CROSSINGS_IN_A_POWER = 4  # what a ^ counts for
+_MOST_DEPTH = 20  # of parentheses
+
+_NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+_OPERATOR = r"\|\||\*\*|[-+*/^:~|(),]"
+_TOKEN = re.compile(rf"\s*({NAME}|{_NUMBER}|{_OPERATOR})")
+_NEEDLESS_BACKTICKS = re.compile(r"`[^\W\d][\w.]*`")
 
 Term = tuple[Expression, ...]  # the factors of an interaction; () is the intercept
 
@@ -41,18 +51,45 @@ class Formula:
     groupings: tuple[Grouping, ...]
 
     @property
-    def predictors(self) -> list[Expression]:
-        terms = [*self.fixed, *(term for grouping in self.groupings for block in grouping.blocks for term in block)]
-        return list(dict.fromkeys(factor for term in terms for factor in term))
+    def response_column(self) -> str:
+        return self.response.columns[0]
 
     @property
+    def has_intercept(self) -> bool:
+        return () in self.fixed
+
+    @cached_property
+    def predictors(self) -> list[Expression]:
+        """The variables of the fixed and the random terms."""
+        terms = list(self.fixed)
+        for grouping in self.groupings:
+            for block in grouping.blocks:
+                terms.extend(block)
+        return list(dict.fromkeys(factor for term in terms for factor in term))
+
+    @cached_property
     def predictor_columns(self) -> list[str]:
         return list(dict.fromkeys(column for predictor in self.predictors for column in predictor.columns))
 
-    @property
+    @cached_property
+    def group_columns(self) -> list[str]:
+        return list(dict.fromkeys(column for grouping in self.groupings for column in grouping.columns))
+
+    @cached_property
+    def right_hand_columns(self) -> list[str]:
+        return list(dict.fromkeys([*self.predictor_columns, *self.group_columns]))
+
+    @cached_property
     def columns(self) -> list[str]:
-        groups = [column for grouping in self.groupings for column in grouping.columns]
-        return list(dict.fromkeys([*self.response.columns, *self.predictor_columns, *groups]))
+        return list(dict.fromkeys([self.response_column, *self.right_hand_columns]))
+
+
+class _RandomTerm(NamedTuple):
+    """The tokens of `(effects | groups)`."""
+
+    effects: list[str]
+    correlated: bool  # | and not ||
+    groups: list[str]
 
 
 def parse_formula(text: str) -> Formula:
@@ -66,139 +103,152 @@ def parse_formula(text: str) -> Formula:
 
 @lru_cache(maxsize=256)
 def _parse(text: str) -> Formula:
+    left, right = _sides(text)
+    response = Expression.parse(left)
+    right, variables = _with_placeholders(right)
+    fixed, random_terms = _split_random_terms(right, text)
+    crossings = fixed.count("*") + _CROSSINGS_IN_A_POWER * fixed.count("^")
+    if len(variables) > MOST_EXPRESSIONS or crossings > MOST_CROSSINGS:
+        raise InputError(
+            f"The formula is too large: the limits are {MOST_EXPRESSIONS} variables and {MOST_CROSSINGS} crossings."
+        )
+    groupings = _groupings(random_terms, variables, text)
+    formula = Formula(text, response, Scale.of(response), _expand(fixed, variables, text), groupings)
+    if not formula.fixed:
+        raise InputError(f"The formula '{text}' has no fixed term, not even an intercept.")
+    if formula.response_column in formula.predictor_columns:
+        raise InputError(f"The formula '{text}' has '{formula.response_column}' on both sides.")
+    return formula
+
+
+def _sides(text: str) -> tuple[list[str], list[str]]:
+    """The tokens before and after the ~."""
     tokens = _tokens(text)
     if tokens.count("~") != 1 or "~" in (tokens[0], tokens[-1]):
         raise InputError(
             f"The formula '{text}' needs one '~', with the response before it and the predictors after it."
         )
-    split = tokens.index("~")
-    response = Expression.parse(tokens[:split])
-    atoms: dict[Expression, str] = {}
-    fixed, bars = _without_bars(_with_atoms(tokens[split + 1 :], atoms), text)
-    if len(atoms) > MOST_EXPRESSIONS or fixed.count("*") + 4 * fixed.count("^") > MOST_CROSSINGS:
-        raise InputError(
-            f"The formula is too large: the limits are {MOST_EXPRESSIONS} variables and {MOST_CROSSINGS} crossings."
-        )
-    order = list(atoms)
-    blocks: dict[Term, list[tuple[Term, ...]]] = {}
-    for effects, bar, groups in bars:
-        terms = _expand(effects, order, text)
-        nesting = [group for group in _expand(groups, order, text) if group]
-        if (
-            not effects
-            or not terms
-            or not nesting
-            or any(not f.forced_factor and "(" in f.label.split("`")[0] for g in nesting for f in g)
-        ):
-            raise InputError(
-                f"In the formula '{text}', a random term needs effects before its '|' and columns after it."
-            )
-        for group in nesting:
-            blocks.setdefault(group, []).extend([(term,) for term in terms] if bar == "||" else [terms])
-    groupings = tuple(Grouping(group, tuple(dict.fromkeys(found))) for group, found in blocks.items())
-    formula = Formula(text, response, Scale.of(response), _expand(fixed, order, text), groupings)
-    if not formula.fixed:
-        raise InputError(f"The formula '{text}' has no fixed term, not even an intercept.")
-    if response.columns[0] in formula.predictor_columns:
-        raise InputError(f"The formula '{text}' has '{response.columns[0]}' on both sides.")
-    return formula
+    tilde = tokens.index("~")
+    return tokens[:tilde], tokens[tilde + 1 :]
 
 
 def _tokens(text: str) -> list[str]:
-    tokens, position, depth = [], 0, 0
-    while position < len(text):
+    tokens = []
+    position = 0
+    depth = 0
+    while position < len(text) and 0 <= depth < _MOST_DEPTH:
         match = _TOKEN.match(text, position)
         if match is None or match[1] == ".":
             raise InputError(
                 f"The formula '{text}' cannot be read from '{text[position:].strip()[:20]}' on. "
                 "Name each column, and put `backticks` around a name with spaces or marks."
             )
-        token, position = match[1], match.end()
-        tokens.append(
-            token[1:-1]
-            if re.fullmatch(r"`[^\W\d][\w.]*`", token)
-            else token.replace("**", "^")
-            if token == "**"
-            else token
-        )
-        depth += (token == "(") - (token == ")")
-        if not 0 <= depth < 20:
-            break
-    if depth:
+        tokens.append(_usual_spelling(match[1]))
+        position = match.end()
+        depth += _change_in_depth(match[1])
+    if depth != 0:
         raise InputError(f"The parentheses of the formula '{text}' do not match, or are nested too deeply.")
     return tokens
 
 
+def _usual_spelling(token: str) -> str:
+    if token == "**":
+        return "^"
+    if _NEEDLESS_BACKTICKS.fullmatch(token):
+        return token.strip("`")
+    return token
+
+
+def _change_in_depth(token: str) -> int:
+    return {"(": 1, ")": -1}.get(token, 0)
+
+
 def _closing(tokens: list[str], opening: int) -> int:
+    """The index of the parenthesis that closes the one at `opening`."""
     depth = 0
     for index in range(opening, len(tokens)):
-        depth += (tokens[index] == "(") - (tokens[index] == ")")
+        depth += _change_in_depth(tokens[index])
         if depth == 0:
             return index
     raise InputError("The formula's '~' may not stand inside parentheses.")
 
 
-def _with_atoms(tokens: list[str], atoms: dict[Expression, str]) -> list[str]:
-    """Replace each column and function call by a plain name."""
-    plain, index = [], 0
-    while index < len(tokens):
-        end = _closing(tokens, index + 1) if is_function(tokens[index], tokens[index + 1 :]) else index
-        named = re.fullmatch(NAME, tokens[index])
-        plain.append(
-            atoms.setdefault(Expression.parse(tokens[index : end + 1]), f"a{len(atoms)}") if named else tokens[index]
-        )
-        index = end + 1
-    return plain
-
-
-def _without_bars(tokens: list[str], text: str) -> tuple[list[str], list[tuple[list[str], str, list[str]]]]:
-    """The fixed part, and each `(effects | groups)` as its effects, bar and groups."""
-    fixed: list[str] = []
-    bars, index = [], 0
-    while index < len(tokens):
-        end = _closing(tokens, index) if tokens[index] == "(" else index
-        part = tokens[index : end + 1]
-        at = [position for position, token in enumerate(part) if token in ("|", "||")]
-        if not at:
-            fixed += part
-        elif (
-            len(at) == 1
-            and end > index
-            and fixed[-1:] in ([], ["+"])
-            and tokens[end + 1 : end + 2] in ([], ["+"], ["-"])
-        ):
-            bars.append((part[1 : at[0]], part[at[0]], part[at[0] + 1 : -1]))
-            fixed = fixed[:-1]
+def _with_placeholders(tokens: list[str]) -> tuple[list[str], list[Expression]]:
+    """The tokens with v0, v1 and so on for each column and function call; and what those stand for."""
+    placeholders: dict[Expression, str] = {}
+    replaced = []
+    start = 0
+    while start < len(tokens):
+        end = _closing(tokens, start + 1) if is_call(tokens, start) else start
+        if is_name(tokens[start]):
+            variable = Expression.parse(tokens[start : end + 1])
+            replaced.append(placeholders.setdefault(variable, f"v{len(placeholders)}"))
         else:
+            replaced.append(tokens[start])
+        start = end + 1
+    return replaced, list(placeholders)
+
+
+def _split_random_terms(tokens: list[str], text: str) -> tuple[list[str], list[_RandomTerm]]:
+    """The tokens of the fixed part, and each random term."""
+    fixed: list[str] = []
+    random_terms = []
+    start = 0
+    while start < len(tokens):
+        end = _closing(tokens, start) if tokens[start] == "(" else start
+        piece = tokens[start : end + 1]
+        start = end + 1
+        bars = [index for index, token in enumerate(piece) if token in ("|", "||")]
+        if not bars:
+            fixed += piece
+            continue
+        is_added = fixed[-1:] in ([], ["+"]) and tokens[start : start + 1] in ([], ["+"], ["-"])
+        if len(bars) > 1 or piece[0] != "(" or not is_added:
             raise InputError(
                 f"In the formula '{text}', each random term must be added in its own parentheses: + (1 | taxon)."
             )
-        index = end + 1
-    return fixed[1:] if fixed[:1] == ["+"] else fixed, bars
+        bar = bars[0]
+        random_terms.append(_RandomTerm(piece[1:bar], piece[bar] == "|", piece[bar + 1 : -1]))
+        fixed = fixed[:-1]  # the + before it
+    if fixed[:1] == ["+"]:
+        fixed = fixed[1:]
+    return fixed, random_terms
 
 
-def _expand(tokens: list[str], atoms: list[Expression], text: str) -> tuple[Term, ...]:
+def _groupings(random_terms: list[_RandomTerm], variables: list[Expression], text: str) -> tuple[Grouping, ...]:
+    """One grouping for each factor, with the blocks of all the random terms that name it. `a/b` names a and a:b."""
+    blocks: dict[Term, list[tuple[Term, ...]]] = {}
+    for random_term in random_terms:
+        effects = _expand(random_term.effects, variables, text)
+        groups = [group for group in _expand(random_term.groups, variables, text) if group]
+        are_columns = all(factor.is_column for group in groups for factor in group)
+        if not (random_term.effects and effects and groups and are_columns):
+            raise InputError(
+                f"In the formula '{text}', a random term needs effects before its '|' and columns after it."
+            )
+        new_blocks = [effects] if random_term.correlated else [(effect,) for effect in effects]
+        for group in groups:
+            blocks.setdefault(group, []).extend(new_blocks)
+    return tuple(Grouping(group, tuple(dict.fromkeys(found))) for group, found in blocks.items())
+
+
+def _expand(tokens: list[str], variables: list[Expression], text: str) -> tuple[Term, ...]:
     """The terms of a sum, lower orders first, and each with its factors in the order in which the formula has them."""
-    import formulaic
+    import formulaic  # slow to import
 
-    powers = [after for token, after in pairwise(tokens) if token == "^"]
+    unclear = InputError(f"The terms of the formula '{text}' cannot be understood. Put arithmetic inside I().")
+    powers = {after for token, after in pairwise(tokens) if token == "^"}
+    if not powers <= {"2", "3"} or tokens.count("*") > MOST_CROSSINGS:
+        raise unclear
     try:
-        if any(power not in ("2", "3") for power in powers) or tokens.count("*") > MOST_CROSSINGS:
-            raise ValueError(text)
-        terms = formulaic.Formula(" ".join(tokens) or "1")
-        indices = [
-            sorted(int(f.expr.removeprefix("a")) if f.expr[0] == "a" else _one(f.expr) for f in term.factors)
-            for term in terms
-        ]
+        expanded = [[factor.expr for factor in term.factors] for term in formulaic.Formula(" ".join(tokens) or "1")]
     except Exception as error:  # formulaic's own message would quote our placeholders
-        raise InputError(
-            f"The terms of the formula '{text}' cannot be understood. Put arithmetic inside I()."
-        ) from error
-    return tuple(tuple(atoms[index] for index in term if index >= 0) for term in indices)
-
-
-def _one(literal: str) -> int:
-    """The intercept's place among the atoms. No other number is a term."""
-    if literal != "1":
-        raise ValueError(literal)
-    return -1
+        raise unclear from error
+    terms = []
+    for factors in expanded:
+        placeholders = [factor for factor in factors if factor != "1"]
+        if not all(factor.startswith("v") for factor in placeholders):  # no other number is a term
+            raise unclear
+        indices = sorted(int(factor.removeprefix("v")) for factor in placeholders)
+        terms.append(tuple(variables[index] for index in indices))
+    return tuple(terms)

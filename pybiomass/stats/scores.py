@@ -2,28 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-_CELLS = 2_000_000
+_CELLS = 2_000_000  # of resampled values at once
 
 Scores = dict[str, np.ndarray]
 
 
 def accuracy(truth: np.ndarray, median: np.ndarray, mean: np.ndarray, covered: np.ndarray) -> Scores:
-    """The main paper's equations 1 to 5 (R² on logs), the bias of the total, and the intervals' coverage."""
+    """The errors of the `median` estimates, the bias of the total of the `mean` ones, and the intervals' coverage.
+
+    The first five are equations 1 to 5 of "Computer vision-based estimation of invertebrate biomass".
+    """
     error = np.abs(median - truth)
     with np.errstate(all="ignore"):
-        relative, logs = error / np.abs(truth), np.log(truth)
-        spread = logs.var(axis=-1)
+        relative_error = error / np.abs(truth)
+        log_truth = np.log(truth)
+        log_variance = log_truth.var(axis=-1)
+        log_squared_error = ((np.log(median) - log_truth) ** 2).mean(axis=-1)
         return {
             "mae": error.mean(axis=-1),
             "rmse": np.sqrt((error**2).mean(axis=-1)),
-            "mape": relative.mean(axis=-1),
-            "mdape": np.median(relative, axis=-1),
-            "r_squared_log": 1
-            - ((np.log(median) - logs) ** 2).mean(axis=-1) / np.where(spread > 1e-24, spread, np.nan),
+            "mape": relative_error.mean(axis=-1),
+            "mdape": np.median(relative_error, axis=-1),
+            "r_squared_log": 1 - log_squared_error / np.where(log_variance > 1e-24, log_variance, np.nan),
             "total_bias": mean.sum(axis=-1) / truth.sum(axis=-1) - 1,
             "coverage": covered.mean(axis=-1),
         }
@@ -38,15 +42,21 @@ def concordance(truth: np.ndarray, predicted: np.ndarray) -> float:
 def resampled(
     score: Callable[..., Scores], columns: list[np.ndarray], units: np.ndarray, draws: int, seed: int
 ) -> Scores:
-    """`score` on `draws` resamples of the units, with replacement. Rows of one unit stay together."""
-    rng, size = np.random.default_rng(seed), len(units)
-    codes = np.unique(units, return_inverse=True)[1]
-    count = codes.max() + 1
-    if count == size:
-        step = max(_CELLS // size, 1)
-        picks = (rng.integers(size, size=(min(step, draws - start), size)) for start in range(0, draws, step))
-    else:
-        times = (np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(draws))
-        picks = (np.repeat(np.arange(size), each[codes])[None] for each in times)
-    parts = [score(*(column[rows] for column in columns)) for rows in picks]
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    """`score` of the `columns`, on `draws` resamples of the units with replacement. Rows of one unit stay together."""
+    chunks = [score(*(column[rows] for column in columns)) for rows in _resamples(units, draws, seed)]
+    return {name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}
+
+
+def _resamples(units: np.ndarray, draws: int, seed: int) -> Iterator[np.ndarray]:
+    """Arrays of row numbers, with one resample in each of their rows."""
+    rng = np.random.default_rng(seed)
+    distinct, codes = np.unique(units, return_inverse=True)
+    size = len(units)
+    if len(distinct) == size:  # every resample has as many rows, so many are scored at once
+        at_once = max(_CELLS // size, 1)
+        for done in range(0, draws, at_once):
+            yield rng.integers(size, size=(min(at_once, draws - done), size))
+        return
+    for _ in range(draws):
+        times_drawn = np.bincount(rng.integers(len(distinct), size=len(distinct)), minlength=len(distinct))
+        yield np.repeat(np.arange(size), times_drawn[codes])[None]

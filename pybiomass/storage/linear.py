@@ -1,9 +1,200 @@
-"""The fields of the linear models."""
+"""The fields of the mass models that do not look at images: linear models, equations and recalibrated models."""
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypedDict
+
+import numpy as np
+import pandas as pd
+
+from pybiomass.stats.design import Design
+from pybiomass.stats.formula import Formula, Grouping, parse_formula
+
+ConditionFields = dict[str, Any]  # by the name of a condition's column
 
 
-def from_format_1(old: dict[str, Any]) -> dict[str, Any]:
-    return old
+class RoleFields(TypedDict):
+    """The names of columns."""
+
+    response: str
+    taxon: str | None
+    group: str | None
+    batch: str | None
+    censored: str | None
+    split: str | None
+
+
+class SettingFields(TypedDict):
+    method: str | None
+    by: str | None
+    reml: bool
+    robust: bool
+    case_weights: str | None
+
+
+class RegressionFields(TypedDict):
+    """With the table, these give the regression again with no search."""
+
+    theta: np.ndarray  # in the solver's coordinates
+    working_response: np.ndarray
+    missing_information: np.ndarray
+    imputed_ss: float
+
+
+class RegressionSetFields(TypedDict):
+    formula: str
+    scatter_by: str | None
+    pooled: RegressionFields
+    lines: list[tuple[str, RegressionFields]]  # each with its group's name
+
+
+class SoftwareFields(TypedDict):
+    """What did the fitting, each with its version."""
+
+    pybiomass: str
+    statsmodels: str | None
+
+
+class LinearFields(TypedDict):
+    roles: RoleFields
+    conditions: ConditionFields
+    settings: SettingFields
+    data: pd.DataFrame
+    software: SoftwareFields
+
+
+class FormulaFields(LinearFields):
+    taxon_candidates: list[str]
+    regressions: RegressionSetFields
+
+
+class SpeedPriorFields(TypedDict):
+    intercept: float
+    slope: float
+    variance: float
+
+
+class DefaultFields(LinearFields):
+    speed: bool | None
+    ranks: list[str]
+    reason: str
+    with_speed: RegressionSetFields | None
+    # A model that R saved in format 1 may lack these two. They are then fitted when it is opened.
+    area_only: RegressionSetFields | None
+    speed_prior: SpeedPriorFields | None
+
+
+class EquationFields(TypedDict):
+    table: pd.DataFrame
+    conditions: ConditionFields
+
+
+class RecalibratedFields(TypedDict):
+    base: dict[str, Any]  # the fields of a mass model, with its `kind`
+    data: pd.DataFrame  # the animals weighed on the new device, with that model's log `centre` and `scatter`
+    conditions: ConditionFields
+
+
+def formula_from_format_1(old: dict[str, Any]) -> FormulaFields:
+    data = old["data"]
+    formula = parse_formula(old["settings"]["formula"])
+    group = old["settings"]["by"] or _first_filled(data, ["taxon"])
+    scatter_by = None
+    if formula.groupings:
+        grouping = _format_1_scatter_grouping(formula, data)
+        scatter_by = grouping.name
+        group = max(grouping.columns, key=lambda column: data[column].nunique())
+    return {
+        **_linear_from_format_1(old, formula.response_column, group),
+        "taxon_candidates": [],
+        "regressions": _set_from_format_1(old["lines"], scatter_by),
+    }
+
+
+def default_from_format_1(old: dict[str, Any]) -> DefaultFields:
+    data = old["data"]
+    group = old["settings"]["by"] or _first_filled(data, ["taxon", "Taxon", "TAXON"])
+    # The table was stored with the ranks above its group, and no others, from the lowest up.
+    ranks = [name for name in data.columns if name != group and name.lower() in ("genus", "family", "order")]
+
+    def regressions(name: str) -> RegressionSetFields | None:
+        if name not in old:
+            return None
+        groupings = parse_formula(old[name]["pooled"]["formula"]).groupings
+        return _set_from_format_1(old[name], groupings[0].name if groupings else None)
+
+    speed_prior: SpeedPriorFields | None = None
+    if old["prior"]:
+        intercept, slope, variance = old["prior"]
+        speed_prior = {"intercept": intercept, "slope": slope, "variance": variance}
+    return {
+        **_linear_from_format_1(old, old["response"], group),
+        "speed": old["settings"]["speed"],
+        "ranks": ranks,
+        "reason": old["reason"],
+        "with_speed": regressions("with_speed"),
+        "area_only": regressions("area_only"),
+        "speed_prior": speed_prior,
+    }
+
+
+def _linear_from_format_1(old: dict[str, Any], response: str, group: str | None) -> LinearFields:
+    settings = old["settings"]
+    return {
+        "roles": {
+            "response": response,
+            "taxon": _first_filled(old["data"], ["taxon"]) or group,
+            "group": group,
+            "batch": settings["batch"],
+            "censored": settings["censored"],
+            "split": None,
+        },
+        "conditions": old["conditions"],
+        "settings": {
+            "method": settings["method"],
+            "by": settings["by"],
+            "reml": settings["reml"],
+            "robust": settings["robust"],
+            "case_weights": None,
+        },
+        "data": old["data"],
+        "software": {"pybiomass": "0.1.0", "statsmodels": None},
+    }
+
+
+def _set_from_format_1(old: dict[str, Any], scatter_by: str | None) -> RegressionSetFields:
+    return {
+        "formula": old["pooled"]["formula"],
+        "scatter_by": scatter_by,
+        "pooled": _regression_from_format_1(old["pooled"]["estimates"]),
+        "lines": [(line["level"], _regression_from_format_1(line["estimates"])) for line in old["own"]],
+    }
+
+
+def _regression_from_format_1(old: dict[str, Any]) -> RegressionFields:
+    return {
+        "theta": old["theta"],
+        "working_response": old["y"],
+        "missing_information": old["unexplained"],
+        "imputed_ss": old["extra_ss"],
+    }
+
+
+def _first_filled(data: pd.DataFrame, names: list[str]) -> str | None:
+    return next((name for name in names if name in data and data[name].notna().any()), None)
+
+
+def _format_1_scatter_grouping(formula: Formula, data: pd.DataFrame) -> Grouping:
+    """Format 1 did not store which grouping's levels had their own scatter, so its rule is applied once more.
+
+    That was one named taxon or species, or else one with a slope; and of several such, the one with most effects.
+    """
+    weighed = data.filter([formula.response_column, "mass_below_mg", "batch_mass_mg"]).notna().any(axis=1)
+    design = Design.learn(formula, data[weighed].dropna(subset=formula.right_hand_columns))
+
+    def preference(position: int) -> tuple[bool, bool, int]:
+        is_named = any(column.lower() in ("taxon", "species") for column in formula.groupings[position].columns)
+        effects = len(design.effect_names[position])
+        return is_named, effects > 1, effects * len(design.group_levels[position])
+
+    return formula.groupings[max(range(len(formula.groupings)), key=preference)]

@@ -13,11 +13,11 @@ from pybiomass.storage import classifier, images, linear, pasture
 Built = TypeVar("Built")
 
 _FROM_FORMAT_1: dict[str, Callable[[dict[str, Any]], Mapping[str, Any]]] = {
-    "formula": linear.from_format_1,
-    "specimens": linear.from_format_1,
-    "deep": images.from_format_1,
-    "cnn": images.from_format_1,
-    "onnx": images.from_format_1,
+    "formula": linear.formula_from_format_1,
+    "specimens": linear.default_from_format_1,
+    "deep": images.frozen_from_format_1,
+    "cnn": images.trained_from_format_1,
+    "onnx": images.own_network_from_format_1,
     "classifier": classifier.from_format_1,
     "pasture": pasture.from_format_1,
 }

@@ -1,8 +1,9 @@
-"""A ridge head on a pretrained network's frozen features, which corrects the area-and-speed model."""
+"""method="deep": a ridge head on a pretrained network's frozen features, which corrects the default model."""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -10,166 +11,168 @@ import pandas as pd
 from pybiomass.deep import views
 from pybiomass.deep.network import Network
 from pybiomass.deep.novelty import Familiar
-from pybiomass.deep.ridge import PENALTIES, Head, ridge_path
-from pybiomass.errors import FitError, quietly
-from pybiomass.evaluation.folds import held_out, make_folds, units_and_strata
-from pybiomass.io.files import PathLike
-from pybiomass.io.text import as_text
-from pybiomass.mass.default import SpecimenModel
+from pybiomass.deep.ridge import Head
+from pybiomass.errors import FitError
+from pybiomass.mass.default import DefaultModel, DefaultSpecification
+from pybiomass.mass.images.features import Features, take_or_missing, unpenalised_columns
+from pybiomass.mass.images.frozen_head import fit_head
 from pybiomass.mass.images.model import (
     FAMILIAR_QUANTILE,
+    Correction,
+    Corrector,
     ImageModel,
     ImageSettings,
-    Learnt,
-    Look,
-    distinct_specimens,
-    linear_estimates,
+    ImageSpecification,
+    LogEstimates,
+    Specimens,
 )
-from pybiomass.stats.calibration import Calibration, earned_trust
-from pybiomass.stats.expressions import numbers
-
-_FOLDS = 5
-
-
-class Seen(NamedTuple):
-    """The weighed specimens' features. They stand in for the images in a refit, even after those are gone."""
-
-    specimens: list[str]
-    features: np.ndarray
-    provider: str
-
-    def rows(self, data: pd.DataFrame) -> np.ndarray:
-        place = pd.Index(self.specimens).get_indexer(as_text(data["specimen"]))
-        return np.where(place[:, None] < 0, np.nan, self.features[place])
+from pybiomass.mass.model import Model
+from pybiomass.mass.options import Options
+from pybiomass.steps import Step
+from pybiomass.storage.images import FrozenFields
 
 
+@dataclass(frozen=True, eq=False)
+class FrozenSpecification(ImageSpecification):
+    """The weighed specimens are encoded once, so that no fit to a part of them needs the images."""
+
+    network: Network
+    features: Features
+    provider: str  # what encoded them
+    frames: pd.DataFrame | None  # None for a fitted model's, whose images may be gone
+
+    def fit(self, table: pd.DataFrame) -> DeepModel:
+        linear = self.fit_linear(table)
+        features = self.features.for_rows(linear.data)
+        fitted = fit_head(linear, features, self.settings.seed)
+        rows = fitted.held_out["row"].to_numpy()
+        units = self.units(linear.data).unit[rows]
+        familiar = Familiar.learn(features[rows], units, FAMILIAR_QUANTILE, self.network.layers)
+        corrector = Corrector(self.network, familiar, fitted.trust, fitted.calibration, fitted.held_out, self.provider)
+        return DeepModel(
+            self.roles, self.conditions, linear.data, linear, self.settings, corrector, fitted.head, self.features
+        )
+
+    def predict(self, model: Model, table: pd.DataFrame, level: float = 0.95) -> pd.DataFrame:
+        if self.frames is not None:
+            return model.predict(table, level, self.frames)
+        assert isinstance(model, DeepModel)
+        linear = model.linear.forecasts(table)
+        correction = model.correction_from(self.features, table, LogEstimates.of(linear, len(table)).centre)
+        return model.tabulate(table, model.corrected(linear, correction), level, {"provider": self.provider})
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class DeepModel(ImageModel):
-    kind = "deep"
-    _start: tuple[Network, Seen] | None = None
+    kind: ClassVar[str] = "deep"
+
+    head: Head
+    features: Features  # of the weighed specimens
+    feature_shift: np.ndarray | None = None  # what another device adds to the features, once it is adapted to that
+
+    @property
+    def specification(self) -> FrozenSpecification:
+        return FrozenSpecification(
+            roles=self.roles,
+            conditions=self.conditions,
+            linear=self.linear.specification,
+            settings=self.settings,
+            network=self.corrector.network,
+            features=self.features,
+            provider=self.corrector.provider,
+            frames=None,
+        )
+
+    def encode(self, data: pd.DataFrame, frames: pd.DataFrame) -> Features:
+        return Features.encode(self.corrector.network, Specimens.of(data).names, frames, self.settings.max_frames)
+
+    def correction(self, data: pd.DataFrame, frames: pd.DataFrame, centre: np.ndarray) -> Correction:
+        features = self.encode(data, frames)
+        if self.feature_shift is not None:
+            features = features._replace(values=features.values - self.feature_shift.astype(np.float32))
+        return self.correction_from(features, data, centre)
+
+    def correction_from(self, features: Features, data: pd.DataFrame, centre: np.ndarray) -> Correction:
+        places = features.places(data)
+        from_features = take_or_missing(features.values @ self.head.slopes[:, 0], places)
+        from_line = unpenalised_columns(data, centre) @ self.head.free_slopes[:, 0]
+        novelty = np.where(features.cut, np.inf, self.corrector.familiar.novelty(features.values))
+        return Correction(from_features + from_line, take_or_missing(novelty, places))
+
+    def network_reason(self) -> str:
+        trust = self.corrector.trust
+        if trust == 0:
+            return "Cross-validation showed no gain from the images, so the estimates are the linear model's."
+        reason = (
+            f"Frozen {self.settings.encoder} features correct a linear model; cross-validation set the trust in that "
+            f"correction to {trust:.2f}."
+        )
+        if self.feature_shift is not None:
+            reason += " They were then aligned with another device's, where the accuracy is not known."
+        return reason
+
+    def network_steps(self) -> list[Step]:
+        corrector = self.corrector
+        features = (
+            f"ridge regression on frozen {self.settings.encoder} features of up to {self.settings.max_frames} frames "
+            f"of each animal, run on ONNX Runtime ({corrector.provider})"
+        )
+        if corrector.trust == 0:
+            return [Step(f"A correction by {features}, showed no gain in cross-validation, and was not applied.")]
+        steps = [
+            Step(f"Its log estimates were corrected by {features}."),
+            Step(
+                f"Cross-validation set the correction's weight to {corrector.trust:.2f}, and calibrated the intervals."
+            ),
+            Step("Images unlike the training images got less correction or none."),
+        ]
+        if self.feature_shift is not None:
+            aligned = "The features were aligned with those of another device, on which the accuracy was not assessed."
+            steps.append(Step(aligned))
+        return steps
+
+    def to_fields(self) -> FrozenFields:
+        return {
+            **self.image_fields(),
+            "head": self.head.to_fields(),
+            "specimens": self.features.names,
+            "features": self.features.values,
+            "feature_shift": self.feature_shift,
+        }
 
     @classmethod
-    def plan(
-        cls,
-        base: SpecimenModel,
-        data: pd.DataFrame,
-        frames: pd.DataFrame,
-        settings: ImageSettings,
-        device: str,
-        encoder_dir: PathLike | None,
-    ) -> DeepModel:
-        """Encode the weighed specimens. The window is sized for all specimens, weighed or not."""
-        model = cls(base, data, settings)
-        codes, names = distinct_specimens(data)
-        chosen = views.choose_views(names, frames, settings.max_frames, variants=2)
-        network = Network.pretrained(settings.encoder, True, views.survey_views(chosen).span_px, device, encoder_dir)
-        weighed = chosen[chosen["owner"].isin(codes[~np.isnan(model.weighings(data).own)])]
-        parts = [views.specimen_means(*part) for part in views.shown(network, weighed)]
-        if not parts:
-            raise FitError("Too few rows: no animal that was weighed alone has an image that can be read.")
-        owners, features = map(np.concatenate, zip(*parts, strict=True))
-        model._start = network, Seen(names[owners].tolist(), features, network.session.provider)
-        return model
-
-    @property
-    def _source(self) -> tuple[Network, Seen]:
-        return self._start or (self.learnt.network, Seen(*self.learnt.extra["seen"]))
-
-    @property
-    def seen(self) -> Seen:
-        return self._source[1]
-
-    def refit(self, data: pd.DataFrame) -> DeepModel:
-        model = DeepModel(self.base.refit(data), data, self.settings)
-        model._start = self._source
-        return model
-
-    def held_out(self) -> pd.DataFrame:
-        folds = make_folds(self, self.data, _FOLDS, 0, self.settings.split)
-        return held_out(self, self.data, folds, frames=self.seen)
-
-    def provenance(self) -> dict[str, str]:
-        # Refits of a saved model run no network, and need no weights.
-        return super().provenance() if "session" in vars(self.learnt.network) else {"provider": self.learnt.provider}
-
-    def _learn(self) -> Learnt:
-        network, seen = self._source
-        data, features = self.data, seen.rows(self.data)
-        y = self._log_masses(np.isfinite(features[:, 0]))
-        rows = np.flatnonzero(np.isfinite(y))
-        linear, half, corrections = self._cross_validated(y, features)
-        errors = y[rows] - linear[rows]
-        trusts = [earned_trust(_tamed(errors), each) for each in corrections[:, rows]]
-        best = int(((_tamed(errors) - np.c_[trusts] * corrections[:, rows]) ** 2).sum(axis=1).argmin())
-        fitted = linear[rows] + trusts[best] * corrections[best, rows]
-        units, taxa = (part[rows] for part in units_and_strata(self, data, self.settings.split, None))
-        head = _heads(data, y, features, linear_estimates(self.base, data)[0], rows).at(best)
-        return Learnt(
-            network,
-            Familiar.learn(features[rows], units, FAMILIAR_QUANTILE, network.layers),
-            trusts[best],
-            Calibration.of(y[rows] - fitted, errors, half[rows], taxa),
-            pd.DataFrame({"row": rows, "fitted": fitted, "linear": linear[rows]}),
-            {"head": head, "seen": seen},
-            seen.provider,
-        )
-
-    def _cross_validated(self, y: np.ndarray, features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For each row, without it: the linear estimate, its half width, and the correction under each penalty."""
-        data, settings = self.data, self.settings
-        fold = make_folds(self, data, _FOLDS, settings.seed, settings.split, fewer=True)[0]
-        linear, half = np.full((2, len(data)), np.nan)
-        corrections = np.full((len(PENALTIES), len(data)), np.nan)
-        for number in range(fold.max() + 1):
-            with quietly():
-                centre, width = linear_estimates(self.base.refit(data[fold != number]), data)
-            test = fold == number
-            heads = _heads(data, y, features, centre, np.flatnonzero(np.isfinite(y) & ~test))
-            linear[test], half[test] = centre[test], width[test]
-            corrections[:, test] = heads(features[test], _free_columns(data, centre)[test])[..., 0]
-        return linear, half, corrections
-
-    def _look(self, learnt: Learnt, data: pd.DataFrame, frames: Any, centre: np.ndarray) -> Look:
-        head, free = Head(*learnt.extra["head"]), _free_columns(data, centre)
-        if isinstance(frames, Seen):
-            features = frames.rows(data)
-            return Look(head(features, free)[:, 0], learnt.familiar.novelty(features))
-        codes, names = distinct_specimens(data)
-        features, cut = self.features(names, frames)
-        features -= learnt.extra.get("offset", 0)  # of an adapted model
-        novelty = np.where(cut, np.inf, learnt.familiar.novelty(features))
-        return Look((features @ head.slopes[:, 0])[codes] + free @ head.free_slopes[:, 0], novelty[codes])
-
-    def features(self, names: pd.Series, frames: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-        """Each specimen's mean features, missing if it has no image, and whether the window cut it off."""
-        network = self.learnt.network
-        features, cut = np.full((len(names), sum(network.layers)), np.nan, np.float32), np.zeros(len(names), bool)
-        for part, values in views.shown(network, views.choose_views(names, frames, self.settings.max_frames, 2)):
-            owners, means = views.specimen_means(part, values)
-            features[owners], cut[part["owner"][part["cut"]]] = means, True
-        return features, cut
-
-    def _account(self) -> str:
-        if not self.learnt.trust:
-            return "Cross-validation showed no gain from the images, so the estimates are the linear model's."
-        return (
-            f"Frozen {self.settings.encoder} features correct a linear model; cross-validation set the trust in that "
-            f"correction to {self.learnt.trust:.2f}."
-            + " They were then aligned with another device's, where the accuracy is not known."
-            * ("offset" in self.learnt.extra)
+    def from_fields(cls, fields: FrozenFields) -> DeepModel:
+        linear = DefaultModel.from_fields(fields["linear"])
+        return cls(
+            roles=linear.roles,
+            conditions=linear.conditions,
+            data=linear.data,
+            linear=linear,
+            settings=ImageSettings(fields["encoder"], fields["max_frames"], fields["seed"]),
+            corrector=Corrector.from_fields(fields),
+            head=Head.from_fields(fields["head"]),
+            features=Features(fields["specimens"], fields["features"], np.zeros(len(fields["specimens"]), bool)),
+            feature_shift=fields["feature_shift"],
         )
 
 
-def _free_columns(data: pd.DataFrame, centre: np.ndarray) -> np.ndarray:
-    """What the head may refit freely. What the images explain was partly taken up by the line, and must be let go."""
-    area = numbers(data, "area_px")
-    return np.column_stack([np.ones(len(data)), centre, np.log(np.where(area > 0, area, np.nan))])
+def specify_frozen(
+    linear: DefaultSpecification,
+    settings: ImageSettings,
+    specimens: pd.DataFrame,
+    frames: pd.DataFrame,
+    options: Options,
+) -> FrozenSpecification:
+    """Encode the weighed specimens. The window is sized for all specimens, weighed or not."""
+    distinct = Specimens.of(specimens)
+    chosen = views.choose_views(distinct.names, frames, settings.max_frames)
+    span_px = views.survey_views(chosen).span_px
+    network = Network.pretrained(settings.encoder, True, span_px, options.device, options.encoder_dir)
 
-
-def _heads(data: pd.DataFrame, y: np.ndarray, features: np.ndarray, centre: np.ndarray, rows: np.ndarray) -> Head:
-    return ridge_path(features[rows], _free_columns(data, centre)[rows], _tamed((y - centre)[rows])[:, None])
-
-
-def _tamed(errors: np.ndarray) -> np.ndarray:
-    """Errors cut off at five robust SDs, so that one mistyped weight is not learnt."""
-    limit = 5 * 1.4826 * np.median(np.abs(errors))
-    return errors.clip(-limit, limit)
+    weighed_alone = np.unique(distinct.codes[~np.isnan(linear.roles.weighings(specimens).own)])
+    names = distinct.names[weighed_alone].reset_index(drop=True)
+    features = Features.encode(network, names, frames, settings.max_frames)
+    if not features.names:
+        raise FitError("Too few rows: no animal that was weighed alone has an image that can be read.")
+    provider = network.session.provider
+    return FrozenSpecification(linear.roles, linear.conditions, linear, settings, network, features, provider, frames)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,217 +11,266 @@ import pandas as pd
 
 from pybiomass.deep.network import Network
 from pybiomass.deep.novelty import Familiar, fade
-from pybiomass.deep.views import image_table, with_areas
-from pybiomass.errors import FitError, check_columns
+from pybiomass.deep.views import image_table
+from pybiomass.errors import FitError, InputError, check_columns
 from pybiomass.io.files import PathLike
 from pybiomass.io.text import as_text
-from pybiomass.mass.default import SpecimenModel
-from pybiomass.mass.model import Model
-from pybiomass.stats.calibration import Calibration
+from pybiomass.mass import figures
+from pybiomass.mass.default import DefaultModel, DefaultSpecification
+from pybiomass.mass.model import MassSpecification, Model
+from pybiomass.stats.calibration import LEVEL, Calibration
+from pybiomass.stats.diagnostics import OUTLIER_SD, Check, checks_table
 from pybiomass.stats.forecast import Forecast
-from pybiomass.stats.latent import Weighings
+from pybiomass.stats.weighings import Weighings
+from pybiomass.steps import Step
+from pybiomass.storage.images import ImageFields
 
 LEAST_PICTURED = 20  # animals weighed alone, with an image
 FAMILIAR_QUANTILE = 0.99
+MOST_ERROR_RATIO = 1.05  # of the held-out error to the linear model's, for the check to pass
 
 
-@dataclass(frozen=True)
-class ImageSettings:
+class ImageSettings(NamedTuple):
     encoder: str
     max_frames: int
-    split: str | None
     seed: int
 
 
-class Look(NamedTuple):
-    """What a network makes of each row. Both are missing for a row that has no image."""
+class LogEstimates(NamedTuple):
+    """For each row of a table; missing where there is no estimate."""
 
-    correction: np.ndarray  # to the linear model's log mass
+    centre: np.ndarray
+    half_width: np.ndarray
+
+    @classmethod
+    def of(cls, forecasts: list[Forecast], size: int) -> LogEstimates:
+        centre, half_width = np.full((2, size), np.nan)
+        for forecast in forecasts:
+            centre[forecast.rows] = forecast.centre
+            half_width[forecast.rows] = forecast.half_width(LEVEL)
+        return cls(centre, half_width)
+
+
+def linear_estimates(linear: DefaultModel, table: pd.DataFrame) -> LogEstimates:
+    return LogEstimates.of(linear.forecasts(table), len(table))
+
+
+class Correction(NamedTuple):
+    """What a network makes of each row of a table. Both are missing for a row that has no image."""
+
+    log_ratio: np.ndarray  # of its estimate to the linear model's
     novelty: np.ndarray
 
 
-class Learnt(NamedTuple):
+class Specimens(NamedTuple):
+    """The distinct specimens of a table."""
+
+    codes: np.ndarray  # each row's position among `names`
+    names: pd.Series
+
+    @classmethod
+    def of(cls, table: pd.DataFrame) -> Specimens:
+        codes, names = pd.factorize(as_text(table["specimen"]), use_na_sentinel=False)
+        return cls(codes, pd.Series(names))
+
+
+@dataclass(frozen=True, eq=False)
+class ImageSpecification(MassSpecification):
+    linear: DefaultSpecification
+    settings: ImageSettings
+
+    def fit_linear(self, table: pd.DataFrame) -> DefaultModel:
+        return replace(self.linear, roles=self.roles).fit(table)
+
+
+def log_masses_to_learn(linear: DefaultModel, has_image: np.ndarray) -> np.ndarray:
+    """The log weight of each row of the linear model's table; missing where a network cannot learn from it."""
+    log_mass = np.log(linear.roles.weighings(linear.data).own)
+    log_mass[~has_image | np.isnan(linear_estimates(linear, linear.data).centre)] = np.nan
+    count = np.isfinite(log_mass).sum()
+    if count < LEAST_PICTURED:
+        raise FitError(
+            f"Too few rows: an image model needs {LEAST_PICTURED} animals that were weighed alone and have an "
+            f"image and an area, and there are {count}. The default linear model needs fewer."
+        )
+    return log_mass
+
+
+@dataclass(frozen=True, eq=False)
+class Corrector:
+    """A network, and how far its corrections to the linear model are to be believed."""
+
     network: Network
     familiar: Familiar
-    trust: float
+    trust: float  # the share of a correction that is applied
     calibration: Calibration
-    checked: pd.DataFrame  # `row` of the fitted table, and the held-out log estimates `fitted` and `linear`
-    extra: dict[str, Any]  # what is particular to the kind of model
-    provider: str
+    held_out: pd.DataFrame  # `row` of the fitted table, and its log estimates without it: `fitted` and `linear`
+    provider: str  # what ran the network while it was fitted
+
+    @classmethod
+    def from_fields(cls, fields: ImageFields) -> Corrector:
+        calibration = fields["calibration"]
+        return cls(
+            network=Network.from_fields(fields["network"]),
+            familiar=Familiar.from_fields(fields["familiar"]),
+            trust=fields["trust"],
+            calibration=Calibration(calibration["width"], calibration["scatter"], calibration["shared"]),
+            held_out=fields["held_out"],
+            provider=fields["provider"],
+        )
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class ImageModel(Model):
-    """It learns when it is first used, so that cross-validation trains only its folds."""
-
-    needs_frames = True
-
-    def __init__(self, base: SpecimenModel, data: pd.DataFrame, settings: ImageSettings) -> None:
-        check_columns(data, ["specimen", *filter(None, [settings.split])])
-        self.base, self.settings = base, settings
-        self.response, self.conditions = base.response, base.conditions
-        self.data = data[list(dict.fromkeys([*base.data.columns, *filter(None, [settings.split])]))]
-        self._learnt: Learnt | None = None
+    linear: DefaultModel
+    settings: ImageSettings
+    corrector: Corrector
 
     @abstractmethod
-    def _learn(self) -> Learnt: ...
+    def correction(self, data: pd.DataFrame, frames: pd.DataFrame, centre: np.ndarray) -> Correction:
+        """What the network makes of each row, whose log estimate by the linear model is `centre`."""
 
     @abstractmethod
-    def _look(self, learnt: Learnt, data: pd.DataFrame, frames: Any, centre: np.ndarray) -> Look: ...
+    def network_reason(self) -> str:
+        """A sentence on what was learnt from the images."""
 
     @abstractmethod
-    def _account(self) -> str:
-        """A sentence on what was learnt."""
+    def network_steps(self) -> list[Step]: ...
 
     @property
-    def learnt(self) -> Learnt:
-        self._learnt = self._learnt or self._learn()
-        return self._learnt
-
-    @learnt.setter
-    def learnt(self, value: Learnt) -> None:
-        self._learnt = value
+    def needs_frames(self) -> bool:
+        return True
 
     @property
-    def taxon_column(self) -> str | None:
-        return self.base.taxon_column
+    def source(self) -> pd.DataFrame:
+        return self.linear.source
+
+    def predictors(self, specimens: pd.DataFrame) -> list[str]:
+        return self.linear.predictors(specimens)
 
     def weighings(self, data: pd.DataFrame) -> Weighings:
-        return self.base.weighings(data)
+        return self.linear.weighings(data)
+
+    def provenance(self) -> dict[str, str]:
+        return {"provider": self.corrector.network.session.provider}
 
     def on_device(self, device: str, encoder_dir: PathLike | None) -> Self:
-        self._learnt = self.learnt._replace(
-            network=replace(self.learnt.network, device=device, encoder_dir=encoder_dir)
-        )
-        return self
-
-    def finish(self) -> None:
-        self.base.finish()
-        _ = self.learnt
-
-    def _log_masses(self, pictured: np.ndarray) -> np.ndarray:
-        """The log weight of each row that a network can learn from."""
-        y = np.log(self.weighings(self.data).own)
-        y[~pictured | np.isnan(linear_estimates(self.base, self.data)[0])] = np.nan
-        if (count := np.isfinite(y).sum()) < LEAST_PICTURED:
-            raise FitError(
-                f"Too few rows: an image model needs {LEAST_PICTURED} animals that were weighed alone and have an "
-                f"image and an area, and there are {count}. The default linear model needs fewer."
-            )
-        return y
+        network = replace(self.corrector.network, device=device, encoder_dir=encoder_dir)
+        return replace(self, corrector=replace(self.corrector, network=network))
 
     def forecasts(self, data: pd.DataFrame, frames: pd.DataFrame | None = None) -> list[Forecast]:
         check_columns(data, ["specimen"])
-        if frames is None or isinstance(frames, pd.DataFrame):
-            frames = image_table(frames, data)
-            data = with_areas(data, frames)
-        learnt, plain = self.learnt, self.base.forecasts(data)
-        look = self._look(learnt, data, frames, _gathered(plain, len(data))[0])
+        frames = image_table(frames, data)
+        if "area_px" not in data:
+            raise InputError("The table has no column 'area_px'. `measure` and `summarize` give it, from the frames.")
+        linear = self.linear.forecasts(data)
+        return self.corrected(linear, self.correction(data, frames, LogEstimates.of(linear, len(data)).centre))
+
+    def corrected(self, linear: list[Forecast], correction: Correction) -> list[Forecast]:
+        """The linear model's forecasts, corrected as far as each row's images are familiar."""
+        corrector = self.corrector
         found = []
-        for forecast in plain:
-            novelty, correction = look.novelty[forecast.rows], np.nan_to_num(look.correction[forecast.rows])
-            flags = forecast.flags | {"flag_unfamiliar": novelty > 1, "flag_no_image": np.isnan(novelty)}
-            weight = fade(novelty) * (learnt.trust > 0)
-            moved = learnt.calibration.applied(replace(forecast, flags=flags), learnt.trust * correction, weight)
+        for forecast in linear:
+            novelty = correction.novelty[forecast.rows]
+            weight = fade(novelty) if corrector.trust > 0 else np.zeros(len(novelty))
+            shift = corrector.trust * np.nan_to_num(correction.log_ratio[forecast.rows])
+            flagged = forecast.flagged(flag_unfamiliar=novelty > 1, flag_no_image=np.isnan(novelty))
+            moved = corrector.calibration.applied(flagged, shift, weight)
             found.append(replace(moved.take(weight > 0), label=f"{self.kind}, {forecast.label}"))
             found.append(moved.take(weight == 0))
         return [forecast for forecast in found if len(forecast.rows)]
 
     def flags(self, data: pd.DataFrame, forecasts: list[Forecast]) -> dict[str, np.ndarray]:
         flags = super().flags(data, forecasts)
-        return flags | {
-            name: flags.get(name, np.zeros(len(data), bool)) for name in ("flag_unfamiliar", "flag_no_image")
+        for name in ("flag_unfamiliar", "flag_no_image"):
+            flags.setdefault(name, np.zeros(len(data), bool))
+        return flags
+
+    def steps(self, specimens: pd.DataFrame) -> list[Step]:
+        return [*self.linear.steps(specimens), *self.network_steps()]
+
+    def _held_out_errors(self) -> pd.DataFrame:
+        """By row of `data`: `log_mass`, `fitted`, and this model's and the linear model's held-out errors."""
+        table = self.corrector.held_out.set_index("row")
+        table["log_mass"] = np.log(self.roles.weighings(self.data).own[table.index])
+        table["error"] = table["log_mass"] - table["fitted"]
+        table["linear_error"] = table["log_mass"] - table["linear"]
+        return table
+
+    def describe(self) -> dict[str, Any]:
+        errors = self._held_out_errors()
+        sigma = _root_mean_square(errors["error"])
+        of_linear_alone = ("r_squared_marginal", "r_squared_conditional", "icc", "log_lik", "aic", "bic")
+        return {
+            **self.linear.describe(),
+            **dict.fromkeys(of_linear_alone, np.nan),
+            "method": self.kind,
+            "sigma": sigma,
+            "r_squared": 1 - sigma**2 / errors["log_mass"].var(ddof=0),
+            "reason": f"{self.network_reason()} The linear model: {self.linear.reason}",
+            "sigma_linear": _root_mean_square(errors["linear_error"]),
+            "n_held_out": len(errors),
+            "trust": self.corrector.trust,
+            "encoder": self.settings.encoder,
+            "max_frames": self.settings.max_frames,
+            "provider": self.corrector.provider,
         }
 
-    def provenance(self) -> dict[str, str]:
-        return {"provider": self.learnt.network.session.provider}
-
     def tidy(self, effects: str = "fixed", level: float = 0.95) -> pd.DataFrame:
-        """The estimates of the linear model behind the network."""
-        return self.base.tidy(effects, level)
+        return self.linear.tidy(effects, level)
 
-    def _errors(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The checked specimens' log masses, and this model's and the linear model's held-out errors in them."""
-        checked = self.learnt.checked
-        y = np.log(self.weighings(self.data).own[checked["row"]])
-        return y, y - checked["fitted"].to_numpy(), y - checked["linear"].to_numpy()
+    def vcov(self) -> pd.DataFrame:
+        return self.linear.vcov()
 
-    def glance(self) -> pd.DataFrame:
-        """One row that says what this model is. `sigma` and `r_squared` are those of held-out specimens."""
-        table, learnt, (y, errors, linear) = self.base.glance(), self.learnt, self._errors()
-        table[["r_squared_marginal", "r_squared_conditional", "icc", "log_lik", "aic", "bic"]] = np.nan
-        return table.assign(
-            method=self.kind,
-            sigma=np.sqrt(np.mean(errors**2)),
-            r_squared=1 - np.mean(errors**2) / y.var(),
-            reason=f"{self._account()} The linear model: {table.pop('reason')[0]}",
-            sigma_linear=np.sqrt(np.mean(linear**2)),
-            n_held_out=len(y),
-            trust=learnt.trust,
-            encoder=self.settings.encoder,
-            max_frames=self.settings.max_frames,
-            provider=learnt.provider,
-        )
+    @property
+    def statsmodels(self) -> Any:
+        return self.linear.statsmodels
 
     def augment(self) -> pd.DataFrame:
-        """The fitted table, with log estimates and residuals for the rows that were held out."""
-        _, errors, _ = self._errors()
-        rows = self.learnt.checked.set_index("row")[["fitted"]].assign(resid=errors)
-        rows = rows.assign(std_resid=errors / np.sqrt(np.mean(errors**2))).reindex(range(len(self.data)))
-        rows = rows.assign(flag_outlier=rows["std_resid"].abs() > 3, flag_not_fitted=rows["resid"].isna())
-        return pd.concat([self.data, rows.set_axis(self.data.index)], axis=1)
+        errors = self._held_out_errors()
+        added = pd.DataFrame({"fitted": errors["fitted"], "resid": errors["error"]}).reindex(range(len(self.data)))
+        added["std_resid"] = added["resid"] / _root_mean_square(errors["error"])
+        added["flag_outlier"] = added["std_resid"].abs() > OUTLIER_SD
+        added["flag_not_fitted"] = added["resid"].isna()
+        return pd.concat([self.data, added.set_axis(self.data.index)], axis=1)
 
     def diagnose(self) -> pd.DataFrame:
-        """Whether the images help, and the checks of the linear model behind the network."""
-        _, errors, linear = self._errors()
-        ratio = float(np.sqrt(np.mean(errors**2) / np.mean(linear**2)))
+        errors = self._held_out_errors()
+        ratio = _root_mean_square(errors["error"]) / _root_mean_square(errors["linear_error"])
+        ok = ratio <= MOST_ERROR_RATIO
         message = f"On {len(errors)} held-out animals, the error is {ratio:.2f} times the linear model's."
-        message += " Prefer the linear model." * (ratio > 1.05)
-        row = {"check": "images", "test": "held-out error", "statistic": ratio, "ok": ratio <= 1.05, "message": message}
-        checks = self.base.diagnose()
-        return pd.concat([pd.DataFrame([row]), checks], ignore_index=True)[checks.columns].astype({"ok": "boolean"})
+        if not ok:
+            message += " Prefer the linear model."
+        images = checks_table([Check("images", "held-out error", ratio, np.nan, ok, message)])
+        linear = self.linear.diagnose()
+        return pd.concat([images, linear], ignore_index=True)[linear.columns]
 
     def plot(self, kind: str = "fit") -> Any:
-        """A plotnine figure of the held-out specimens: "fit", "residuals", "qq", "scale_location", or "all"."""
-        from pybiomass.mass.figures import held_out_figure
+        return figures.held_out_figure(kind, self.augment(), self.roles.group, self.response)
 
-        return held_out_figure(self, kind)
-
-    def to_fields(self) -> dict[str, Any]:
-        learnt = self.learnt._asdict() | {"network": self.learnt.network.to_fields()}
-        return {"base": self.base.to_fields(), "data": self.data, "settings": asdict(self.settings), "learnt": learnt}
-
-    @classmethod
-    def from_fields(cls, state: dict[str, Any]) -> Self:
-        model, learnt = cls.__new__(cls), Learnt(**state["learnt"])
-        ImageModel.__init__(
-            model, SpecimenModel.from_fields(state["base"]), state["data"], ImageSettings(**state["settings"])
-        )
-        model._learnt = learnt._replace(
-            network=Network.from_fields(state["learnt"]["network"]),
-            familiar=Familiar(*learnt.familiar),
-            calibration=Calibration(*learnt.calibration),
-        )
-        return model
+    def image_fields(self) -> ImageFields:
+        corrector = self.corrector
+        calibration = corrector.calibration
+        return {
+            "linear": self.linear.to_fields(),
+            "encoder": self.settings.encoder,
+            "max_frames": self.settings.max_frames,
+            "seed": self.settings.seed,
+            "network": corrector.network.to_fields(),
+            "familiar": corrector.familiar.to_fields(),
+            "trust": corrector.trust,
+            "calibration": {"width": calibration.width, "scatter": calibration.scatter, "shared": calibration.shared},
+            "held_out": corrector.held_out,
+            "provider": corrector.provider,
+        }
 
     def __repr__(self) -> str:
-        row = self.glance().iloc[0]
-        errors = f"Held-out SD of log mass: {row['sigma']:.3g}, against {row['sigma_linear']:.3g} for the linear model."
-        return f"pybiomass {self.kind} model on {row['encoder']}\n{row['reason']}\n{errors}"
+        about = self.describe()
+        errors = (
+            f"Held-out SD of log mass: {about['sigma']:.3g}, against {about['sigma_linear']:.3g} for the linear model."
+        )
+        return f"pybiomass {self.kind} model on {about['encoder']}\n{about['reason']}\n{errors}"
 
 
-def linear_estimates(model: SpecimenModel, data: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's log estimate, and the half width of its 95% interval."""
-    return _gathered(model.forecasts(data), len(data))
-
-
-def _gathered(forecasts: list[Forecast], size: int) -> tuple[np.ndarray, np.ndarray]:
-    centre, half = np.full((2, size), np.nan)
-    for forecast in forecasts:
-        centre[forecast.rows], half[forecast.rows] = forecast.centre, forecast.half_width(0.95)
-    return centre, half
-
-
-def distinct_specimens(data: pd.DataFrame) -> tuple[np.ndarray, pd.Series]:
-    """Each row's position among the distinct names, and those names."""
-    codes, names = pd.factorize(as_text(data["specimen"]), use_na_sentinel=False)
-    return codes, pd.Series(names)
+def _root_mean_square(errors: pd.Series) -> float:
+    return float(np.sqrt((errors**2).mean()))

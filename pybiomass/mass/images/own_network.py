@@ -1,108 +1,138 @@
-"""A user's own ONNX regressor or classifier, described by a card."""
+"""A user's own ONNX regressor as a mass model."""
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from pybiomass.deep import views
-from pybiomass.deep.cards import card_classes, open_network
+from pybiomass.deep.cards import Card
 from pybiomass.deep.network import Network
-from pybiomass.errors import InputError, check_between, check_choice, check_columns, whole_number
-from pybiomass.identification.own_network import own_classifier
-from pybiomass.io.files import PathLike, existing
+from pybiomass.errors import check_between, check_choice, check_columns
+from pybiomass.io.files import PathLike
 from pybiomass.io.weights import MG_PER_UNIT
-from pybiomass.mass.images.model import distinct_specimens
-from pybiomass.mass.model import GivenModel, find_conditions
+from pybiomass.mass.conditions import find_conditions
+from pybiomass.mass.given import GivenModel
+from pybiomass.mass.images.model import Specimens
+from pybiomass.mass.roles import Roles
 from pybiomass.stats.forecast import Forecast, stated_forecast
-from pybiomass.storage.stored import Stored
+from pybiomass.steps import Step
+from pybiomass.storage.images import OwnNetworkFields
 
-_LOG_UNITS = {"log": 1.0, "log10": np.log(10), "linear": 1.0}
-_FIELDS = {"regressor": {"output", "unit", "residual_sd", "mass_type"}, "classifier": {"output", "classes"}}
-
-
-def from_onnx(
-    path: PathLike,
-    card: PathLike | dict[str, Any] | None = None,
-    *,
-    max_frames: int = views.MAX_FRAMES,
-    device: str = "auto",
-) -> Stored:
-    """Use your own ONNX network as a mass model or a classifier.
-
-    Parameters
-    ----------
-    path
-        The network, with its weights in it. It takes float32 images of `[batch, 3, side, side]`, in RGB order.
-    card
-        A JSON file or a dict; by default the .json file beside the network. It has `task` ("regressor" or
-        "classifier") and `input` (`side`, `mean` and `std`, and optionally `span_px`, the image pixels across one
-        input). A regressor has `output` ("log", "log10" or "linear"), `unit`, and optionally `residual_sd` (of the
-        natural log) and `mass_type`. A classifier has `classes` and `output` ("logits" or "probabilities").
-    max_frames, device
-        As for `fit`.
-
-    Returns
-    -------
-    A mass model or a classifier. Nothing is known of its accuracy on your animals until you check it.
-    """
-    file, max_frames = existing(path), whole_number("max_frames", max_frames, 1)
-    network, card = open_network(file, card, _FIELDS, device)
-    classes = card_classes(card) if card["task"] == "classifier" else []
-    blank = np.zeros((1, 3, network.framing.side, network.framing.side), np.float32)
-    if (width := network.session.run(dict.fromkeys(network.session.inputs, blank)).shape[1]) != (len(classes) or 1):
-        raise InputError(f"'{file}' gives {width} values for an image, but its card calls for {len(classes) or 1}.")
-    if classes:
-        check_choice("output", card.get("output"), ["logits", "probabilities"])
-        return own_classifier(network, card, file.name, max_frames)
-    check_choice("output", card.get("output"), _LOG_UNITS)
-    check_choice("unit", card.get("unit"), MG_PER_UNIT)
-    check_between("residual_sd", card.get("residual_sd", 1), 0)
-    settings = {name: card.get(name) for name in ("output", "unit", "residual_sd")}
-    conditions = find_conditions(pd.DataFrame(), card.get("mass_type"), None)
-    return OnnxModel(network, settings | {"name": file.name, "max_frames": max_frames}, conditions)
+_OUTPUTS = ("log", "log10", "linear")
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class OnnxModel(GivenModel):
     """A specimen's estimate is the median over its frames."""
 
-    kind = "onnx"
-    needs_frames = True
+    kind: ClassVar[str] = "onnx"
 
-    def __init__(self, network: Network, settings: dict[str, Any], conditions: dict[str, Any]) -> None:
-        self.network, self.settings, self.conditions = network, settings, conditions
+    network: Network
+    name: str  # of its file
+    output: str
+    output_unit: str
+    residual_sd: float | None  # of the natural log
+    max_frames: int
 
-    def forecasts(self, data: pd.DataFrame, frames: pd.DataFrame | None = None) -> list[Forecast]:
-        check_columns(data, ["specimen"])
-        (codes, names), settings = distinct_specimens(data), self.settings
-        centre, cut = np.full(len(names), np.nan), np.zeros(len(names), bool)
-        chosen = views.choose_views(names, views.image_table(frames, data), settings["max_frames"])
-        for part, values in views.shown(self.network, chosen):
-            found = part.assign(value=values[:, 0]).groupby("owner").agg({"value": "median", "cut": "any"})
-            centre[found.index], cut[found.index] = found["value"], found["cut"]
-        if settings["output"] == "linear":
-            centre = np.log(np.where(centre > 0, centre, np.nan))
-        centre = centre[codes] * _LOG_UNITS[settings["output"]] + np.log(MG_PER_UNIT[settings["unit"]])
-        rows = np.flatnonzero(np.isfinite(centre))
-        flags = {"flag_extrapolated": cut[codes][rows]}
-        return [stated_forecast(rows, "onnx", centre[rows], settings["residual_sd"] or np.nan, np.inf, flags)]
+    @classmethod
+    def from_card(cls, network: Network, card: Card, name: str, max_frames: int) -> OnnxModel:
+        check_choice("output", card.get("output"), _OUTPUTS)
+        check_choice("unit", card.get("unit"), MG_PER_UNIT)
+        if "residual_sd" in card:
+            check_between("residual_sd", card["residual_sd"], 0)
+        return cls(
+            roles=Roles(),
+            conditions=find_conditions(pd.DataFrame(), card.get("mass_type")),
+            data=pd.DataFrame(),
+            network=network,
+            name=name,
+            output=card["output"],
+            output_unit=card["unit"],
+            residual_sd=card.get("residual_sd"),
+            max_frames=max_frames,
+        )
+
+    @property
+    def needs_frames(self) -> bool:
+        return True
+
+    def predictors(self, specimens: pd.DataFrame) -> list[str]:
+        return []
 
     def provenance(self) -> dict[str, str]:
         return {"provider": self.network.session.provider}
 
     def on_device(self, device: str, encoder_dir: PathLike | None) -> OnnxModel:
-        return OnnxModel(replace(self.network, device=device), self.settings, self.conditions)
+        return replace(self, network=replace(self.network, device=device))
 
-    def description(self) -> tuple[str, str, pd.DataFrame]:
-        reason = f"The network '{self.settings['name']}' was given. How well it suits these animals is not known."
-        return "mass_mg ~ network(images)", reason, pd.DataFrame([self.settings])
+    def forecasts(self, data: pd.DataFrame, frames: pd.DataFrame | None = None) -> list[Forecast]:
+        check_columns(data, ["specimen"])
+        codes, names = Specimens.of(data)
+        outputs = np.full(len(names), np.nan)
+        cut = np.zeros(len(names), bool)
+        chosen = views.choose_views(names, views.image_table(frames, data), self.max_frames)
+        for shown, values in views.shown(self.network, chosen):
+            specimens = shown.assign(value=values[:, 0]).groupby("owner").agg({"value": "median", "cut": "any"})
+            outputs[specimens.index] = specimens["value"]
+            cut[specimens.index] = specimens["cut"]
 
-    def to_fields(self) -> dict[str, Any]:
-        return {"network": self.network.to_fields(), "settings": self.settings, "conditions": self.conditions}
+        centre = self._log_mg(outputs)[codes]
+        rows = np.flatnonzero(np.isfinite(centre))
+        forecast = stated_forecast(rows, "onnx", centre[rows], self.residual_sd or np.nan)
+        return [forecast.flagged(flag_extrapolated=cut[codes][rows])]
+
+    def _log_mg(self, outputs: np.ndarray) -> np.ndarray:
+        if self.output == "linear":
+            outputs = np.log(np.where(outputs > 0, outputs, np.nan))
+        elif self.output == "log10":
+            outputs = outputs * np.log(10)
+        return outputs + np.log(MG_PER_UNIT[self.output_unit])
+
+    def steps(self, specimens: pd.DataFrame) -> list[Step]:
+        estimates = (
+            f"the estimates of the network {self.name} (cite its source) for up to {self.max_frames} of its frames"
+        )
+        return [Step(f"Each animal's mass was the median of {estimates}, run on ONNX Runtime.")]
+
+    def describe(self) -> dict[str, Any]:
+        reason = f"The network '{self.name}' was given. How well it suits these animals is not known."
+        return {"formula": "mass_mg ~ network(images)", "reason": reason}
+
+    def made_from(self) -> pd.DataFrame:
+        row = {
+            "output": self.output,
+            "unit": self.output_unit,
+            "residual_sd": self.residual_sd or np.nan,
+            "name": self.name,
+            "max_frames": self.max_frames,
+        }
+        return pd.DataFrame([row])
+
+    def to_fields(self) -> OwnNetworkFields:
+        return {
+            "network": self.network.to_fields(),
+            "name": self.name,
+            "output": self.output,
+            "unit": self.output_unit,
+            "residual_sd": self.residual_sd,
+            "max_frames": self.max_frames,
+            "conditions": self.conditions,
+        }
 
     @classmethod
-    def from_fields(cls, state: dict[str, Any]) -> OnnxModel:
-        return cls(Network.from_fields(state["network"]), state["settings"], state["conditions"])
+    def from_fields(cls, fields: OwnNetworkFields) -> OnnxModel:
+        return cls(
+            roles=Roles(),
+            conditions=fields["conditions"],
+            data=pd.DataFrame(),
+            network=Network.from_fields(fields["network"]),
+            name=fields["name"],
+            output=fields["output"],
+            output_unit=fields["unit"],
+            residual_sd=fields["residual_sd"],
+            max_frames=fields["max_frames"],
+        )

@@ -2,8 +2,7 @@
 
 The notation is that of Bates et al. (2015): a grouping's effects have the covariance σ²LL', and θ holds the free
 entries of every L. The rows enter only through cross-products. The grouping with the most effects (the "main" one) is
-eliminated level by level; W = [other groupings' columns, X, y] is then a small dense problem. With no grouping at
-all, this is least squares.
+eliminated level by level; W = [other groupings' columns, X, y] is then a small dense problem.
 
 Every function takes a leading batch axis, so that starting points, finite differences and bootstrap replicates are
 each one NumPy call.
@@ -22,6 +21,7 @@ class CrossProducts(NamedTuple):
     ww: np.ndarray  # (batch or 1, m, m)
 
     def take(self, batch: np.ndarray) -> CrossProducts:
+        """Those of some problems of the batch. A single problem serves them all."""
         return self if len(self.ww) == 1 else CrossProducts(self.zz, self.zw[batch], self.ww[batch])
 
 
@@ -41,13 +41,15 @@ class Structure(NamedTuple):
 
     @property
     def df(self) -> int:
-        return self.n - self.p * self.reml
+        return self.n - self.p if self.reml else self.n
 
     def factors(self, theta: np.ndarray) -> list[np.ndarray]:
         """Each grouping's L, as (batch, k, k)."""
-        factors, start = [], 0
+        factors = []
+        start = 0
         for pattern in self.patterns:
-            factor, stop = np.zeros((len(theta), *pattern.shape)), start + int(pattern.sum())
+            stop = start + int(pattern.sum())
+            factor = np.zeros((len(theta), *pattern.shape))
             factor[:, pattern] = theta[:, start:stop]
             factors.append(factor)
             start = stop
@@ -55,10 +57,12 @@ class Structure(NamedTuple):
 
     def blocks(self) -> list[np.ndarray]:
         """For each of the other groupings, the (levels, k) columns of W that its effects occupy."""
-        blocks, start = [], 0
+        blocks = []
+        start = 0
         for count, pattern in zip(self.levels[1:], self.patterns[1:], strict=True):
-            blocks.append(start + np.arange(count * len(pattern)).reshape(count, -1))
-            start += blocks[-1].size
+            size = count * len(pattern)
+            blocks.append(start + np.arange(size).reshape(count, -1))
+            start += size
         return blocks
 
 
@@ -86,18 +90,29 @@ class _Eliminated(NamedTuple):
 
 def _eliminate(structure: Structure, cross: CrossProducts, factors: list[np.ndarray]) -> _Eliminated:
     main = factors[0][:, None]
-    batch, size, q = len(main), cross.ww.shape[-1], structure.q
-    inverse, log_det = _invert(main.mT @ cross.zz @ main + np.eye(main.shape[-1]))
+    batch = len(main)
+    size = cross.ww.shape[-1]
+    q = structure.q
+
+    # The main grouping, level by level.
+    inverse, main_log_dets = _invert(main.mT @ cross.zz @ main + np.eye(main.shape[-1]))
     gain = main @ inverse @ main.mT
     gain_zw = gain @ cross.zw
     reduced = cross.ww - cross.zw.reshape(len(cross.zw), -1, size).mT @ gain_zw.reshape(batch, -1, size)
+
+    # The other groupings and the fixed effects, in one Cholesky factor.
     spread = np.tile(np.eye(size), (batch, 1, 1))
     for block, factor in zip(structure.blocks(), factors[1:], strict=True):
         spread[:, block[:, :, None], block[:, None, :]] = factor[:, None]
-    root = _cholesky(spread.mT @ reduced @ spread + np.diag(np.arange(size) < q) if q else reduced)
+    penalised = reduced
+    if q:
+        penalised = spread.mT @ reduced @ spread + np.diag(np.arange(size) < q)
+    root = _cholesky(penalised)
+
     diagonal = np.diagonal(root, axis1=1, axis2=2)
     rss = diagonal[:, -1] ** 2
-    log_det = log_det.sum(axis=1) + 2 * np.log(diagonal[:, : q + structure.p * structure.reml]).sum(axis=1)
+    integrated = q + structure.p if structure.reml else q  # REML integrates out the fixed effects too
+    log_det = main_log_dets.sum(axis=1) + 2 * np.log(diagonal[:, :integrated]).sum(axis=1)
     deviance = log_det + structure.df * (1 + np.log(2 * np.pi * rss / structure.df))
     return _Eliminated(gain, gain_zw, reduced, spread, np.linalg.inv(root), rss, deviance)
 
@@ -110,10 +125,12 @@ def _invert(matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     swept = np.moveaxis(matrices, (-2, -1), (0, 1)).copy()
     log_det = np.zeros(swept.shape[2:])
     for index in range(len(swept)):
-        pivot, row = np.maximum(swept[index, index], 1.0), swept[index].copy()  # these matrices are I plus a square
+        pivot = np.maximum(swept[index, index], 1.0)  # these matrices are I plus a square
+        row = swept[index].copy()
         scaled = row / pivot
         swept -= row[:, None] * scaled
-        swept[index] = swept[:, index] = scaled
+        swept[index] = scaled
+        swept[:, index] = scaled
         swept[index, index] = -1 / pivot
         log_det += np.log(pivot)
     return np.ascontiguousarray(np.moveaxis(-swept, (0, 1), (-2, -1))), log_det
@@ -124,7 +141,9 @@ def _cholesky(matrices: np.ndarray) -> np.ndarray:
     try:
         return np.linalg.cholesky(matrices)
     except np.linalg.LinAlgError:
-        return np.concatenate([_cholesky(one[None]) for one in matrices]) if len(matrices) > 1 else matrices * np.nan
+        if len(matrices) == 1:
+            return np.full_like(matrices, np.nan)
+        return np.concatenate([_cholesky(matrix[None]) for matrix in matrices])
 
 
 def deviance_and_gradient(
@@ -133,18 +152,25 @@ def deviance_and_gradient(
     """-2 × the log-likelihood, with β and σ profiled out, as (batch,); and its gradient, as (batch, θ)."""
     factors = structure.factors(theta)
     state = _eliminate(structure, cross, factors)
+
     # The deviance is a weighted sum of the logs of the Cholesky diagonal, so its derivative with respect to the
     # penalised cross-products is the same weighted sum of the inverse factor's rows.
     weights = np.concatenate([np.ones(structure.q), np.full(structure.p, float(structure.reml)), [structure.df]])
-    derivative = state.root_inverse.mT @ (weights[:, None] * state.root_inverse)
-    outer = state.spread @ derivative @ state.spread.mT if structure.q else derivative
-    left = cross.zw - cross.zz @ state.gain_zw
-    weighted = (left.reshape(len(theta), -1, len(weights)) @ outer).reshape(left.shape)
-    by_covariance = (cross.zz - cross.zz @ state.gain @ cross.zz - weighted @ left.mT).sum(axis=1)
+    by_penalised = state.root_inverse.mT @ (weights[:, None] * state.root_inverse)
+    by_reduced = state.spread @ by_penalised @ state.spread.mT if structure.q else by_penalised
+
+    # The main grouping's L acts through its covariance LL', on Z'V⁻¹Z and Z'V⁻¹W.
+    zvw = cross.zw - cross.zz @ state.gain_zw
+    zvz = cross.zz - cross.zz @ state.gain @ cross.zz
+    weighted_zvw = (zvw.reshape(len(theta), -1, len(weights)) @ by_reduced).reshape(zvw.shape)
+    by_covariance = (zvz - weighted_zvw @ zvw.mT).sum(axis=1)
     by_factor = [by_covariance @ factors[0]]
+
+    # Each other grouping's L stands in `spread` once for each of its levels.
     if structure.q:
-        by_spread = state.reduced @ state.spread @ derivative
+        by_spread = state.reduced @ state.spread @ by_penalised
         by_factor += [by_spread[:, block[:, :, None], block[:, None, :]].sum(axis=1) for block in structure.blocks()]
+
     gradient = [2 * part[:, pattern] for part, pattern in zip(by_factor, structure.patterns, strict=True)]
     return state.deviance, np.concatenate(gradient, axis=1)
 

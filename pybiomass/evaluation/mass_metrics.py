@@ -1,0 +1,70 @@
+"""Scores of held-out estimates."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from pybiomass.errors import column_list, whole_number
+from pybiomass.evaluation.pairs import By, grouped, keys_of, pairs_of
+from pybiomass.stats.scores import accuracy, resampled
+
+_SCORES = ("mae", "rmse", "mape", "mdape", "r_squared_log", "total_bias", "coverage")
+
+
+def metrics(
+    held_out: pd.DataFrame, by: By = None, *, truth: str | None = None, draws: int = 1000, seed: int = 0
+) -> pd.DataFrame:
+    """Score estimates against the weights.
+
+    Parameters
+    ----------
+    held_out
+        A table from `cross_validate`, or any with `pred_median` and the true values. `pred_mean`, `pred_lower`,
+        `pred_upper` and `split_unit` are used where it has them.
+    by
+        The columns to score by. By default there is one row.
+    truth
+        The column of true values: `observed`, or else `mass_mg`, by default.
+    draws
+        The number of bootstrap resamples behind each `_se` column. Rows that were split together are drawn together.
+    seed
+        The same seed gives the same errors.
+
+    Returns
+    -------
+    A data frame with `n`, `n_no_estimate`, `mae`, `rmse`, `mape`, `mdape` and `r_squared_log` (all from `pred_median`),
+    `total_bias` (from `pred_mean`) and `coverage`, each with its `_se`. Relative errors are fractions: 0.2 is 20%.
+
+    Notes
+    -----
+    `mae` and `rmse` are set by the few heaviest animals, and `mape` by the lightest. `r_squared_log` is high whenever
+    the sizes vary much. For one animal go by `mdape`, and for a sample by `total_bias`.
+
+    Examples
+    --------
+    >>> held_out = pd.DataFrame({"observed": [1.0, 2.0, 4.0], "pred_median": [1.1, 1.5, 6.0]})
+    >>> pb.metrics(held_out)[["n", "mae", "mdape"]].round(2)
+       n   mae  mdape
+    0  3  0.87   0.25
+    """
+    draws = whole_number("draws", draws, 0)
+    seed = whole_number("seed", seed, 0)
+    pairs = pairs_of(held_out, truth)
+    columns = column_list(held_out, by)
+    rows = [keys | _scores(group, draws, seed) for keys, group in grouped(pairs, keys_of(pairs, held_out, columns))]
+    scores = [name + suffix for name in _SCORES for suffix in ("", "_se")]
+    return pd.DataFrame(rows).reindex(columns=[*columns, "n", "n_no_estimate", *scores])
+
+
+def _scores(pairs: pd.DataFrame, draws: int, seed: int) -> dict[str, float]:
+    scored = pairs.dropna(subset="median")
+    row: dict[str, float] = {"n": len(scored), "n_no_estimate": len(pairs) - len(scored)}
+    if scored.empty:
+        return row
+    columns = [scored[name].to_numpy() for name in ("truth", "median", "mean", "covered")]
+    row |= {name: float(value) for name, value in accuracy(*columns).items()}
+    if draws > 1 and len(scored) > 1:
+        resamples = pd.DataFrame(resampled(accuracy, columns, scored["unit"].to_numpy(), draws, seed))
+        row |= resamples.replace([np.inf, -np.inf], np.nan).std().add_suffix("_se").to_dict()
+    return row

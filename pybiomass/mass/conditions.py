@@ -1,0 +1,95 @@
+"""The conditions under which a model holds: the kind of mass, the ethanol, the source of the areas, and the scale."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pybiomass.errors import InputError, check_between, check_choice, listed, warn
+from pybiomass.io.text import as_text
+from pybiomass.stats.columns import numbers
+from pybiomass.steps import Step
+
+Conditions = dict[str, Any]  # the value of each of `CONDITIONS` that is known
+
+CONDITIONS = ("mass_type", "ethanol_pct", "area_source", "px_per_mm")
+_MASS_TYPE_SPELLINGS = {
+    "dry": ("dry", "dm", "dw"),
+    "ash-free": ("ashfree", "ashfreedry", "afdm", "afdw"),
+    "wet": ("wet", "fresh"),
+}
+_MASS_TYPES = {spelling: kind for kind, spellings in _MASS_TYPE_SPELLINGS.items() for spelling in spellings}
+_ETHANOL_TOLERANCE = 2.0  # percentage points
+_SCALE_TOLERANCE = 0.002  # relative
+
+
+def find_conditions(table: pd.DataFrame, mass_type: str | None = None, ethanol_pct: float | None = None) -> Conditions:
+    """The conditions that were given, and those that the table's own columns agree on."""
+    conditions = {}
+    for name in table.columns.intersection(CONDITIONS):
+        distinct = _values(table, name).dropna().unique().tolist()
+        if len(distinct) == 1:
+            conditions[name] = distinct[0]
+        elif distinct and name == "px_per_mm":
+            raise InputError(
+                f"The rows are at several scales ({listed(distinct)} px/mm). Fit a formula on the millimetre columns."
+            )
+        elif distinct:
+            warn(f"The rows differ in `{name}` ({listed(distinct)}), and are fitted as if they were alike.")
+    if mass_type is not None:
+        check_choice("mass_type", mass_type, _MASS_TYPE_SPELLINGS)
+        conditions["mass_type"] = mass_type
+    if ethanol_pct is not None:
+        check_between("ethanol_pct", ethanol_pct, 1, 100.1)
+        conditions["ethanol_pct"] = ethanol_pct
+    return conditions
+
+
+def mismatched_rows(conditions: Conditions, table: pd.DataFrame) -> np.ndarray:
+    """The rows that are known to come from other conditions. Another scale is refused."""
+    mismatched = np.zeros(len(table), bool)
+    for name, ours in conditions.items():
+        if name not in table:
+            continue
+        theirs = _values(table, name)
+        differs = _differs(name, theirs, ours)
+        if not differs.any():
+            continue
+        others = listed(theirs[differs].unique())
+        message = f"The model holds for {name} = '{ours}', but {differs.sum()} rows have {others}."
+        if name == "px_per_mm":
+            raise InputError(f"{message} Its pixels are not theirs; fit a formula on the millimetre columns instead.")
+        warn(f"{message} Their estimates may be biased, and have `flag_mismatch`.")
+        mismatched |= differs.to_numpy()
+    return mismatched
+
+
+def condition_steps(conditions: Conditions) -> list[Step]:
+    steps = []
+    if conditions.get("mass_type") == "ash-free":
+        steps.append(Step("The masses are ash-free dry masses."))
+    elif "mass_type" in conditions:
+        steps.append(Step(f"The masses are {conditions['mass_type']} masses."))
+    if "ethanol_pct" in conditions:
+        steps.append(Step(f"The model holds for {conditions['ethanol_pct']:g}% ethanol."))
+    return steps
+
+
+def _differs(name: str, theirs: pd.Series, ours: Any) -> pd.Series:
+    if name == "ethanol_pct":
+        return (theirs - ours).abs() > _ETHANOL_TOLERANCE
+    if name == "px_per_mm":
+        return (theirs - ours).abs() > _SCALE_TOLERANCE * ours
+    return theirs.notna() & (theirs != ours)
+
+
+def _values(table: pd.DataFrame, name: str) -> pd.Series:
+    if name in ("ethanol_pct", "px_per_mm"):
+        return pd.Series(numbers(table, name))
+    text = as_text(table[name])
+    if name == "mass_type":
+        spelling = text.str.lower().str.replace(r"[^a-z]|mass|weight", "", regex=True)
+        return spelling.map(_MASS_TYPES).astype("str").fillna(text)
+    return text

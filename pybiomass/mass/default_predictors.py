@@ -1,0 +1,72 @@
+"""From a specimens table to the columns that the default model's formulas name."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pybiomass.errors import check_columns
+from pybiomass.io.text import as_text
+from pybiomass.mass.speeds import BOUNDED, SpeedPrior, Speeds
+from pybiomass.stats.columns import numbers
+
+UNIDENTIFIED = "(unidentified)"
+BOUNDED_COLUMN = "speed_bounded"  # 1 for an animal whose speed is only a bound
+
+
+class Prepared(NamedTuple):
+    table: pd.DataFrame
+    speed_kind: np.ndarray
+    log_speed_variance: np.ndarray  # what is left uncertain of a rough or bounded speed
+
+
+@dataclass(frozen=True, eq=False)
+class Predictors:
+    group: str | None
+    ranks: tuple[str, ...]  # above the group, from the lowest up
+    carried: tuple[str, ...]  # columns that are passed on as they are
+    speed_prior: SpeedPrior | None  # None where speed is not used
+    fitted_table: pd.DataFrame  # whose taxonomy fills in the ranks that another table lacks
+
+    def prepare(self, specimens: pd.DataFrame) -> Prepared:
+        check_columns(specimens, ["area_px"])
+        area = numbers(specimens, "area_px")
+        speeds = Speeds.of(specimens)
+        speed = speeds.speed
+        log_speed_variance = np.zeros(len(specimens))
+        if self.speed_prior is not None:
+            speed, log_speed_variance = self.speed_prior.impute(speeds, area)
+
+        columns = {name: specimens[name].array for name in self.carried if name in specimens}
+        columns |= {"area_px": area, "speed_px_s": speed, BOUNDED_COLUMN: (speeds.kind == BOUNDED).astype(float)}
+        columns |= {name: values.array for name, values in self._taxonomy(specimens).items()}
+        return Prepared(pd.DataFrame(columns), speeds.kind, log_speed_variance)
+
+    def _taxonomy(self, specimens: pd.DataFrame) -> dict[str, pd.Series]:
+        """The group and each rank above it. Where a rank is not known, the one below stands alone in it."""
+        if self.group is None:
+            return {}
+        columns = {self.group: _text_or_missing(specimens, self.group).fillna(UNIDENTIFIED)}
+        below = columns[self.group]
+        for rank in self.ranks:
+            names = _text_or_missing(specimens, rank)
+            for lower_rank, lower_names in columns.items():
+                if names.hasnans:
+                    names = names.fillna(lower_names.map(self._parents(lower_rank, rank)).astype("str"))
+            columns[rank] = names.fillna("(" + below + ")")
+            below = columns[rank]
+        return columns
+
+    def _parents(self, lower_rank: str, rank: str) -> pd.Series:
+        """What each name of `lower_rank` belongs to in the fitted table."""
+        table = self.fitted_table
+        return as_text(table[rank]).groupby(as_text(table[lower_rank]).array).min()
+
+
+def _text_or_missing(table: pd.DataFrame, name: str) -> pd.Series:
+    if name not in table:
+        return pd.Series(None, range(len(table)), dtype="str")
+    return as_text(table[name]).reset_index(drop=True)

@@ -1,0 +1,133 @@
+"""From the arguments of `fit` and a table to a specification: every column's role is settled here."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pybiomass.errors import InputError, check_columns, check_not_given
+from pybiomass.mass.conditions import find_conditions
+from pybiomass.mass.default import DefaultSpecification
+from pybiomass.mass.formula import FormulaSpecification
+from pybiomass.mass.model import MassSpecification
+from pybiomass.mass.options import CaseWeights, Options
+from pybiomass.mass.regressions import Settings
+from pybiomass.mass.roles import Roles
+from pybiomass.mass.taxa import choose_taxon, ranks_above, warn_of_finer_taxa
+from pybiomass.stats.formula import Formula, Grouping, parse_formula
+
+WEIGHTS_COLUMN = "(weights)"  # for case weights that were given as numbers; R's model frames name it so
+
+
+class Specified(NamedTuple):
+    specification: MassSpecification
+    table: pd.DataFrame  # to fit it to: the one that was given, with any column that the arguments add
+
+
+def specify(data: pd.DataFrame, options: Options) -> Specified:
+    check_columns(data, [])
+    if options.looks_at_images:
+        from pybiomass.mass.images import specifying as images  # loads the image libraries
+
+        specimens, frames = images.specimens_and_frames(data, options.frames)
+        linear = _default(specimens, options, weights=None)
+        return Specified(images.specify(linear, specimens, frames, options), specimens)
+
+    table, weights = _with_case_weights(data, options.weights)
+    if options.formula is None:
+        return Specified(_default(table, options, weights), table)
+    return Specified(_formula(table, options, weights, parse_formula(options.formula)), table)
+
+
+def _default(table: pd.DataFrame, options: Options, weights: str | None) -> DefaultSpecification:
+    check_columns(table, ["area_px", *options.named_columns.values()])
+    taxon = choose_taxon(table, options.taxon, [options.by] if options.by else []).column
+    if taxon is not None and options.taxon is None and options.by is None:
+        warn_of_finer_taxa(table, taxon)
+    group = options.by or taxon
+    return DefaultSpecification(
+        roles=Roles(_default_response(table), taxon, group, options.batch, options.censored, options.split),
+        conditions=find_conditions(table, options.mass_type, options.ethanol_pct),
+        settings=_settings(options, weights),
+        speed=options.speed,
+        ranks=() if group is None else tuple(ranks_above(table, group)),
+    )
+
+
+def _default_response(table: pd.DataFrame) -> str:
+    """`mass_mg`, unless the weights came along with the frames in another unit."""
+    if table.filter(["mass_mg", "batch_mass_mg"]).notna().any(axis=None):
+        return "mass_mg"
+    return next((name for name in ("mass_g", "mass_ug", "mass_µg") if name in table), "mass_mg")
+
+
+def _formula(table: pd.DataFrame, options: Options, weights: str | None, formula: Formula) -> FormulaSpecification:
+    _check_suits_formula(options, formula)
+    check_columns(table, [*formula.columns, *options.named_columns.values()])
+    taxon, candidates = choose_taxon(table, options.taxon, [options.by] if options.by else formula.group_columns)
+
+    scatter_grouping = None if options.taxon is False else _scatter_grouping(formula, taxon)
+    if scatter_grouping is not None and taxon not in scatter_grouping.columns:
+        group: str | None = scatter_grouping.columns[-1]
+    else:
+        group = options.by or taxon
+
+    # A formula in millimetres holds at any scale.
+    in_pixels = any("px" in name for name in formula.predictor_columns)
+    with_conditions = table if in_pixels or "px_per_mm" not in table else table.drop(columns="px_per_mm")
+    return FormulaSpecification(
+        roles=Roles(formula.response_column, taxon, group, options.batch, options.censored, options.split),
+        conditions=find_conditions(with_conditions, options.mass_type, options.ethanol_pct),
+        settings=_settings(options, weights),
+        formula=formula,
+        scatter_by=None if scatter_grouping is None else scatter_grouping.name,
+        taxon_candidates=candidates if scatter_grouping is None else (),
+    )
+
+
+def _scatter_grouping(formula: Formula, taxon: str | None) -> Grouping | None:
+    """The grouping whose levels get their own residual variance: the only one, or else the plainest with the taxon."""
+    if len(formula.groupings) == 1:
+        return formula.groupings[0]
+    with_taxon = [grouping for grouping in formula.groupings if taxon in grouping.columns]
+    return min(with_taxon, key=lambda grouping: len(grouping.columns), default=None)
+
+
+def _check_suits_formula(options: Options, formula: Formula) -> None:
+    if options.speed is not None:
+        raise InputError(
+            "`speed` chooses among the default formulas. With your own, put the speed in it or leave it out."
+        )
+    if not formula.groupings:
+        if options.method == "mixed":
+            raise InputError("method='mixed' does not suit a formula without random terms.")
+        check_not_given("to a formula without random terms", reml=not options.reml)
+    elif options.method == "ols":
+        raise InputError("method='ols' does not suit a formula with random terms.")
+    elif options.by is not None:
+        raise InputError("`by` fits separate OLS lines. In a mixed model, the formula's random terms name the groups.")
+
+
+def _settings(options: Options, weights: str | None) -> Settings:
+    return Settings(options.method, options.by, bool(options.reml), bool(options.robust), weights)
+
+
+def _with_case_weights(table: pd.DataFrame, weights: CaseWeights) -> tuple[pd.DataFrame, str | None]:
+    """The table with its case weights in a column, and that column's name."""
+    if weights is None:
+        return table, None
+    if isinstance(weights, str):
+        check_columns(table, [weights], "`weights` names a column of case weights, and the table")
+        return table, weights
+    wanted = f"`weights` must name a column of case weights, or be a number for each of the {len(table)} rows."
+    try:
+        values = np.asarray(weights, float)
+    except (TypeError, ValueError) as error:
+        raise InputError(wanted) from error
+    if values.shape != (len(table),):
+        raise InputError(wanted)
+    if isinstance(weights, pd.Series) and not weights.index.equals(table.index):
+        raise InputError("`weights` has another index than the table, so it is not clear which row each belongs to.")
+    return table.assign(**{WEIGHTS_COLUMN: values}), WEIGHTS_COLUMN

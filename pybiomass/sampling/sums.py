@@ -1,0 +1,169 @@
+"""The biomass of each cell of a totals table, and draws of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from pybiomass.errors import InputError, check_choice, check_columns, listed, warn, whole_number
+from pybiomass.io.files import PathLike
+from pybiomass.io.samples import read_samples
+from pybiomass.mass.model import Model
+from pybiomass.sampling.cells import By, Cells
+from pybiomass.sampling.draws import CellDraws, draw_sums
+from pybiomass.sampling.masses import Masses
+from pybiomass.stats.columns import row_names
+from pybiomass.stats.forecast import named_generator
+from pybiomass.stats.weighings import Weighings
+
+Samples: TypeAlias = PathLike | pd.DataFrame | None
+
+_CELLS_AT_ONCE = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Sums:
+    """Each cell has a sum of its imaged animals and, with a sample sheet, a sum that is scaled up to the sample."""
+
+    cells: Cells
+    masses: Masses
+    weighed: np.ndarray  # whether each animal counts at its weighing
+    flags: dict[str, np.ndarray]
+    unit: str | None
+
+    @classmethod
+    def of(
+        cls,
+        model: Model,
+        specimens: pd.DataFrame,
+        by: By,
+        samples: Samples,
+        use_weights: bool,
+        frames: pd.DataFrame | None,
+        per_frame: bool,
+    ) -> Sums:
+        if not isinstance(model, Model):
+            raise InputError(f"`model` must be a mass model, not {type(model).__name__}.")
+        check_columns(specimens, [], "`specimens`")
+        check_choice("use_weights", use_weights, [True, False])
+        _warn_of_repeats(specimens)
+        cells = Cells.of(specimens, by, None if samples is None else read_samples(samples))
+        weighings = _weighings(model, specimens) if use_weights else Weighings.plain(np.full(len(specimens), np.nan))
+        forecasts = model.checked_forecasts(specimens, frames, per_frame)
+        masses = Masses.of(forecasts, weighings, cells.codes)
+        lacking = np.isnan(masses.expected).sum()
+        if lacking:
+            warn(
+                f"{lacking} of {len(specimens)} animals have no estimate, "
+                "and are missing from the biomass (`n_no_estimate`)."
+            )
+        return cls(cells, masses, weighings.weighed, model.flags(specimens, forecasts), model.unit)
+
+    @property
+    def suffixes(self) -> list[str]:
+        """What follows "biomass" in the name of each kind of sum."""
+        unit = f"_{self.unit}" if self.unit else ""
+        if self.cells.fraction is None:
+            return [unit]
+        if self.cells.area_m2 is None:
+            return [unit, f"_whole{unit}"]
+        return [unit, f"{unit}_m2"]
+
+    @cached_property
+    def mass(self) -> np.ndarray:
+        """What each animal adds to the imaged sum."""
+        return np.nan_to_num(self.masses.expected)
+
+    @property
+    def scaled_mass(self) -> np.ndarray:
+        """What each animal stands for in its whole sample."""
+        return self.mass if self.cells.fraction is None else self.mass / self.cells.fraction
+
+    @cached_property
+    def estimates(self) -> np.ndarray:
+        """The (cells, kinds of sum) biomass."""
+        cells = self.cells
+        sums = [cells.sum(self.mass)]
+        if cells.fraction is not None:
+            whole = cells.sum(self.scaled_mass)
+            sums.append(whole if cells.area_m2 is None else whole / cells.area_m2)
+        # Animals of which nothing is known are not a biomass of zero.
+        unknown = (cells.count() > 0) & (cells.count(~np.isnan(self.masses.expected)) == 0)
+        return np.where(unknown[:, None], np.nan, np.column_stack(sums))
+
+    def share(self, chosen: np.ndarray) -> np.ndarray:
+        """The share of each cell's biomass that the `chosen` animals make up."""
+        whole = self.cells.sum(self.scaled_mass)
+        part = self.cells.sum(self.scaled_mass * chosen)
+        return np.divide(part, whole, out=np.zeros(len(whole)), where=whole != 0)
+
+    def draws(self, draws: int, seed: int) -> Iterator[CellDraws]:
+        """Yield the cells that are uncertain, some at a time, with their draws."""
+        draws = whole_number("draws", draws, 2)
+        seed = whole_number("seed", seed, 0)
+        if self.cells.fraction is None:
+            return self._whole_draws(np.ones((len(self.mass), 1)), draws, seed)
+        return self._subsampled_draws(self.cells.fraction, draws, seed)
+
+    def _whole_draws(self, factors: np.ndarray, draws: int, seed: int) -> Iterator[CellDraws]:
+        """`draw_sums`, with the animals whose mass is exact added in."""
+        exact_sums = self._exact_sums(factors)
+        for cells, sums in draw_sums(self.masses, self.cells.codes, factors, draws, seed):
+            yield CellDraws(cells, sums + exact_sums[cells, :, None])
+
+    def _exact_sums(self, factors: np.ndarray) -> np.ndarray:
+        exact_mass = np.where(self.masses.exact, self.mass, 0)
+        return np.column_stack([self.cells.sum(exact_mass * factor) for factor in factors.T])
+
+    def _subsampled_draws(self, fraction: np.ndarray, draws: int, seed: int) -> Iterator[CellDraws]:
+        """The animals that were not imaged are a compound Poisson sum, taken as a gamma with its mean and variance."""
+        not_imaged = 1 / fraction - 1  # for each animal that was
+        mean = self.cells.sum(self.mass * not_imaged)
+        variance = self.cells.sum(self.mass**2 * not_imaged / fraction)
+        shape = np.divide(mean**2, variance, out=np.ones(len(mean)), where=(variance > 0) & (mean != 0))
+        rng = named_generator(seed, "subsampling")
+
+        def scaled_up(cells: np.ndarray, sums: np.ndarray) -> CellDraws:
+            luck = rng.gamma(shape[cells, None], 1 / shape[cells, None], (len(cells), draws))
+            sums[:, 1] = sums[:, 0] + sums[:, 1] * luck
+            if self.cells.area_m2 is not None:
+                sums[:, 1] /= self.cells.area_m2[cells, None]
+            return CellDraws(cells, sums)
+
+        factors = np.column_stack([np.ones(len(fraction)), not_imaged])
+        still_to_draw = variance > 0
+        for cells, sums in self._whole_draws(factors, draws, seed):
+            still_to_draw[cells] = False
+            yield scaled_up(cells, sums)
+
+        # Where every imaged animal was weighed, only the subsampling is uncertain.
+        exact_sums = self._exact_sums(factors)
+        all_weighed = np.flatnonzero(still_to_draw)
+        for start in range(0, len(all_weighed), _CELLS_AT_ONCE):
+            cells = all_weighed[start : start + _CELLS_AT_ONCE]
+            yield scaled_up(cells, np.repeat(exact_sums[cells, :, None], draws, axis=2))
+
+
+def _warn_of_repeats(specimens: pd.DataFrame) -> None:
+    if "specimen" not in specimens:
+        return
+    names = specimens["specimen"].dropna()
+    repeated = names[names.duplicated()].unique()
+    if len(repeated):
+        warn(f"The specimens {listed(repeated)} have several rows; each row is summed.")
+
+
+def _weighings(model: Model, specimens: pd.DataFrame) -> Weighings:
+    weighings = model.weighings(specimens)
+    impossible = weighings.value <= 0
+    if model.unit and impossible.any():
+        noun, names = row_names(specimens, impossible)
+        raise InputError(
+            f"'{model.response}' is zero or negative for {noun} {listed(names)}. Correct those, or make them missing."
+        )
+    return weighings

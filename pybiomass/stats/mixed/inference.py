@@ -1,0 +1,103 @@
+"""Tests of a mixed model's fixed effects, with Satterthwaite's degrees of freedom, as lmerTest gives them."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from pybiomass.stats.mixed.deviance import solve
+from pybiomass.stats.mixed.fit import MixedFit
+from pybiomass.stats.mixed.optimise import derivatives
+from pybiomass.stats.regression import NOT_TESTED, FTest
+
+LEAST_CURVATURE = 1e-4  # of the deviance; along a flatter direction the data do not identify θ
+
+
+def satterthwaite(fit: MixedFit, contrasts: np.ndarray) -> np.ndarray:
+    """The degrees of freedom of each row of `contrasts` times β: 2 / var(log of its estimated variance).
+
+    With σ profiled out, that variance has a part from θ, by the delta method, and an independent 2/df from σ.
+    """
+    hessian = derivatives(fit.structure, fit.cross, fit.theta[None]).hessian[0]
+    curvature, axes = np.linalg.eigh(hessian)
+    slopes = axes.T @ _log_variance_gradient(fit, contrasts)
+    identified = curvature > LEAST_CURVATURE
+    from_theta = (slopes[identified] ** 2 / curvature[identified, None]).sum(axis=0)
+    residual_df = max(fit.structure.df - fit.response.missing_information.sum(), 1)
+    return 1 / (from_theta + 1 / residual_df)
+
+
+def _log_variance_gradient(fit: MixedFit, contrasts: np.ndarray) -> np.ndarray:
+    """How the log of each contrast's variance changes with θ, as (θ, contrasts), by central differences."""
+    structure = fit.structure
+    steps = 1e-4 * np.maximum(np.abs(fit.theta), 0.1)
+    points = np.concatenate([fit.theta + np.diag(steps), fit.theta - np.diag(steps)])
+    solution = solve(structure, fit.cross, structure.factors(points))
+    converted = contrasts @ fit.observations.basis
+    unscaled = np.einsum("ci,bij,cj->bc", converted, solution.dense_cov[:, structure.q :, structure.q :], converted)
+    above, below = np.split(np.log(solution.rss[:, None] * unscaled), 2)
+    return (above - below) / (2 * steps[:, None])
+
+
+def t_tests(fit: MixedFit, contrasts: np.ndarray, level: float) -> pd.DataFrame:
+    estimate = contrasts @ fit.beta
+    error = np.sqrt(np.diag(contrasts @ fit.covariance @ contrasts.T))
+    df = satterthwaite(fit, contrasts)
+    half_width = special.stdtrit(df, (1 + level) / 2) * error
+    return pd.DataFrame(
+        {
+            "estimate": estimate,
+            "std_error": error,
+            "statistic": estimate / error,
+            "df": df,
+            "p_value": 2 * special.stdtr(df, -np.abs(estimate / error)),
+            "conf_low": estimate - half_width,
+            "conf_high": estimate + half_width,
+        }
+    )
+
+
+def f_test(fit: MixedFit, contrasts: np.ndarray, null: np.ndarray | float = 0.0) -> FTest:
+    """The Wald test that `contrasts` times β is `null`: the mean square of as many independent t statistics."""
+    variances, axes = np.linalg.eigh(contrasts @ fit.covariance @ contrasts.T)
+    statistic = float(((axes.T @ (contrasts @ fit.beta - null)) ** 2 / variances).mean())
+    df = _denominator_df(satterthwaite(fit, axes.T @ contrasts))
+    return FTest(statistic, len(contrasts), df, float(special.fdtrc(len(contrasts), df, statistic)))
+
+
+def _denominator_df(t_df: np.ndarray) -> float:
+    """That of the F distribution whose mean is the mean square of t statistics with `t_df` (Fai and Cornelius)."""
+    if np.ptp(t_df) < 1e-8:
+        return float(t_df[0])
+    if t_df.min() <= 2:
+        return 2.0
+    expected_sum = (t_df / (t_df - 2)).sum()
+    return float(2 * expected_sum / (expected_sum - len(t_df)))
+
+
+def reset_test(fit: MixedFit) -> FTest:
+    """The F test for adding the square of the fixed part, at the fitted variances. statsmodels has it only for OLS."""
+    observations = fit.observations
+    fixed_part = observations.x @ fit.beta
+    df = observations.n - observations.p - 1 - fit.response.missing_information.sum()
+    if df < 1 or np.ptp(fixed_part) == 0:
+        return NOT_TESTED
+    if observations.formula.has_intercept:
+        fixed_part = fixed_part - fixed_part.mean()
+    square = fixed_part**2
+    weighted_square = observations.case_weights * square
+
+    # The part of the square that the model cannot fit. Its sum of squares is raised, so that an exact fit can be
+    # solved for too.
+    cross = fit.problem.cross_products(square[:, None])
+    cross.ww[0, -1, -1] = 2 * cross.ww[0, -1, -1] + 1
+    fitted_square = fit.problem.values(solve(fit.structure, cross, fit.factors), fit.problem.rows)
+    unfitted = weighted_square @ (square - fitted_square)
+    if unfitted <= 1e-9 * (weighted_square @ square):
+        return NOT_TESTED
+
+    explained = (weighted_square @ (fit.response.values - fit.fitted)) ** 2 / unfitted
+    residual_variance = (fit.solution.rss[0] - fit.response.imputed_ss - explained) / df
+    statistic = float(explained / max(residual_variance, 1e-300))
+    return FTest(statistic, 1, df, float(special.fdtrc(1, df, statistic)))

@@ -1,0 +1,186 @@
+"""A mixed model's matrices, in the well-conditioned coordinates that the solver works in."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from pybiomass.errors import FitError
+from pybiomass.stats.design import Groups, Matrices, standardizing_basis
+from pybiomass.stats.mixed.deviance import CrossProducts, Solution, Structure
+from pybiomass.stats.observations import Observations
+
+MOST_OTHER_EFFECTS = 1500  # outside the largest grouping, which has no limit
+_CELLS = 2_000_000  # of work space for one block of rows
+
+
+class RandomEffects(NamedTuple):
+    """One grouping factor's part of the model."""
+
+    name: str
+    position: int  # among the formula's groupings
+    levels: list[str]
+    terms: list[str]
+    basis: np.ndarray  # a level's effects are basis @ (the solver's)
+    pattern: np.ndarray  # the free entries of L
+
+    @property
+    def size(self) -> int:
+        return len(self.levels) * len(self.terms)
+
+
+class Problem:
+    """X and each block of Z are centred and scaled, which changes no fitted value.
+
+    Lists by grouping are in the solver's order, with the one that has most effects first. An index into them is a
+    grouping's "place".
+    """
+
+    def __init__(self, observations: Observations, reml: bool) -> None:
+        self.observations = observations
+        in_formula = [_random_effects(observations, position) for position in range(len(observations.matrices.groups))]
+        self.groupings = sorted(in_formula, key=lambda grouping: -grouping.size)
+        self.structure = Structure(
+            n=observations.n,
+            p=observations.p,
+            reml=reml,
+            levels=[len(grouping.levels) for grouping in self.groupings],
+            patterns=[grouping.pattern for grouping in self.groupings],
+        )
+        if self.structure.q > MOST_OTHER_EFFECTS:
+            raise FitError(
+                f"The groupings besides the largest have {self.structure.q} effects; the limit is {MOST_OTHER_EFFECTS}."
+            )
+        self.rows = self.convert(observations.matrices)
+
+    @property
+    def places_in_formula_order(self) -> list[int]:
+        return sorted(range(len(self.groupings)), key=lambda place: self.groupings[place].position)
+
+    def log_lik(self, deviance: float) -> float:
+        """lme4's log-likelihood, from the solver's deviance, which leaves out the case weights and the scale of X."""
+        log_lik = -deviance / 2 + np.log(self.observations.case_weights).sum() / 2
+        if self.structure.reml:
+            log_lik += np.log(np.abs(np.diag(self.observations.basis))).sum()
+        return float(log_lik)
+
+    def convert(self, matrices: Matrices) -> Matrices:
+        """Any rows, in the solver's coordinates and order."""
+        groups = []
+        for grouping in self.groupings:
+            own = matrices.groups[grouping.position]
+            groups.append(own._replace(z=own.z @ grouping.basis))
+        return Matrices(matrices.x @ self.observations.basis, groups)
+
+    def dense_columns(self, rows: Matrices) -> Any:
+        """The other groupings' columns and X, side by side; sparse if there are other groupings."""
+        if len(rows.groups) == 1:
+            return rows.x
+        others = zip(rows.groups[1:], self.structure.levels[1:], strict=True)
+        return sparse.hstack([*(_full_z(groups, levels) for groups, levels in others), rows.x], format="csr")
+
+    def cross_products(
+        self, y: np.ndarray, rows: Matrices | None = None, weights: np.ndarray | None = None
+    ) -> CrossProducts:
+        """The cross-products with each column of the (n, batch) `y`, by the case weights and any further `weights`."""
+        if rows is None:
+            rows = self.rows
+        if weights is not None or self.observations.weighted:
+            root = np.sqrt(self.observations.case_weights * (1.0 if weights is None else weights))[:, None]
+            rows = Matrices(rows.x * root, [groups._replace(z=groups.z * root) for groups in rows.groups])
+            y = y * root
+
+        main = rows.groups[0]
+        levels = self.structure.levels[0]
+        k = main.z.shape[1]
+        z_transposed = _full_z(main, levels).T
+        w = self.dense_columns(rows)
+        batch = y.shape[1]
+        size = w.shape[1] + 1
+
+        zz = (z_transposed @ main.z).reshape(levels, k, k)
+        zw = np.empty((batch, levels, k, size))
+        zw[..., :-1] = _dense(z_transposed @ w).reshape(levels, k, size - 1)
+        zw[..., -1] = (z_transposed @ y).T.reshape(batch, levels, k)
+        ww = np.empty((batch, size, size))
+        ww[:, :-1, :-1] = _dense(w.T @ w)
+        ww[:, :-1, -1] = (w.T @ y).T
+        ww[:, -1, :-1] = ww[:, :-1, -1]
+        ww[:, -1, -1] = np.einsum("nb,nb->b", y, y)
+        return CrossProducts(zz, zw, ww)
+
+    def effects(self, solution: Solution) -> list[np.ndarray]:
+        """Each grouping's (levels, k) effects."""
+        return [solution.main[0], *(solution.dense[0, block] for block in self.structure.blocks())]
+
+    def values(self, solution: Solution, rows: Matrices) -> np.ndarray:
+        """Xβ + Zu. An unseen level has no effect."""
+        values = rows.x @ solution.dense[0, self.structure.q :]
+        for groups, effects in zip(rows.groups, self.effects(solution), strict=True):
+            values += np.einsum("nk,nk->n", groups.z, _for_rows(effects, groups.codes))
+        return values
+
+    def variances(self, solution: Solution, rows: Matrices) -> np.ndarray:
+        """The variance of the error in `values`, in units of σ², from the fixed effects and the known levels."""
+        _, _, k, dense_size = solution.coupling.shape
+        at_once = max(_CELLS // ((k + 1) * dense_size), 1)
+        variances = np.empty(len(rows.x))
+        for start in range(0, len(variances), at_once):
+            block = slice(start, start + at_once)
+            some = rows.take(block)
+            z, codes, _ = some.groups[0]
+            of_main = np.einsum("nk,nkj,nj->n", z, _for_rows(solution.main_cov[0], codes), z)
+            coupled = np.einsum("nk,nkm->nm", z, _for_rows(solution.coupling[0], codes))
+            by_dense = _dense(self.dense_columns(some)) - coupled
+            variances[block] = of_main + np.einsum("nm,nm->n", by_dense @ solution.dense_cov[0], by_dense)
+        return variances
+
+
+def _random_effects(observations: Observations, position: int) -> RandomEffects:
+    design = observations.design
+    name = design.formula.groupings[position].name
+    levels = design.group_levels[position]
+    terms = design.effect_names[position]
+    blocks = design.block_names[position]
+    if len(levels) < 2:
+        raise FitError(f"The group '{name}' needs at least 2 levels, and has only '{levels[0]}'.")
+    if len(terms) != len(set(terms)):
+        raise FitError(f"The formula gives '{name}' the same random effect twice.")
+    if observations.n <= len(levels) * max(map(len, blocks)):
+        raise FitError(
+            f"Too few rows: {observations.n} cannot tell the {len(levels) * len(terms)} random effects of "
+            f"'{name}' from the residuals. Use fewer random terms."
+        )
+
+    z = observations.matrices.groups[position].z
+    basis = np.zeros((len(terms), len(terms)))
+    pattern = np.zeros(basis.shape, bool)
+    start = 0
+    for block in blocks:
+        own = slice(start, start + len(block))
+        basis[own, own] = standardizing_basis(z[:, own], block)
+        pattern[own, own] = np.tri(len(block))
+        start = own.stop
+    return RandomEffects(name, position, levels, terms, basis, pattern)
+
+
+def _for_rows(by_level: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """Each row's entry of `by_level`, which is zero for an unseen level."""
+    padded = np.concatenate([by_level, np.zeros_like(by_level[:1])])
+    return padded[np.minimum(codes, len(by_level))]
+
+
+def _dense(matrix: Any) -> np.ndarray:
+    return matrix.toarray() if sparse.issparse(matrix) else matrix
+
+
+def _full_z(groups: Groups, levels: int) -> Any:
+    """Z as a sparse matrix, with k columns for each fitted level. The row of an unseen level is zero."""
+    n, k = groups.z.shape
+    seen = groups.codes < levels
+    entries = np.where(seen[:, None], groups.z, 0.0)
+    columns = np.where(seen, groups.codes, 0)[:, None] * k + np.arange(k)
+    row_starts = np.arange(n + 1) * k
+    return sparse.csr_array((entries.ravel(), columns.ravel(), row_starts), (n, levels * k))

@@ -1,0 +1,37 @@
+"""Simulating responses from a mixed model, and fitting many of them at once."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from pybiomass.stats.mixed.deviance import solve
+from pybiomass.stats.mixed.fit import MixedFit
+from pybiomass.stats.mixed.optimise import best_optimum
+from pybiomass.stats.mixed.variances import variance_components
+
+
+def simulate(fit: MixedFit, count: int, rng: np.random.Generator, conditional: bool) -> np.ndarray:
+    """(rows, count) responses: about the fitted values if `conditional`, or else with new random effects."""
+    observations = fit.observations
+    departures = rng.standard_normal((observations.n, count)) / np.sqrt(observations.case_weights)[:, None]
+    if conditional:
+        return fit.fitted[:, None] + fit.sigma * departures
+    for groups, factor, levels in zip(fit.problem.rows.groups, fit.factors, fit.structure.levels, strict=True):
+        for column in (groups.z @ factor[0]).T:
+            departures += column[:, None] * rng.standard_normal((levels, count))[groups.codes]
+    return (observations.x @ fit.beta)[:, None] + fit.sigma * departures
+
+
+def refit_all(fit: MixedFit, responses: np.ndarray) -> pd.DataFrame:
+    """The estimates for each column of `responses`, with (group, term) columns. One that fails is all missing."""
+    observations = fit.observations
+    structure = fit.structure
+    cross = fit.problem.cross_products(responses - (observations.x @ fit.beta)[:, None])
+    found = best_optimum(structure, cross, starts=1)
+    factors = structure.factors(found.theta)
+    solution = solve(structure, cross, factors)
+    beta = fit.beta + solution.dense[:, structure.q :] @ observations.basis.T
+    fixed = {("", name): values for name, values in zip(observations.design.fixed_names, beta.T, strict=True)}
+    random = variance_components(fit.problem, factors, np.sqrt(solution.rss / structure.df))
+    return pd.DataFrame(fixed | random).where(pd.Series(found.converged), axis=0)

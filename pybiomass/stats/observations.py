@@ -1,0 +1,141 @@
+"""The rows of a table that a formula can be fitted to, as arrays."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from pybiomass.errors import FitError, InputError, check_columns, listed
+from pybiomass.stats.columns import as_factor, combined_factor, numbers, numbers_or_missing, row_names
+from pybiomass.stats.design import Design, Matrices, standardizing_basis
+from pybiomass.stats.formula import Formula
+from pybiomass.stats.weighings import Weighings
+
+_RANGE_TOLERANCE = 1e-9  # of a predictor's range
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """Each array but `used` has an entry for each row that is used."""
+
+    used: np.ndarray  # whether each row of the whole table is
+    table: pd.DataFrame
+    design: Design
+    matrices: Matrices
+    basis: np.ndarray  # X @ basis is centred and scaled, and β = basis @ (the coefficients of that)
+    weighings: Weighings
+    weights_column: str | None
+    case_weights: np.ndarray  # a row's residual variance is σ² divided by this; all 1 with no `weights_column`
+
+    @classmethod
+    def select(
+        cls, formula: Formula, table: pd.DataFrame, weighings: Weighings, weights_column: str | None = None
+    ) -> Observations:
+        """The weighed rows that have every predictor and group, and a case weight above zero."""
+        check_columns(table, formula.right_hand_columns)
+        case_weights = _case_weights(table, weights_column)
+        used = _complete(formula, table, weighings.weighed & (case_weights > 0))
+        used = weighings.in_whole_batches(used)
+        if used.sum() < 2:
+            raise FitError(
+                f"Too few rows: {used.sum()} of {len(table)} have a value for each of {', '.join(formula.columns)}."
+            )
+        rows = table if used.all() else table[formula.right_hand_columns][used]
+        design = Design.learn(formula, rows)
+        matrices = design.matrices(rows)
+        n, p = matrices.x.shape
+        if n <= p:
+            raise FitError(f"Too few rows: '{formula.text}' has {p} coefficients, and only {n} rows can be used.")
+        basis = standardizing_basis(matrices.x, design.fixed_names)
+        return cls(used, rows, design, matrices, basis, weighings.take(used), weights_column, case_weights[used])
+
+    @property
+    def formula(self) -> Formula:
+        return self.design.formula
+
+    @property
+    def x(self) -> np.ndarray:
+        return self.matrices.x
+
+    @property
+    def n(self) -> int:
+        return len(self.x)
+
+    @property
+    def p(self) -> int:
+        """The number of fixed effects."""
+        return self.x.shape[1]
+
+    @property
+    def weighted(self) -> bool:
+        return self.weights_column is not None
+
+    @cached_property
+    def exact(self) -> bool:
+        """Whether every row was weighed alone and in full."""
+        return not (self.weighings.censored.any() or self.weighings.batched.any())
+
+    @cached_property
+    def observed(self) -> np.ndarray:
+        """What the balance said, on the model's scale."""
+        return self.formula.scale.forward(self.weighings.value)
+
+    def relative_variance(self, table: pd.DataFrame) -> np.ndarray:
+        """Each new row's residual variance, as a multiple of σ²: one over its case weight.
+
+        A row with no case weight gets the mean of the fitted rows', so the unit of the weights changes no estimate.
+        """
+        variance = np.full(len(table), np.mean(1 / self.case_weights))
+        own = numbers_or_missing(table, self.weights_column)
+        has_own = np.isfinite(own) & (own > 0)
+        variance[has_own] = 1 / own[has_own]
+        return variance
+
+    def outside_range(self, table: pd.DataFrame) -> np.ndarray:
+        """Whether each new row has a numeric predictor outside the range that was fitted.
+
+        The columns are judged, and not each function of one: a square can fall below every fitted square between two
+        fitted sizes. An expression of several columns, such as a ratio, is judged as well.
+        """
+        outside = np.zeros(len(table), bool)
+        for predictor in self.design.numeric_predictors:
+            for column in predictor.columns:
+                outside |= _outside(numbers(table, column), numbers(self.table, column))
+            if len(predictor.columns) > 1:
+                outside |= _outside(predictor.values(table), predictor.values(self.table))
+        return outside
+
+
+def _outside(values: np.ndarray, fitted: np.ndarray) -> np.ndarray:
+    margin = _RANGE_TOLERANCE * np.ptp(fitted)
+    return (values < fitted.min() - margin) | (values > fitted.max() + margin)
+
+
+def _case_weights(table: pd.DataFrame, column: str | None) -> np.ndarray:
+    if column is None:
+        return np.ones(len(table))
+    weights = numbers(table, column)
+    impossible = (weights < 0) | np.isinf(weights)
+    if impossible.any():
+        noun, names = row_names(table, impossible)
+        raise InputError(f"`weights` cannot be negative or infinite, as '{column}' is for {noun} {listed(names)}.")
+    return weights
+
+
+def _complete(formula: Formula, table: pd.DataFrame, rows: np.ndarray) -> np.ndarray:
+    """Those of `rows` that have every predictor and group. A zero under a log is an error, and not missing."""
+    complete = rows.copy()
+    for predictor in formula.predictors:
+        if predictor.is_factor(table):
+            complete &= as_factor(table[predictor.columns[0]]).codes >= 0
+            continue
+        undefined = np.isnan(predictor.values(table))
+        if (undefined & rows).any():
+            predictor.check_defined(table, rows)
+        complete &= ~undefined
+    for grouping in formula.groupings:
+        complete &= combined_factor(table, grouping.columns).codes >= 0
+    return complete
