@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import atexit
-import re
 import sys
 import warnings
 from collections import OrderedDict
@@ -18,32 +17,13 @@ from pybiomass.errors import BiomassError, DataWarning, FitError, InputError
 from pybiomass.io.columns import from_columns, to_columns
 from pybiomass.parallel import SHOW_PROGRESS
 from pybiomass.r import shared
+from pybiomass.r.wording import in_r_terms
 from pybiomass.storage.stored import Stored
 
 R_FILES = shared.R_FILES
 VERSION = pybiomass.__version__
 _KEPT_MODELS = 16
 _models: OrderedDict[str, Stored] = OrderedDict()  # by key, so that a model is not restored from its bytes at each call
-_WORDS = {
-    "True": "TRUE",
-    "False": "FALSE",
-    "None": "NULL",
-    "NoneType": "NULL",
-    "dict": "list",
-    "str": "character",
-    "float": "numeric",
-}
-
-
-def in_r_terms(text: str) -> str:
-    """A message or help text with R's names for our functions and constants. Users' quoted text is left alone."""
-
-    def translated(match: re.Match[str]) -> str:
-        if match["name"] in pybiomass.__all__:
-            return f"`bm_{match['name']}()`"
-        return _WORDS.get(match[0], match[0])
-
-    return re.sub(rf"(?<!\w)'[^']*'|`(?P<name>\w+)`|\b({'|'.join(_WORDS)})\b", translated, text)
 
 
 def call(name: str, arguments: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:

@@ -5,8 +5,9 @@
 #' @param object,x,model A model from [bm_fit()], [bm_from_equations()] or [bm_load()].
 #' @param newdata The animals to estimate; by default, the table that the model was fitted to.
 #' @param level The coverage of the interval for one animal.
-#' @param frames The frames table, which image models need. A linear model that is given one estimates each frame and
-#'   takes the median.
+#' @param frames The frames table, for a model that looks at images, or for `per_frame`.
+#' @param per_frame Whether to estimate each frame from its own size, take each camera's median, and average the
+#'   cameras. By default an animal is estimated once, from its mean size.
 #' @param kind `"fit"`, `"residuals"`, `"qq"`, `"scale_location"`, `"leverage"` or `"taxa"`; or `"all"` for a list.
 #' @param path The file, by custom ending in `.pbm`.
 #' @param ... Not used.
@@ -26,10 +27,10 @@ NULL
 
 #' @rdname bm_model
 #' @export
-predict.bm_model <- function(object, newdata = NULL, level = 0.95, frames = NULL, ...) {
+predict.bm_model <- function(object, newdata = NULL, level = 0.95, frames = NULL, per_frame = FALSE, ...) {
   chkDots(...)
   data <- if (is.null(newdata)) call_method(object, "augment") else newdata
-  call_method(object, "predict", data = data, level = level, frames = frames)
+  call_method(object, "predict", data = data, level = level, frames = frames, per_frame = per_frame)
 }
 
 #' @rdname bm_model

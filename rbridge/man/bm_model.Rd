@@ -10,7 +10,14 @@
 \alias{summary.bm_model}
 \title{Estimate, show and save a model}
 \usage{
-\method{predict}{bm_model}(object, newdata = NULL, level = 0.95, frames = NULL, ...)
+\method{predict}{bm_model}(
+  object,
+  newdata = NULL,
+  level = 0.95,
+  frames = NULL,
+  per_frame = FALSE,
+  ...
+)
 
 bm_diagnose(model)
 
@@ -29,8 +36,10 @@ bm_save(model, path)
 
 \item{level}{The coverage of the interval for one animal.}
 
-\item{frames}{The frames table, which image models need. A linear model that is given one estimates each frame and
-takes the median.}
+\item{frames}{The frames table, for a model that looks at images, or for \code{per_frame}.}
+
+\item{per_frame}{Whether to estimate each frame from its own size, take each camera's median, and average the
+cameras. By default an animal is estimated once, from its mean size.}
 
 \item{...}{Not used.}
 

@@ -49,6 +49,10 @@ bm_fit(specimens)
 bm_fit(specimens, method = "ols", by = "taxon")
 specimens |> bm_fit(log(mass_mg) ~ log(area_px) + (log(area_px) | taxon))
 
+# Case weights are a column's name, or a number for each row.
+bm_fit(specimens, log(mass_mg) ~ log(area_px), weights = "n_frames")
+bm_fit(specimens, log(mass_mg) ~ log(area_px), weights = sqrt(specimens$n_frames))
+
 ## load
 path <- tempfile(fileext = ".pbm")
 bm_save(bm_fit(bm_example()$specimens), path)
@@ -201,11 +205,14 @@ frames <- bm_example(30, images = TRUE)$frames
 bm_grad_cam(bm_fit_classifier(frames, encoder = "resnet18", max_frames = 2), frames, tempfile(), most = 3)
 
 ## read_pasture
-png::writePNG(array(0.5, c(20, 40, 3)), path <- tempfile(fileext = ".png"))
+path <- tempfile(fileext = ".png")
+png::writePNG(array(0.5, c(20, 40, 3)), path)
 bm_read_pasture(data.frame(path = path, green_g = 31, dead_g = 12, total_g = 43))
 
 ## measure_pasture
-png::writePNG(array(rep(c(0.2, 0.6, 0.1), each = 800), c(20, 40, 3)), path <- tempfile(fileext = ".png"))
+path <- tempfile(fileext = ".png")
+green <- array(rep(c(0.2, 0.6, 0.1), each = 800), c(20, 40, 3))
+png::writePNG(green, path)
 bm_measure_pasture(data.frame(path = path))
 
 ## fit_pasture
@@ -213,6 +220,9 @@ bm_fit_pasture(bm_example_pasture())
 
 ## cross_validate_pasture
 head(bm_cross_validate_pasture(bm_example_pasture(), post_process = FALSE))
+
+## pasture_curve
+bm_pasture_curve(bm_example_pasture(), repeats = 2, post_process = FALSE)
 
 ## pasture_metrics
 bm_pasture_metrics(bm_cross_validate_pasture(bm_example_pasture(), post_process = FALSE))

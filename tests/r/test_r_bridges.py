@@ -65,7 +65,7 @@ def test_every_column_type_comes_back(embedded):
 
 def test_pyarrow_is_not_needed(embedded):
     code = (
-        "import sys; sys.modules['pyarrow'] = None; import test_r_bridges as t; t.check_round_trips(); "
+        "import sys; sys.path.append('..'); sys.modules['pyarrow'] = None; import test_r_bridges as t; t.check_round_trips(); "
         "print(t.every_type().text.dtype.storage)"
     )
     assert (
@@ -96,10 +96,8 @@ def test_models_and_the_embedded_session(embedded, specimens, tmp_path):
 
 
 def test_the_generated_r_code_is_current():
-    generated = runpy.run_path(str(RBRIDGE / "tools" / "generate.py"))["generated"]()
-    assert generated == {path: path.read_text("utf-8") for path in (RBRIDGE / "R").glob("api-*.R")}, (
-        "run rbridge/tools/generate.py"
-    )
+    generated = runpy.run_path(str(RBRIDGE / "tools" / "generate.py"))["api_text"]()
+    assert generated == (RBRIDGE / "R" / "api.R").read_text("utf-8"), "run rbridge/tools/generate.py"
 
 
 def test_every_function_method_and_argument_has_an_r_counterpart(rscript):
