@@ -1,3 +1,5 @@
+"""`python -m pybiomass` is the command line."""
+
 from pybiomass.cli import main
 
 raise SystemExit(main())

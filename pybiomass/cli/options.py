@@ -1,139 +1,90 @@
-"""Each argument of the command line, as argparse takes it."""
+"""The options that the commands of several steps share. An option of one step is beside its commands."""
 
 from __future__ import annotations
 
-from typing import Any
+from dataclasses import replace
 
-from pybiomass.training.recipe import AUGMENTATIONS, LOSSES, NETWORKS
+from pybiomass.cli.definitions import Argument, InputFile, OutputFile, Switch
+from pybiomass.cli.inputs import frames_table
+from pybiomass.training.recipe import AUGMENTATIONS
 
+# Measuring, and the users' sheets.
 
-def _switch(help: str, on: bool = True) -> dict[str, Any]:
-    return {"action": "store_true" if on else "store_false", "help": help}
+PX_PER_MM = Argument("--px-per-mm", "the scale; adds millimetre columns", type=float)
+WORKERS = Argument("--workers", "threads; every core by default", type=int)
+SPECIMEN_FROM = Argument(
+    "--specimen-from",
+    "for images with no table: is each file an animal, or each folder?",
+    choices=["auto", "file", "folder"],
+)
+SAMPLES = InputFile("--samples", "a sample sheet with sample, fraction and area_m2")
+WEIGHTS_SHEET = [
+    InputFile("--masses", "the weights sheet (CSV or Excel)"),
+    Argument("--unit", "mg, µg, ug or g, where the sheet's header gives none"),
+    Argument("--mass-column", "the sheet's column of weights"),
+    Argument("--specimen-column", "the sheet's column of names"),
+    Argument("--decimal", "the sheet's decimal mark, where it is not clear"),
+    Argument("--worksheet", "the worksheet, where a workbook has several"),
+]
 
+# Which mass model is fitted.
 
-def _value(help: str, kind: Any = str, **more: Any) -> dict[str, Any]:
-    return {"type": kind, "help": help, **more}
+MASS_METHOD = Argument("--method", "by default the table decides", choices=["ols", "mixed", "deep", "cnn"])
+BY = Argument("--by", "a column of groups, in place of the taxon")
+TAXON_OR_NONE = [
+    Argument("--taxon", "the column of taxa; by default taxon, or else species, genus, family or order"),
+    Switch("--no-taxon", "take no column for the taxon", parameter="taxon", value=False),
+]
 
+# Holding out, and chance.
 
-# An option that is not given is not passed on, so the defaults are the functions' own.
-OPTIONS: dict[str, dict[str, Any]] = {
-    "export": _value("an export folder, a folder of images, or a table"),
-    "folder": _value("a new or empty folder"),
-    "frames": _value("a frames table, from 'measure' or 'read-frames'"),
-    "table": _value("a specimens table, or any table"),
-    "model": _value("a model file"),
-    "--out": _value("where to write the result", required=True),
-    "--to": _value("write the table to this .csv or .parquet file, instead of printing it"),
-    "--masses": _value("the weights sheet (CSV or Excel)"),
-    "--model": _value("a saved model to apply"),
-    "--frames": _value("the frames table"),
-    "--samples": _value("a sample sheet with sample, fraction and area_m2"),
-    "--unit": _value("mg, µg, ug or g, where the sheet's header gives none"),
-    "--mass-column": _value("the sheet's column of weights"),
-    "--specimen-column": _value("the sheet's column of names"),
-    "--decimal": _value("the sheet's decimal mark, where it is not clear"),
-    "--worksheet": _value("the worksheet, where a workbook has several"),
-    "--px-per-mm": _value("the scale; adds millimetre columns", float),
-    "--specimen-from": _value(
-        "for images with no table: is each file an animal, or each folder?", choices=["auto", "file", "folder"]
-    ),
-    "--workers": _value("threads; every core by default", int),
-    "--overlays": _value(
-        "draw contact sheets of the outlines, in this folder or beside the output", nargs="?", const=""
-    ),
-    "--device-areas": _switch("use the device's own areas even where there are images"),
-    "--min-area-px": _value("smaller objects are dust", float),
-    "--rival-share": _value("flag a frame whose second object is this share of the animal", float),
-    "--area-tolerance": _value("flag a frame whose area is this share from its track's median", float),
-    "--min-frames": _value("flag a shorter sequence", int),
-    "--min-speed-px-s": _value("flag a slower animal as not sinking", float),
-    "--speed-ratio": _value("flag cameras or drops whose speeds differ by this factor", float),
-    "--camera-area-ratio": _value("flag cameras whose areas differ by this factor", float),
-    "--drop-area-ratio": _value("flag drops whose areas differ by this factor", float),
-    "--formula": _value("in lme4's notation"),
-    "--method": _value("by default the table decides", choices=["ols", "mixed", "deep", "cnn"]),
-    "classifier": _value("a classifier's file"),
-    "network": _value("an ONNX file"),
-    "meshes": _value("a mesh, or a folder of them"),
-    "source": _value("the source domain's frames table"),
-    "target": _value("the target domain's frames table"),
-    "quadrats": _value("a table of quadrat photographs, long or wide"),
-    "pasture": _value("a pasture model's file", metavar="model"),
-    "--target": _value("another device's frames table, to adapt to by an MMD loss"),
-    "--mmd-weight": _value("the weight of that loss", float),
-    "--views": _value("views of each mesh", int),
-    "--image-side": _value("the images' side, in pixels", int, flag="--side"),
-    "--scale": _value("each mesh fills the image, or all have one scale", choices=["standard", "true"]),
-    "--px-per-unit": _value("that scale", float),
-    "--light": _value("a brightness, or 'varied'", lambda text: text if text == "varied" else float(text)),
-    "--backdrop": _value("a colour, or 'varied'", flag="--background"),
-    "--subset": _value("the share of the target's labels that the subset has", float),
-    "--test-share": _value("the share of the specimens that is set aside", float),
-    "--most": _value("how many frames are drawn at random", int),
-    "--folder": _value("where to draw the overlays"),
-    "--figure": _value("save the map as this PNG, SVG or PDF file"),
-    "--components": _value("the columns that add up to the total", nargs="+"),
-    "--classes": _value("the names of the masks' values, from 0", nargs="+"),
-    "--segmenter": _value("an ONNX file that gives masks"),
-    "--depth-model": _value("an ONNX file that gives depths"),
-    "--pasture-method": _value("a head on frozen features, or LoRA", choices=["frozen", "lora"], flag="--method"),
-    "--no-post-process": _switch("try no correction by differential evolution", False) | {"dest": "post_process"},
-    "--submission": _value("also write the competition's format to this file"),
-    "--cache": _value("a folder that keeps the work on images, so that it resumes"),
-    "--scheduler": _value("the address of a Dask scheduler to do the work on images"),
-    "--card": _value("its JSON card; by default the one beside it"),
-    "--classifier": _value("a saved classifier, for the animals that have no taxon"),
-    "--no-identify": _switch("leave the animals that have no taxon without one", False) | {"dest": "identify"},
-    "--identify": _switch("identify each animal too, and estimate it as that taxon"),
-    "--predicted-by": _value("the column of predicted groups, such as pred_taxon"),
-    "--device": _value("where networks run", choices=["auto", "cpu", "cuda"]),
-    "--encoder-dir": _value("a folder of pretrained weights, in place of a download"),
-    "--encoder": _value("resnet18, efficientnet_b0 or dinov2_small; for cnn, any of timm's networks"),
-    "--max-frames": _value("how many frames of each animal a network sees", int),
-    "--label": _value("the column to learn; taxon by default"),
-    "--classifier-method": _value("a head on frozen features, or training", choices=["frozen", "cnn"], flag="--method"),
-    "--combine": _value("how an animal's frames decide", choices=["sum", "vote"]),
-    "--network": _value("which of the paper's networks", choices=NETWORKS),
-    "--loss": _value("the training loss", choices=LOSSES),
-    "--augmentation": _value("how training images are varied", choices=AUGMENTATIONS),
-    "--head-layers": _value("the layers of the network's head", int, choices=[1, 2]),
-    "--side": _value("the side of the network's input, in pixels", int),
-    "--epochs": _value("passes over the training images", int),
-    "--batch-size": _value("images in one training step", int),
-    "--learning-rate": _value("where the cosine schedule starts", float),
-    "--validation-share": _value("the share of animals that choose the epoch", float),
-    "--no-pretrained": _switch("start from random weights", False) | {"dest": "pretrained"},
-    "--freeze": _switch("train only the head"),
-    "--start-from": _value("a saved cnn model to fine-tune"),
-    "--checkpoint": _value("a folder from which the same command resumes"),
-    "--by": _value("the column of groups"),
-    "--sum-by": _value("the columns to group by", nargs="+", flag="--by"),
-    "--no-speed": _switch("use area alone", False) | {"dest": "speed"},
-    "--ml": _switch("fit by maximum likelihood, not REML", False) | {"dest": "reml"},
-    "--robust": _switch("limit the pull of outliers"),
-    "--batch": _value("the column that names rows weighed together"),
-    "--censored": _value("the column that marks upper limits"),
-    "--mass-type": _value("the kind of mass", choices=["dry", "ash-free", "wet"]),
-    "--ethanol-pct": _value("the ethanol's strength", float),
-    "--ethanol-loss": _value("the share of mass lost in ethanol", float),
-    "--level": _value("the intervals' coverage", float),
-    "--draws": _value("draws behind the intervals or errors", int),
-    "--ignore-weights": _switch("estimate the weighed animals too", False) | {"dest": "use_weights"},
-    "--folds": _value("the number of folds", int),
-    "--split": _value("a column whose rows stay in one fold"),
-    "--leave-out": _value("leave out each value of this column in turn"),
-    "--sizes": _value("the numbers of animals to try", int, nargs="+"),
-    "--repeats": _value("random splits", int),
-    "--effects": _value("which estimates", choices=["fixed", "ran_coefs", "ran_vals", "ran_pars", "scatter", "terms"]),
-    "--title": _value("the report's heading"),
-    "--seed": _value("the same seed gives the same result", int),
-    "--specimens": _value("the number of simulated animals", int),
-    "--layout": _value("the device software's year", choices=["2021", "2024"]),
-    "--sideways": _switch("animals cross the image from left to right"),
-    "--background": _value("the cuvette's colour", choices=["steel", "violet"]),
-    "--frame-gap-s": _value("the mean time between frames", float),
-    "--weighed": _value("the share of animals with a weight", float),
-    "--no-faults": _switch("leave out the faults of real exports", False) | {"dest": "faults"},
-    "--no-images": _switch("write only the tables", False) | {"dest": "images"},
-    "--demo-out": _value("the folder for the results; pybiomass-demo by default", flag="--out"),
-}
+FOLDS = Argument("--folds", "the number of folds", type=int)
+SPLIT = Argument("--split", "a column whose rows stay together when some are held out, such as the individual")
+REPEATS = Argument("--repeats", "the number of random splits", type=int)
+SEED = Argument("--seed", "the same seed gives the same result", type=int)
+DRAWS = Argument("--draws", "draws behind the intervals or errors", type=int)
+
+# Estimates and reports.
+
+LEVEL = Argument("--level", "the intervals' coverage", type=float)
+PER_FRAME = Switch("--per-frame", "estimate each frame of --frames, and take each camera's median")
+GROUP_BY = Argument("--by", "the columns to group by", several=True)
+REPORT_FILE = OutputFile("--out", "the HTML file to write", parameter="path", required=True)
+TITLE = Argument("--title", "the report's heading")
+
+# Where images are worked on. A command that has these options needs a check from image_work.py, unless it always uses
+# them all.
+
+DEVICE = Argument("--device", "where networks run", choices=["auto", "cpu", "cuda"])
+ENCODER_DIR = Argument("--encoder-dir", "a folder of pretrained networks, in place of a download")
+CACHE = Argument("--cache", "a folder that keeps the work on images, so that it resumes")
+SCHEDULER = Argument("--scheduler", "the address of a Dask scheduler to do the work on images")
+
+_CONFIGURATION = [replace(CACHE, goes_to="configure"), replace(SCHEDULER, goes_to="configure")]
+WHERE_NEW_NETWORK_RUNS = [DEVICE, ENCODER_DIR, *_CONFIGURATION]
+WHERE_SAVED_NETWORK_RUNS = [replace(DEVICE, goes_to="load"), replace(ENCODER_DIR, goes_to="load"), *_CONFIGURATION]
+
+# Networks, and their training.
+
+ENCODER = Argument("--encoder", "resnet18, efficientnet_b0 or dinov2_small; to train, any of timm's networks")
+MAX_FRAMES = Argument("--max-frames", "how many frames of each animal a network sees", type=int)
+TRAINING = [
+    Argument("--side", "the side of the network's input, in pixels", type=int),
+    Argument("--epochs", "passes over the training images", type=int),
+    Argument("--batch-size", "images in one training step", type=int),
+    Argument("--learning-rate", "where the cosine schedule starts", type=float),
+    Argument("--validation-share", "the share that is set aside to choose the epoch", type=float),
+    Argument("--augmentation", "how training images are varied", choices=AUGMENTATIONS),
+    Argument("--checkpoint", "a folder from which the same command resumes"),
+]
+CNN_TRAINING = [
+    *TRAINING,
+    Argument("--head-layers", "the layers of the network's head", type=int, choices=[1, 2]),
+    Switch("--no-pretrained", "start from random weights", parameter="pretrained", value=False),
+    Switch("--freeze", "train only the head"),
+]
+CNN_ADAPTATION = [
+    InputFile("--start-from", "a saved cnn model to fine-tune"),
+    frames_table("--target", "another device's frames table, to adapt to by an MMD loss"),
+    Argument("--mmd-weight", "the weight of that loss", type=float),
+]

@@ -1,112 +1,98 @@
-"""The command line: arguments in, public functions called. Nothing heavy is imported until a command runs."""
+"""Carrying out a command line, and turning what goes wrong into a message and an exit status."""
 
 from __future__ import annotations
 
-import argparse
 import os
 import sys
 import warnings
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
 from typing import Any
 
-import pybiomass
-from pybiomass.cli.commands import COMMANDS
-from pybiomass.cli.options import OPTIONS
+import pybiomass as pb
+from pybiomass.cli.definitions import Command, Given, InputFile, OutputFile
+from pybiomass.cli.parser import parse
 from pybiomass.errors import BiomassError, DataWarning, InputError
-from pybiomass.io.files import check_not_input
+from pybiomass.io.files import as_path, check_not_input
 
-pb: Any = pybiomass
-
-
-_INPUTS = "export frames table model masses samples classifier network card start_from source target quadrats pasture"
-_KIND_NAMES = {"model": "mass model", "classifier": "classifier", "pasture": "pasture model"}
-_ANY_KIND = {(command, "model") for command in ("tidy", "adapt")}
+SUCCESS = 0
+FAILURE = 1
+INTERRUPTED = 130  # what a shell gives for Ctrl-C
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("pybiomass", description=pybiomass.__doc__, epilog="Start with 'pybiomass demo'.")
-    parser.add_argument("--version", action="version", version=f"pybiomass {pybiomass.__version__}")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, (summary, arguments, _) in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary, argument_default=argparse.SUPPRESS)
-        for argument in arguments.split():
-            option = dict(OPTIONS[argument])
-            if argument == "--to":
-                command.add_argument("--out", dest="to", metavar="OUT", **option)
-            else:
-                command.add_argument(option.pop("flag", argument), **option)
-    return parser
+def main(words: Sequence[str] | None = None) -> int:
+    """Carry out a command line, by default this process's own, and return the exit status."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", DataWarning)
+        warnings.showwarning = _print_warning
+        try:
+            command, given = parse(words)
+            _carry_out(command, given)
+        except BrokenPipeError:  # as in `pybiomass measure export | head`
+            _discard_further_output()
+        except (BiomassError, OSError) as error:
+            print(f"error: {error}", file=sys.stderr)
+            return FAILURE
+        except MemoryError as error:
+            print(f"error: There is not enough memory. {error}".rstrip(), file=sys.stderr)
+            return FAILURE
+        except KeyboardInterrupt:
+            print("Interrupted.", file=sys.stderr)
+            return INTERRUPTED
+    return SUCCESS
 
 
-def _opened(command: str, given: dict[str, Any]) -> dict[str, Any]:
-    """The arguments with their tables and models read."""
-    stored = given.keys() & {"model", "classifier", "pasture"}
-    where = {name: given.pop(name) for name in ("device", "encoder_dir") if stored and name in given}
-    for name in stored:
-        path, given[name] = given[name], pb.load(given[name], **where)
-        held = "model" if isinstance(given[name], pb.Model) else given[name].kind
-        if held != name and (command, name) not in _ANY_KIND:
-            raise InputError(f"'{path}' holds a {_KIND_NAMES[held]}, and this command needs a {_KIND_NAMES[name]}.")
-    if "quadrats" in given:
-        given["quadrats"] = pb.read_pasture(given["quadrats"], given.get("components"))
-    for name in given.keys() & {"frames", "table", "source", "target"}:
-        if command == "summarize":
-            given[name] = pb.read_frames(given[name])
-        else:
-            given[name] = pb.read_table(given[name]) if name == "table" else _frames(given[name])
+def _carry_out(command: Command, typed: Given) -> None:
+    from pybiomass.jobs import configured  # deferred: `--help` does not need it
+
+    _check_nothing_is_overwritten(command, typed)
+    given = _with_inputs_read(command, typed)
+    if command.check is not None:
+        command.check(given)
+
+    function = function_of(command)
+    configuration = _arguments_for("configure", command, given)
+    with configured(configuration.get("cache"), configuration.get("scheduler")):
+        result = function(**_arguments_for("function", command, given))
+    if command.output is not None:
+        command.output.write(result, given.get(command.output.option.name))
+
+
+def function_of(command: Command) -> Callable[..., object]:
+    if isinstance(command.function, str):
+        return getattr(pb, command.function)
+    return command.function
+
+
+def _check_nothing_is_overwritten(command: Command, typed: Given) -> None:
+    arguments = [argument for argument in command.all_arguments if argument.name in typed]
+    inputs = [typed[argument.name] for argument in arguments if isinstance(argument, InputFile)]
+    outputs = [as_path(typed[argument.name]) for argument in arguments if isinstance(argument, OutputFile)]
+    check_not_input(outputs, *inputs)
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise InputError("Two outputs are to go to one file. Give each its own.")
+
+
+def _with_inputs_read(command: Command, typed: Given) -> Given:
+    """The same arguments, with each table and model in place of its path."""
+    given = dict(typed)
+    for argument in command.arguments:
+        if isinstance(argument, InputFile) and argument.read is not None and argument.name in typed:
+            others = {name: typed[name] for name in argument.read_with if name in typed}
+            given[argument.name] = argument.read(typed[argument.name], **others)
     return given
 
 
-def _frames(path: str) -> Any:
-    """A frames table with its paths resolved, or the frames of a folder."""
-    from pybiomass.io.export import list_frames
-
-    return list_frames(path)
+def _arguments_for(receiver: str, command: Command, given: Given) -> dict[str, Any]:
+    names = [argument.name for argument in command.arguments if argument.goes_to == receiver]
+    return {name: given[name] for name in names if name in given}
 
 
-def _execute(command: str, to: str | None = None, **given: Any) -> None:
-    written = [
-        Path(path).expanduser()
-        for path in (to, *map(given.get, ["out", "figure", "submission"]))
-        if path and command != "run"
-    ]
-    check_not_input(written, *(given.get(name) for name in _INPUTS.split()))
-    where = {name: given.pop(name, None) for name in ("cache", "scheduler")}
-    if command not in ("run", "equations"):
-        given = _opened(command, given)
-    if command == "measure" and to:
-        given["beside"] = str(Path(to).parent)
-    from pybiomass.jobs import configured
-
-    with configured(where["cache"], where["scheduler"]):
-        table = COMMANDS[command][2](**given)
-    if table is None:
-        return
-    if to:
-        pb.write_table(table, to)
-        print(f"Wrote {len(table):,} rows to {to}")
-    elif sys.stdout.isatty():
-        print(table.to_string(index=False, max_rows=60, float_format="{:.4g}".format))
-    else:
-        from pybiomass.io.sheets import write_csv
-
-        write_csv(table, sys.stdout)
+def _print_warning(message: Warning | str, *location: object, **named_location: object) -> None:
+    """Stands in for `warnings.showwarning`, and leaves out the place in the code."""
+    print(f"warning: {message}", file=sys.stderr)
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    given = vars(_parser().parse_args(arguments))
-    with warnings.catch_warnings():
-        warnings.simplefilter("default", DataWarning)
-        warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
-        try:
-            _execute(**given)
-        except BrokenPipeError:  # as in `pybiomass measure export | head`
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        except (BiomassError, OSError, MemoryError) as error:
-            print(f"error: {error or 'There is not enough memory.'}", file=sys.stderr)
-            return 1
-        except KeyboardInterrupt:
-            print("Interrupted.", file=sys.stderr)
-            return 130
-    return 0
+def _discard_further_output() -> None:
+    """Python flushes its output as it exits, and would complain of the closed pipe again."""
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, sys.stdout.fileno())

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass, fields
 from typing import Any
 
-from pybiomass.deep.arguments import check_device_and_encoder_dir
 from pybiomass.errors import InputError, check_between, check_choice, listed, whole_number
 from pybiomass.io.files import PathLike, as_path
 
@@ -122,6 +121,9 @@ class Job:
     robust_outputs: tuple[bool, ...] = ()  # which of a pasture model's components take Huber's loss
 
     def __post_init__(self) -> None:
+        # Deferred: it loads NumPy, and `pybiomass --help` imports this module for its lists of choices.
+        from pybiomass.deep.arguments import check_device_and_encoder_dir
+
         check_device_and_encoder_dir(self.device, self.encoder_dir)
         if self.checkpoint is not None and as_path(self.checkpoint, "checkpoint").is_file():
             raise InputError(f"`checkpoint` must be a folder, and '{self.checkpoint}' is a file.")

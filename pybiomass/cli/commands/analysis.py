@@ -1,0 +1,108 @@
+"""The commands that end in a report: the whole analysis in one go, or the report alone."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pybiomass as pb
+from pybiomass.cli import image_work, inputs, options
+from pybiomass.cli.definitions import Argument, Command, InputFile, Switch
+from pybiomass.errors import InputError
+from pybiomass.io.files import as_path
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_DEMO_FOLDER = "pybiomass-demo"
+
+
+def _demo(out: str = _DEMO_FOLDER, **arguments: Any) -> None:
+    print("These animals are simulated. The accuracy shown says nothing about real ones.")
+    estimates = pb.demo(out, **arguments)
+    _announce(estimates, out)
+
+
+def _run(out: str, overlays: bool | str = False, **arguments: Any) -> None:
+    """`--overlays` may be followed by a folder, as it is for `measure`, but `run` keeps all its results together."""
+    if isinstance(overlays, str):
+        own_folder = as_path(out) / "overlays"
+        if as_path(overlays).resolve() != own_folder.resolve():
+            raise InputError(
+                f"`run` draws its `overlays` in '{own_folder}', and cannot put them in '{overlays}'. "
+                "Give --overlays with no folder, or use 'measure'."
+            )
+    estimates = pb.run(out=out, overlays=bool(overlays), **arguments)
+    _announce(estimates, out)
+
+
+def _announce(estimates: pd.DataFrame, out: str) -> None:
+    n_estimated = estimates["pred_median"].count()
+    print(f"Estimated {n_estimated:,} of {len(estimates):,} animals. Open {Path(out) / 'report.html'}")
+
+
+def _report(**arguments: Any) -> None:
+    path = pb.report(**arguments)
+    print(f"Open {path}")
+
+
+COMMANDS = [
+    Command(
+        name="demo",
+        summary="simulate an export and analyse it",
+        function=_demo,
+        arguments=[
+            Argument("--out", f"the folder for the results; {_DEMO_FOLDER} by default"),
+            Argument("--specimens", "the number of simulated animals", type=int),
+            options.SEED,
+        ],
+    ),
+    Command(
+        name="run",
+        summary="from an export to estimates, totals, a model and a report",
+        function=_run,
+        arguments=[
+            InputFile("export", inputs.EXPORT.help),
+            Argument("--out", "the folder for the results", required=True),
+            *options.WEIGHTS_SHEET,
+            InputFile("--model", "a saved model to apply"),
+            options.SAMPLES,
+            options.MASS_METHOD,
+            *options.TAXON_OR_NONE,
+            options.BY,
+            options.SPLIT,
+            InputFile("--classifier", "a saved classifier, for the animals that have no taxon"),
+            Switch(
+                "--no-identify", "leave the animals that have no taxon without one", parameter="identify", value=False
+            ),
+            options.PX_PER_MM,
+            options.SPECIMEN_FROM,
+            Switch("--device-areas", "use the device's own areas even where there are images"),
+            Argument("--overlays", "draw contact sheets of the outlines, in OUT/overlays", if_bare=True),
+            options.WORKERS,
+            options.DEVICE,
+            options.ENCODER_DIR,
+            options.CACHE,
+            options.SCHEDULER,
+        ],
+        check=image_work.check_run_uses_images,
+    ),
+    Command(
+        name="report",
+        summary="write the HTML report",
+        function=_report,
+        arguments=[
+            inputs.MASS_MODEL,
+            inputs.SPECIMENS,
+            options.REPORT_FILE,
+            inputs.OPTIONAL_FRAMES,
+            options.SAMPLES,
+            options.GROUP_BY,
+            options.SPLIT,
+            inputs.OPTIONAL_CLASSIFIER,
+            options.TITLE,
+            *options.WHERE_SAVED_NETWORK_RUNS,
+        ],
+        check=image_work.check_model_uses_images,
+    ),
+]

@@ -1,0 +1,151 @@
+"""The commands that make a mass model, describe it, and estimate with it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import pybiomass as pb
+from pybiomass.cli import image_work, inputs, options
+from pybiomass.cli.definitions import Argument, Command, InputFile, Switch
+from pybiomass.cli.outputs import MODEL_OUTPUT, TABLE_OUTPUT
+from pybiomass.errors import check_not_given
+from pybiomass.training.recipe import LOSSES, NETWORKS
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from pybiomass.pasture.model import PastureModel
+
+_EFFECTS = ["fixed", "ran_coefs", "ran_vals", "ran_pars", "scatter", "terms", "history"]
+
+_CONDITIONS = [
+    Argument("--mass-type", "the kind of mass", choices=["dry", "ash-free", "wet"]),
+    Argument("--ethanol-pct", "the ethanol's strength", type=float),
+]
+
+# Cross-validation and the learning curve take these too.
+FIT_OPTIONS = [
+    Argument("--formula", "in lme4's notation"),
+    options.MASS_METHOD,
+    *options.TAXON_OR_NONE,
+    options.BY,
+    Switch("--no-speed", "use area alone", parameter="speed", value=False),
+    Switch("--ml", "fit by maximum likelihood, not REML", parameter="reml", value=False),
+    Switch("--robust", "limit the pull of outliers"),
+    Argument("--weights", "the column of case weights, as in lm and lmer"),
+    Argument("--batch", "the column that names rows weighed together"),
+    Argument("--censored", "the column that marks upper limits"),
+    *_CONDITIONS,
+    options.SPLIT,
+    options.SEED,
+    inputs.OPTIONAL_FRAMES,
+    options.ENCODER,
+    options.MAX_FRAMES,
+    *options.WHERE_NEW_NETWORK_RUNS,
+    Argument("--network", "what a cnn sees: an image and metadata, one image, or two cameras'", choices=NETWORKS),
+    Argument("--loss", "the training loss", choices=LOSSES),
+    *options.CNN_TRAINING,
+    *options.CNN_ADAPTATION,
+]
+
+
+def _tidy(model: pb.Model | pb.Classifier | PastureModel, **arguments: Any) -> pd.DataFrame:
+    if isinstance(model, pb.Model):
+        return model.tidy(**arguments)
+    check_not_given(f"to a {inputs.kind_in_words(model)}", effects="effects" in arguments, level="level" in arguments)
+    return model.tidy()
+
+
+def _diagnose(model: pb.Model) -> pd.DataFrame:
+    return model.diagnose()
+
+
+def _predict(model: pb.Model, **arguments: Any) -> pd.DataFrame:
+    return model.predict(**arguments)
+
+
+COMMANDS = [
+    Command(
+        name="fit",
+        summary="fit a mass model",
+        function="fit",
+        arguments=[inputs.ANY_TABLE, *FIT_OPTIONS],
+        output=MODEL_OUTPUT,
+        check=image_work.check_method_uses_images,
+    ),
+    Command(
+        name="equations",
+        summary="make a model of published equations",
+        function="from_equations",
+        arguments=[
+            InputFile("table", "a table of equations (CSV or Excel)", parameter="equations"),
+            Argument("--ethanol-loss", "the share of mass lost in ethanol", type=float),
+            *_CONDITIONS,
+        ],
+        output=MODEL_OUTPUT,
+    ),
+    Command(
+        name="from-onnx",
+        summary="make a model of your own ONNX network",
+        function="from_onnx",
+        arguments=[
+            InputFile("network", "an ONNX file", parameter="path"),
+            InputFile("--card", "its JSON card; by default the one beside it"),
+            options.MAX_FRAMES,
+        ],
+        output=MODEL_OUTPUT,
+    ),
+    Command(
+        name="tidy",
+        summary="a model's coefficients",
+        function=_tidy,
+        arguments=[
+            inputs.ANY_MODEL,
+            Argument("--effects", "which estimates of a mass model", choices=_EFFECTS),
+            options.LEVEL,
+        ],
+        output=TABLE_OUTPUT,
+    ),
+    Command(
+        name="diagnose",
+        summary="check a model's assumptions",
+        function=_diagnose,
+        arguments=[inputs.MASS_MODEL],
+        output=TABLE_OUTPUT,
+    ),
+    Command(
+        name="predict",
+        summary="estimate each animal",
+        function=_predict,
+        arguments=[
+            inputs.MASS_MODEL,
+            inputs.ANY_TABLE,
+            options.LEVEL,
+            inputs.OPTIONAL_FRAMES,
+            options.PER_FRAME,
+            *options.WHERE_SAVED_NETWORK_RUNS,
+        ],
+        output=TABLE_OUTPUT,
+        check=image_work.check_model_uses_images,
+    ),
+    Command(
+        name="totals",
+        summary="sum the biomass",
+        function="totals",
+        arguments=[
+            inputs.MASS_MODEL,
+            inputs.SPECIMENS,
+            options.GROUP_BY,
+            options.SAMPLES,
+            options.LEVEL,
+            Switch("--ignore-weights", "estimate the weighed animals too", parameter="use_weights", value=False),
+            options.DRAWS,
+            options.SEED,
+            inputs.OPTIONAL_FRAMES,
+            options.PER_FRAME,
+            *options.WHERE_SAVED_NETWORK_RUNS,
+        ],
+        output=TABLE_OUTPUT,
+        check=image_work.check_model_uses_images,
+    ),
+]

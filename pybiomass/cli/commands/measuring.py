@@ -1,0 +1,79 @@
+"""The commands that go from an export to frames, and from frames to specimens."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import pybiomass as pb
+from pybiomass.cli import inputs, options
+from pybiomass.cli.definitions import Argument, Command
+from pybiomass.cli.outputs import TABLE_OUTPUT, write_or_print
+
+_AREA_TOLERANCE = Argument(
+    "--area-tolerance", "flag a frame whose area is this share from its track's median", type=float
+)
+
+
+def _measure(out: str | None = None, overlays: bool | str | None = None, **arguments: Any) -> None:
+    folder = _overlays_folder(overlays, out)
+    frames = pb.measure(overlays=folder, **arguments)
+    write_or_print(frames, out)
+
+
+def _overlays_folder(overlays: bool | str | None, out: str | None) -> Path | None:
+    """With no folder after `--overlays`, they go beside the table, or in the current folder if that is printed."""
+    if overlays is None:
+        return None
+    if isinstance(overlays, str):
+        return Path(overlays)
+    if out is None:
+        return Path("overlays")
+    return Path(out).parent / "overlays"
+
+
+COMMANDS = [
+    Command(
+        name="measure",
+        summary="measure every frame from its pixels",
+        function=_measure,
+        arguments=[
+            inputs.EXPORT,
+            TABLE_OUTPUT.option,
+            Argument(
+                "--overlays", "draw contact sheets of the outlines, in this folder or beside the output", if_bare=True
+            ),
+            options.PX_PER_MM,
+            options.SPECIMEN_FROM,
+            Argument("--min-area-px", "smaller objects are dust", type=float),
+            Argument("--rival-share", "flag a frame whose second object is this share of the animal", type=float),
+            _AREA_TOLERANCE,
+            options.WORKERS,
+            options.CACHE,
+            options.SCHEDULER,
+        ],
+    ),
+    Command(
+        name="read-frames",
+        summary="read the device's own measurements",
+        function="read_frames",
+        arguments=[inputs.EXPORT, options.PX_PER_MM, _AREA_TOLERANCE],
+        output=TABLE_OUTPUT,
+    ),
+    Command(
+        name="summarize",
+        summary="a row for each animal, with its weight",
+        function="summarize",
+        arguments=[
+            inputs.MEASURED_FRAMES,
+            *options.WEIGHTS_SHEET,
+            options.PX_PER_MM,
+            Argument("--min-frames", "flag a shorter sequence", type=int),
+            Argument("--min-speed-px-s", "flag a slower animal as not sinking", type=float),
+            Argument("--speed-ratio", "flag cameras or drops whose speeds differ by this factor", type=float),
+            Argument("--camera-area-ratio", "flag cameras whose areas differ by this factor", type=float),
+            Argument("--drop-area-ratio", "flag drops whose areas differ by this factor", type=float),
+        ],
+        output=TABLE_OUTPUT,
+    ),
+]
