@@ -110,6 +110,14 @@ def simulated_specimens(seed=0, taxa=5, each=30, sd=0.3):
     )
 
 
+def repeated_individuals():
+    """40 simulated individuals, each measured and weighed four times with little error."""
+    individuals = simulated_specimens(taxa=1, each=40, sd=0.5).rename(columns={"specimen": "individual"})
+    table = individuals.loc[individuals.index.repeat(4), ["individual", "area_px", "mass_mg"]].reset_index(drop=True)
+    noise = np.exp(np.random.default_rng(0).normal(0, 0.05, len(table)))
+    return table.assign(specimen=[f"{number:03}" for number in table.index], mass_mg=table.mass_mg * noise)
+
+
 @pytest.fixture
 def specimens():
     return simulated_specimens()

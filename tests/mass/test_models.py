@@ -83,6 +83,16 @@ def test_an_unseen_taxon_borrows_from_its_order():
     )
 
 
+@pytest.mark.parametrize("formula", [None, "log(mass_mg) ~ log(speed_px_s) + I(log(speed_px_s/400)^2) + (1 | taxon)"])
+def test_a_squared_term_raises_no_flag_inside_the_fitted_range(specimens, formula):
+    specimens["mass_mg"] *= np.exp(np.log(specimens.speed_px_s / 400) ** 2)
+    model = pb.fit(specimens[(specimens.speed_px_s - 400).abs() > 30], formula)
+    assert "^2" in model.glance().formula[0]
+    speeds = [*np.linspace(370, 430, 61), 1.1 * specimens.speed_px_s.max()]
+    predicted = model.predict(pd.DataFrame({"taxon": "taxon 0", "area_px": 8000.0, "speed_px_s": speeds}))
+    assert list(predicted.flag_extrapolated) == [False] * 61 + [True]
+
+
 def test_a_singular_fit_is_reported_and_usable(specimens):
     same = pd.concat(specimens[:30].assign(taxon=name) for name in "abcd")
     model = pb.fit(same, MIXED)

@@ -101,6 +101,15 @@ def test_batches_and_limits(model, specimens):
     assert pb.totals(model, table[:1]).n_weighed[0] == 0  # half a batch does not weigh 9
 
 
+def test_part_of_a_named_batch_does_not_weigh_what_the_whole_did(specimens):
+    cups = specimens.assign(cup=specimens.index // 2)
+    cups["mass_mg"] = cups.groupby("cup").mass_mg.transform("sum")
+    model = pb.fit(cups, "log(mass_mg) ~ log(area_px)", batch="cup")
+    total = pb.totals(model, cups[:3]).iloc[0]
+    assert total.n_weighed == 2
+    assert total.biomass_mg == pytest.approx(cups.mass_mg[0] + model.predict(cups).pred_mean[2])
+
+
 def test_rows_with_no_key_are_kept(model, specimens):
     totals = pb.totals(
         model, specimens.assign(sample=specimens["sample"].mask(specimens.index < 5)), ["sample", "taxon"]

@@ -163,6 +163,7 @@ def _random_effects(observations: Observations, position: int) -> RandomEffects:
         basis[own, own] = standardizing_basis(z[:, own], block)
         pattern[own, own] = np.tri(len(block))
         start = own.stop
+    basis /= np.sqrt(observations.case_weights.mean())  # so that θ does not depend on the unit of the case weights
     return RandomEffects(name, position, levels, terms, basis, pattern)
 
 
