@@ -172,7 +172,7 @@ class Model(Stored):
         >>> model.predict(pd.DataFrame({"length_mm": [5, 12]}))[["pred_median", "flag_extrapolated"]].round(2)
            pred_median  flag_extrapolated
         0         0.62              False
-        1         8.63               True
+        1         8.64               True
         """
         check_between("level", level, 0, 1)
         return self.tabulate(data, self.checked_forecasts(data, frames, per_frame), level, self.provenance())

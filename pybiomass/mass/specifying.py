@@ -111,7 +111,8 @@ def _check_suits_formula(options: Options, formula: Formula) -> None:
 
 
 def _settings(options: Options, weights: str | None) -> Settings:
-    return Settings(options.method, options.by, bool(options.reml), bool(options.robust), weights)
+    method = None if options.looks_at_images else options.method  # such a model builds on the default one
+    return Settings(method, options.by, bool(options.reml), bool(options.robust), weights)
 
 
 def _with_case_weights(table: pd.DataFrame, weights: CaseWeights) -> tuple[pd.DataFrame, str | None]:

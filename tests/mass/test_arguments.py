@@ -92,7 +92,7 @@ def test_a_row_with_no_case_weight_is_left_out_and_a_negative_one_refused(specim
     with pytest.warns(pb.DataWarning, match="2 rows .* case weight"):
         model = pb.fit(specimens, MIXED, weights="w")
     pd.testing.assert_frame_equal(model.tidy(), pb.fit(specimens[2:], MIXED).tidy())
-    with pytest.raises(pb.InputError, match="negative.*'002'"):
+    with pytest.raises(pb.InputError, match=r"negative.*'002'"):
         pb.fit(specimens.assign(w=[1, 1, -1, *np.ones(147)]), MIXED, weights="w")
 
 

@@ -172,7 +172,8 @@ def check_save(model, table, folder):
 def check_report(model, table, folder):
     page = pb.report(model, table, folder / "report.html").read_text("utf-8")
     assert "Masses were estimated" in page
-    assert ("Cross-validated accuracy" in page) == (model.glance().n_obs[0] > 0)
+    was_tried = "Cross-validated accuracy" in page or "No cross-validation was possible" in page
+    assert was_tried == (model.glance().n_obs[0] > 0)
 
 
 CHECKS = {

@@ -41,6 +41,12 @@ def test_on_another_device_it_is_the_linear_model(model, devices):
     assert mdape(predicted, specimens.mass_mg) <= 1.1 * mdape(linear, specimens.mass_mg)
 
 
+def test_it_builds_on_the_default_model(devices):
+    frames, specimens = devices[0]
+    deep = pb.fit(specimens, method="deep", frames=frames, encoder="resnet18", max_frames=1)
+    pd.testing.assert_frame_equal(deep.tidy(), pb.fit(specimens).tidy())
+
+
 def test_it_works_like_any_model(model, devices, tmp_path):
     frames, specimens = devices[0]
     asked = specimens.drop(columns="mass_mg")[::-1]
