@@ -3,15 +3,14 @@
 Usage: python benchmarks/accuracy.py [areas] [deep] [cnn] [fish]   (all by default; cnn needs the `train` extra)
 """
 
-import os
-import sys
 import tempfile
 import time
-import warnings
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
+import public_data
+from common import chosen_parts, mdape
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -19,109 +18,179 @@ from sklearn.preprocessing import StandardScaler
 import pybiomass as pb
 from pybiomass.deep.network import Network, Sample
 
-DATA = Path(os.environ["PYBIOMASS_TEST_DATA"])
+EXPORTS = [{}, {"background": "violet", "layout": "2024"}, {"sideways": True}]  # arguments of `simulate`
+ENCODERS = ["efficientnet_b0", "resnet18", "dinov2_small"]
+
+# Arguments of `fit`.
+ONE_CAMERA_MODELS = [
+    {},
+    {"method": "deep"},
+    {"method": "cnn", "network": "metadata"},
+    {"method": "cnn", "network": "single"},
+]
+TWO_CAMERA_MODELS = [*ONE_CAMERA_MODELS, {"method": "cnn", "network": "multi"}]
+
+ANIMALS_AN_EXPORT = 100
+SIMULATED_TO_TRAIN = 150
+SIMULATED_TO_TEST = 100
+ON_SECOND_DEVICE = 60
+FISH_SPLITS = 6
 
 
-def labelled(name):
-    labels = pd.read_csv(DATA / name / "labels.csv")
-    return labels.assign(path=[str(DATA / name / image) for image in labels.image])
-
-
-def shrimp():
-    frames = pb.measure(labelled("shrimp").assign(specimen=lambda table: table.image))
-    return frames, pb.summarize(frames)
-
-
-def device(folder, count, background):
-    pb.simulate(folder, count, background=background, weighed=1, faults=False, seed=count)
-    frames = pb.measure(folder)
-    return frames, pb.summarize(frames, f"{folder}/weights.csv")
-
-
-def mdape(table, truth=None):
-    return (table.pred_median / (table.observed if truth is None else truth) - 1).abs().median()
+class Animals(NamedTuple):
+    frames: pd.DataFrame
+    specimens: pd.DataFrame
 
 
 def areas():
-    for options in ({}, {"background": "violet", "layout": "2024"}, {"sideways": True}):
+    """Measured areas and speeds against the simulator's truth."""
+    for options in EXPORTS:
         with tempfile.TemporaryDirectory() as folder:
-            truth = pb.simulate(folder, 100, seed=21, **options).set_index("specimen")
-            found = pb.summarize(pb.measure(folder)).set_index("specimen")
-        area, speed = ((found[name] / truth[name] - 1).abs() for name in ("area_px", "speed_px_s"))
-        speed = speed[~found.flag_short_sequence & ~found.flag_not_sinking]
-        print(f"{options}: area {area.median():.1%}, at worst {area.max():.1%}; speed at worst {speed.max():.1%}")
+            truth = pb.simulate(folder, ANIMALS_AN_EXPORT, seed=21, **options).set_index("specimen")
+            measured = pb.summarize(pb.measure(folder)).set_index("specimen")
+        area_error = (measured.area_px / truth.area_px - 1).abs()
+        has_speed = ~measured.flag_short_sequence & ~measured.flag_not_sinking
+        speed_error = (measured.speed_px_s / truth.speed_px_s - 1).abs()[has_speed]
+        print(
+            f"{options}: area {area_error.median():.1%}, at worst {area_error.max():.1%}; "
+            f"speed at worst {speed_error.max():.1%}"
+        )
 
 
 def deep():
-    frames, specimens = shrimp()
-    for encoder in (None, "efficientnet_b0", "resnet18", "dinov2_small"):
-        options = {"split": "individual"} | (
-            {"method": "deep", "frames": frames, "encoder": encoder} if encoder else {}
-        )
-        withheld, given, left = (
-            pb.cross_validate(table, leave_out=column, **options)
-            for table, column in (
-                (specimens, None),
-                (specimens.assign(taxon=specimens.stage), None),
-                (specimens, "stage"),
-            )
-        )
-        coverage = [round(pb.metrics(table, draws=0).coverage[0].item(), 2) for table in (withheld, given, left)]
-        print(
-            f"shrimp, {encoder or 'linear'}: stage withheld {mdape(withheld):.1%}, given {mdape(given):.1%}, left out"
-            f" {mdape(left):.1%} {left.groupby('stage').apply(mdape).round(3).tolist()}; coverage {coverage}"
-        )
+    """The linear model and each frozen encoder, cross-validated on the shrimp."""
+    frames, specimens = public_data.shrimp()
+    cross_validate_shrimp("linear", specimens)
+    for encoder in ENCODERS:
+        cross_validate_shrimp(encoder, specimens, method="deep", frames=frames, encoder=encoder)
+
+
+def cross_validate_shrimp(name, specimens, **options):
+    given = pb.cross_validate(specimens.assign(taxon=specimens.stage), split="individual", **options)
+    withheld = pb.cross_validate(specimens, split="individual", **options)
+    left_out = pb.cross_validate(specimens, split="individual", leave_out="stage", **options)
+    print(f"shrimp, {name}")
+    print(f"  stage given: {error_and_coverage(given)}")
+    print(f"  stage withheld: {error_and_coverage(withheld)}")
+    print(f"  each stage left out: {error_and_coverage(left_out)}")
+    for stage, of_stage in left_out.groupby("stage"):
+        print(f"    {stage}: {error_and_coverage(of_stage)}", flush=True)
+
+
+def error_and_coverage(held_out):
+    scores = pb.metrics(held_out, draws=0)
+    return f"MdAPE {mdape(held_out, held_out.observed):.1%}, coverage {scores.coverage.item():.0%}"
 
 
 def cnn():
-    frames, specimens = shrimp()
-    test = specimens.individual.isin(specimens.individual.unique()[::5])
-    with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
-        (own, animals), other = device(first, 250, "steel"), device(second, 60, "violet")
-        animals = animals.drop(columns="taxon")
-        cases = {
-            "shrimp": (frames, specimens[~test], "individual", [(frames, specimens[test])]),
-            "simulated": (own, animals[:150], None, [(own, animals[150:]), other]),
+    """The trained networks beside the linear and frozen models, on one split and with no taxon."""
+    cnn_on_shrimp()
+    cnn_on_simulated_devices()
+
+
+def cnn_on_shrimp():
+    frames, specimens = public_data.shrimp()
+    every_fifth = specimens.individual.unique()[::5]
+    is_test = specimens.individual.isin(every_fifth)
+    training = Animals(frames, specimens[~is_test])
+    tests = {"shrimp": Animals(frames, specimens[is_test])}
+    for options in ONE_CAMERA_MODELS:
+        fit_and_test(training, tests, split="individual", **options)
+
+
+def cnn_on_simulated_devices():
+    with tempfile.TemporaryDirectory() as folder:
+        frames, specimens = simulated_device(Path(folder) / "first", SIMULATED_TO_TRAIN + SIMULATED_TO_TEST, "steel")
+        specimens = specimens.drop(columns="taxon")
+        training = Animals(frames, specimens[:SIMULATED_TO_TRAIN])
+        tests = {
+            "simulated": Animals(frames, specimens[SIMULATED_TO_TRAIN:]),
+            "a second device": simulated_device(Path(folder) / "second", ON_SECOND_DEVICE, "violet"),
         }
-        models = [{}, {"method": "deep"}, *({"method": "cnn", "network": n} for n in ("metadata", "single", "multi"))]
-        for name, (images, train, split, tests) in cases.items():
-            for options in models[: 4 if name == "shrimp" else 5]:  # the shrimp have one camera
-                start = time.perf_counter()
-                model = pb.fit(train, frames=images, split=split, **options)
-                took, error = time.perf_counter() - start, model.glance().get("export_error", [np.nan])[0]
-                scores = [mdape(model.predict(t, frames=f if options else None), t[model.response]) for f, t in tests]
-                print(f"{name}, {options}: MdAPE {np.round(scores, 3)}, {took:.0f} s, export {error:.0e}", flush=True)
+        for options in TWO_CAMERA_MODELS:
+            fit_and_test(training, tests, **options)
 
 
-def logistic_regression(frames, held_out):
-    """The baseline's accuracy on the same folds: frozen ResNet-18, and a majority vote."""
-    samples = [Sample((path,), stretched=True) for path in frames.path]
-    features = Network.pretrained("resnet18", False, None, "cpu", None).run(samples).values[:, -512:]
-    fold, named = frames.specimen.map(held_out.set_index("specimen").fold).to_numpy(), frames.taxon.copy()
-    for number in set(fold):
-        model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
-        model.fit(features[fold != number], frames.taxon[fold != number])
-        named[fold == number] = model.predict(features[fold == number])
-    voted = named.groupby(frames.specimen).agg(lambda votes: votes.mode()[0])
-    return (voted == frames.groupby("specimen").taxon.first()).mean()
+def simulated_device(folder, count, background):
+    pb.simulate(folder, count, background=background, weighed=1, faults=False, seed=count)
+    frames = pb.measure(folder)
+    return Animals(frames, pb.summarize(frames, folder / "weights.csv"))
+
+
+def fit_and_test(training, tests, **options):
+    looks_at_images = "method" in options
+    start = time.perf_counter()
+    model = pb.fit(training.specimens, frames=training.frames if looks_at_images else None, **options)
+    print(f"{options}: fitted in {time.perf_counter() - start:.0f} s")
+
+    about = model.glance()
+    if "export_error" in about:
+        print(f"  the export differs from PyTorch by {about.export_error.item():.0e}")
+    for name, test in tests.items():
+        estimates = model.predict(test.specimens, frames=test.frames if looks_at_images else None)
+        print(f"  {name}: MdAPE {mdape(estimates, test.specimens[model.response]):.1%}", flush=True)
 
 
 def fish():
-    every = labelled("fish").rename(columns={"individual": "specimen", "specie": "taxon"})
-    for name in ("all frames", "one frame"):
-        rows = []
-        for seed in range(6):
-            frames = every if name == "all frames" else every.groupby("specimen").sample(1, random_state=seed)
-            held_out = pb.cross_validate_classifier(frames, seed=seed)
-            right = (held_out.taxon == held_out.pred_taxon).mean()
-            unknown = held_out.flag_unknown_taxon.mean()
-            rows.append((right, logistic_regression(frames, held_out), held_out.confidence.mean(), unknown))
-        table = pd.DataFrame(rows, columns=["ours", "baseline", "confidence", "unknown"])
-        fewer = 1 - (1 - table.ours.mean()) / (1 - table.baseline.mean())
-        print(f"fish, {name}: {fewer:.0%} fewer errors\n{table.agg(['mean', 'min', 'max']).round(3)}")
+    """The default classifier beside logistic regression, from all frames of each fish and from one."""
+    frames = public_data.fish()
+    from_all = []
+    from_one = []
+    for seed in range(FISH_SPLITS):
+        one_of_each = frames.groupby("specimen").sample(1, random_state=seed)
+        from_all.append(identification_scores(frames, seed))
+        from_one.append(identification_scores(one_of_each, seed))
+    print_identification("all frames", pd.DataFrame(from_all))
+    print_identification("one frame", pd.DataFrame(from_one))
 
+
+def identification_scores(frames, seed):
+    held_out = pb.cross_validate_classifier(frames, seed=seed)
+    return {
+        "ours": (held_out.taxon == held_out.pred_taxon).mean(),
+        "baseline": baseline_accuracy(frames, held_out),
+        "confidence": held_out.confidence.mean(),
+        "unknown": held_out.flag_unknown_taxon.mean(),
+    }
+
+
+def baseline_accuracy(frames, held_out):
+    """Logistic regression on frozen ResNet-18 and a majority vote of the frames, on the folds of `held_out`."""
+    features = resnet_features(frames.path)
+    fold = frames.specimen.map(held_out.set_index("specimen").fold).to_numpy()
+    predicted = frames.taxon.copy()
+    for number in set(fold):
+        is_test = fold == number
+        model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
+        model.fit(features[~is_test], frames.taxon[~is_test])
+        predicted[is_test] = model.predict(features[is_test])
+    voted = predicted.groupby(frames.specimen).agg(majority)
+    truth = frames.groupby("specimen").taxon.first()
+    return (voted == truth).mean()
+
+
+def resnet_features(paths):
+    """The last layer's features of each whole image, stretched to a square."""
+    network = Network.pretrained("resnet18", follow=False, span_px=None, device="cpu", encoder_dir=None)
+    outputs = network.run([Sample((path,), stretched=True) for path in paths])
+    last_layer = network.layers[-1]
+    return outputs.values[:, -last_layer:]
+
+
+def majority(votes):
+    """A tie goes to the first name in the alphabet."""
+    return votes.mode().min()
+
+
+def print_identification(name, scores):
+    our_errors = 1 - scores.ours.mean()
+    baseline_errors = 1 - scores.baseline.mean()
+    print(f"fish, {name}: {1 - our_errors / baseline_errors:.0%} fewer errors")
+    print(scores.agg(["mean", "min", "max"]).round(3))
+
+
+PARTS = {"areas": areas, "deep": deep, "cnn": cnn, "fish": fish}
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore", pb.DataWarning)
-    for part in sys.argv[1:] or ["areas", "deep", "cnn", "fish"]:
-        {"areas": areas, "deep": deep, "cnn": cnn, "fish": fish}[part]()
+    for part in chosen_parts(PARTS):
+        part()

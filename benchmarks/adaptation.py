@@ -3,13 +3,12 @@
 Usage: python benchmarks/adaptation.py [rendering] [recalibration] [frozen] [cnn]   (all by default)
 """
 
-import sys
 import tempfile
 
 import numpy as np
 import pandas as pd
-from accuracy import DATA, mdape, shrimp
-from common import seconds
+from common import chosen_parts, mdape, seconds_once
+from public_data import data_folder, domain, shrimp
 
 import pybiomass as pb
 
@@ -18,7 +17,7 @@ DRAWS = 200  # of the few animals that are weighed
 
 def rendering():
     with tempfile.TemporaryDirectory() as folder:
-        [took] = seconds(lambda: pb.render(DATA / "meshes", folder), repeats=1)
+        took = seconds_once(lambda: pb.render(data_folder("meshes"), folder))
         n_views = len(pb.read_table(f"{folder}/frames.csv"))
     print(f"{n_views / took:.1f} views/s at 224 px")
 
@@ -51,13 +50,6 @@ def recalibration_scores(model, specimens, n_weighed, seed):
     }
 
 
-def domain(name):
-    """A frames table of photographs that lie in a folder for each class."""
-    files = sorted((DATA / "two-domains" / name).glob("*/*"))
-    paths = [str(file) for file in files]
-    return pd.DataFrame({"path": paths, "specimen": paths, "taxon": [file.parent.name for file in files]})
-
-
 def regimes(**options):
     table = pb.compare_regimes(domain("amazon"), domain("webcam"), encoder="resnet18", **options)
     print(options)
@@ -71,5 +63,5 @@ def trained_regimes():
 PARTS = {"rendering": rendering, "recalibration": recalibration, "frozen": regimes, "cnn": trained_regimes}
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or PARTS:
-        PARTS[part]()
+    for part in chosen_parts(PARTS):
+        part()

@@ -4,19 +4,44 @@
 library(pybiomass)
 options(pybiomass.progress = FALSE)
 
-milliseconds <- function(work) 1000 * min(replicate(7, system.time(suppressWarnings(work()))[["elapsed"]]))
+n_animals <- 1000
+n_large_rows <- 120000
+repeats <- 7
 
-example <- bm_example(1000)
+# The least time of some calls of an R function.
+r_ms <- function(work) {
+  seconds <- replicate(repeats, system.time(suppressWarnings(work()))[["elapsed"]])
+  1000 * min(seconds)
+}
+
+# The least time of a Python expression, timed inside Python.
+python_ms <- function(code) {
+  timing <- sprintf("min(timeit.repeat(lambda: %s, number=1, repeat=%d))", code, repeats)
+  1000 * reticulate::py_eval(timing)
+}
+
+# The time that R may take for a call: a fifth more than Python's, and 20 ms.
+allowance_ms <- function(in_python_ms) {
+  1.2 * in_python_ms + 20
+}
+
+example <- bm_example(n_animals)
 frames <- example$frames
 specimens <- example$specimens
 model <- bm_fit(specimens)
+
+# The same three objects, in Python.
 reticulate::py_run_string(sprintf("
-import timeit, warnings, pybiomass as pb
+import timeit
+import warnings
+import pybiomass as pb
 warnings.simplefilter('ignore')
-frames = pb.read_frames(r'%1$s')
-specimens = pb.summarize(frames, r'%1$s/weights.csv')
+folder = r'%s'
+frames = pb.read_frames(folder)
+specimens = pb.summarize(frames, folder + '/weights.csv')
 model = pb.fit(specimens)", example$folder))
 
+# Each Python expression, and the same call in R.
 calls <- list(
   "pb.summarize(frames)" = function() bm_summarize(frames),
   "pb.fit(specimens)" = function() bm_fit(specimens),
@@ -27,12 +52,14 @@ calls <- list(
 )
 cat(nrow(specimens), "simulated animals,", nrow(frames), "frames\n")
 for (code in names(calls)) {
-  python <- 1000 * reticulate::py_eval(sprintf("min(timeit.repeat(lambda: %s, number=1, repeat=7))", code))
-  r <- milliseconds(calls[[code]])
-  cat(sprintf("%-38s Python %4.0f ms, R %4.0f ms: %.2f of the allowance\n", code, python, r, r / (1.2 * python + 20)))
+  in_python <- python_ms(code)
+  in_r <- r_ms(calls[[code]])
+  share <- in_r / allowance_ms(in_python)
+  cat(sprintf("%-38s Python %4.0f ms, R %4.0f ms: %.2f of the allowance\n", code, in_python, in_r, share))
 }
 
-large <- frames[rep_len(seq_len(nrow(frames)), 120000), ]
-large$path <- sprintf("images/%d.png", seq_len(nrow(large)))
-both_ways <- milliseconds(function() pybiomass:::call_python("identity", list(x = large)))
-cat(sprintf("120,000 rows of %d columns, to Python and back: %.0f ms\n", ncol(large), both_ways))
+# Every path differs, as in a real table.
+large <- frames[rep_len(seq_len(nrow(frames)), n_large_rows), ]
+large$path <- sprintf("images/%d.png", seq_len(n_large_rows))
+both_ways <- r_ms(function() pybiomass:::call_python("identity", list(x = large)))
+cat(sprintf("%d rows of %d columns, to Python and back: %.0f ms\n", n_large_rows, ncol(large), both_ways))

@@ -3,7 +3,6 @@
 Usage: python benchmarks/networks.py   (needs the `train` extra)
 """
 
-import copy
 import dataclasses
 import tempfile
 
@@ -19,6 +18,7 @@ from pybiomass.deep.network import REMEMBERED
 from pybiomass.deep.pretrained import read_card
 from pybiomass.deep.views import MAX_FRAMES
 
+SPECIMENS = 80
 BATCH_SIZE = 32
 ENCODER_SIDE = 224
 TRAINING_SHARE = 0.8  # of the frames; `fit` validates on the rest
@@ -74,9 +74,7 @@ def predict_afresh(model, specimens, frames):
 
 def showing_every_frame(model):
     """The same fitted model, but with no sampling of a run's frames."""
-    changed = copy.copy(model)
-    changed.settings = dataclasses.replace(model.settings, max_frames=LONGEST_RUN)
-    return changed
+    return dataclasses.replace(model, settings=model.settings._replace(max_frames=LONGEST_RUN))
 
 
 def sampling_error(sampling, exhaustive, specimens, frames):
@@ -125,7 +123,7 @@ def time_training(specimens, frames, side=128, epochs=30):
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        pb.simulate(folder, 80, frame_gap_s=0.04, weighed=1, faults=False, seed=12)
+        pb.simulate(folder, SPECIMENS, frame_gap_s=0.04, weighed=1, faults=False, seed=12)
         frames = pb.measure(folder)
         specimens = pb.summarize(frames, f"{folder}/weights.csv")
         for encoder in ("efficientnet_b0", "resnet18"):

@@ -3,21 +3,22 @@
 Usage: python benchmarks/pasture.py [supplied] [images] [lora] [curve]   (all by default)
 """
 
-import sys
 import time
-import warnings
 
 import numpy as np
 import pandas as pd
-from accuracy import DATA
+from common import chosen_parts
+from public_data import data_folder
 from sklearn.linear_model import RidgeCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import pybiomass as pb
 
-FOLDER = DATA / "pasture"
+FOLDER = data_folder("pasture")
 FOLDS = 5
+SPLITS_OF_SUPPLIED = 20
+CURVE_REPEATS = 10
 
 
 def with_supplied_features():
@@ -56,7 +57,7 @@ def beside_ridge(quadrats, features, n_splits, **options):
 
 def supplied():
     quadrats = with_supplied_features()
-    beside_ridge(quadrats, quadrats.filter(like="feature_").to_numpy(), n_splits=20)
+    beside_ridge(quadrats, quadrats.filter(like="feature_").to_numpy(), n_splits=SPLITS_OF_SUPPLIED)
 
 
 def images(n_splits=5, **options):
@@ -73,12 +74,12 @@ def lora():
 
 
 def curve():
-    print(pb.pasture_curve(with_supplied_features(), repeats=10).round(2).to_string(index=False))
+    table = pb.pasture_curve(with_supplied_features(), repeats=CURVE_REPEATS)
+    print(table.round(2).to_string(index=False))
 
 
 PARTS = {"supplied": supplied, "images": images, "lora": lora, "curve": curve}
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore", pb.DataWarning)  # most of the images are not at hand
-    for part in sys.argv[1:] or PARTS:
-        PARTS[part]()
+    for part in chosen_parts(PARTS):
+        part()

@@ -4,68 +4,118 @@ Usage: python benchmarks/resuming.py [kills] [repeat] [table] [start]   (all by 
 """
 
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import animals, seconds
+from common import animals, chosen_parts, run_command, seconds, seconds_once
 
 import pybiomass as pb
 
+SPECIMENS = 150
+KILLS = 20
+LARGE_TABLE_ROWS = 1_200_000
+REPORTED_TABLES = [  # arguments of `animals`
+    {"count": 1000, "taxa": 20, "weighed": 600},
+    {"count": 50_000, "taxa": 100, "weighed": 2000},
+]
 
-def command(*arguments, timeout=None):
-    subprocess.run([sys.executable, "-m", "pybiomass", *arguments], capture_output=True, check=True, timeout=timeout)
+
+def simulated_export(folder):
+    export = folder / "export"
+    pb.simulate(export, SPECIMENS, seed=31)
+    return export
 
 
 def kills(folder):
-    pb.simulate(export := folder / "export", 150, seed=31)
-    arguments, rng = ["run", export, "--masses", export / "weights.csv", "--out"], np.random.default_rng(0)
-    whole, killed = seconds(lambda: command(*arguments, folder / "whole"), repeats=1)[0], 0
-    while killed < 20:
-        try:  # the moments grow later, so that they fall in every step
-            command(*arguments, folder / "killed", timeout=whole * rng.uniform(0.05, 0.12 + 0.02 * killed))
+    """Does a run that is killed again and again end with the same tables as one that is left alone?"""
+    export = simulated_export(folder)
+
+    def run(out, timeout=None):
+        run_command("run", export, "--masses", export / "weights.csv", "--out", folder / out, timeout=timeout)
+
+    whole_run_s = seconds_once(lambda: run("whole"))
+    rng = np.random.default_rng(0)
+    killed = 0
+    while killed < KILLS:
+        latest_share = 0.12 + 0.02 * killed  # the moments grow later, so that they fall in every step
+        try:
+            run("killed", timeout=whole_run_s * rng.uniform(0.05, latest_share))
         except subprocess.TimeoutExpired:
             killed += 1
-    command(*arguments, folder / "killed")
-    same = [(folder / "killed" / f.name).read_bytes() == f.read_bytes() for f in (folder / "whole").glob("*.csv")]
-    print(f"killed {killed} times: {sum(same)} of {len(same)} tables are the same, byte for byte")
+    run("killed")
+
+    tables = list((folder / "whole").glob("*.csv"))
+    same = [file for file in tables if file.read_bytes() == (folder / "killed" / file.name).read_bytes()]
+    print(f"killed {killed} times: {len(same)} of {len(tables)} tables are the same, byte for byte")
 
 
 def repeat(folder):
-    pb.simulate(export := folder / "export", 150, seed=31)
-    first, second = seconds(*[lambda: pb.measure(export, cache=folder / "out" / ".cache")] * 2, repeats=1)
-    again = seconds(lambda: pb.run(export, folder / "out", masses=export / "weights.csv"), repeats=2)[0]
-    count = len(pb.read_table(folder / "out" / "frames.csv"))
+    """What the cache saves when nothing has changed."""
+    export = simulated_export(folder)
+    out = folder / "out"
+
+    def measure():
+        pb.measure(export, cache=out / ".cache")  # where `run` keeps its own
+
+    first_s = seconds_once(measure)
+    second_s = seconds_once(measure)
+    [run_s] = seconds(lambda: pb.run(export, out, masses=export / "weights.csv"), repeats=2)
+    n_frames = len(pb.read_table(out / "frames.csv"))
     print(
-        f"{count} frames: measuring {first:.1f} s, again {second / first:.3f} of that; a whole second run {again:.1f} s"
+        f"{n_frames} frames: measuring {first_s:.1f} s, again {second_s / first_s:.3f} of that; "
+        f"a whole second run {run_s:.1f} s"
     )
 
 
 def table(folder):
-    pb.simulate(folder, 400, images=False, faults=False)
-    header, rows = next(folder.rglob("Image data.csv")).read_text("latin-1").split("\n", 1)
-    copies = (rows.replace("sim0", f"s{n:03}x") for n in range(1_200_000 // rows.count("\n")))
-    (file := folder / "large.csv").write_text(f"{header}\n{''.join(copies)}", "latin-1")
-    theirs, ours = seconds(
-        lambda: pd.read_csv(file, sep=";", encoding="latin-1"), lambda: pb.summarize(pb.read_frames(file)), repeats=2
+    """Reading and summarizing a large device table, beside pandas' reading alone."""
+    file = large_device_table(folder)
+    pandas_s, our_s = seconds(
+        lambda: pd.read_csv(file, sep=";", encoding="latin-1"),
+        lambda: pb.summarize(pb.read_frames(file)),
+        repeats=2,
     )
-    print(f"1.2 million rows: read_frames and summarize take {ours / theirs:.1f} times pandas' reading ({ours:.1f} s)")
+    print(
+        f"about {LARGE_TABLE_ROWS:,} rows: read_frames and summarize take {our_s / pandas_s:.1f} times pandas' "
+        f"reading ({our_s:.1f} s)"
+    )
+
+
+def large_device_table(folder):
+    """Many copies of a simulated table's rows, in each of which the specimens have other names."""
+    pb.simulate(folder, 400, images=False, faults=False)
+    simulated = next(folder.rglob("Image data.csv"))
+    header, rows = simulated.read_text("latin-1").split("\n", 1)
+    n_copies = LARGE_TABLE_ROWS // rows.count("\n")
+    copies = [rows.replace("sim0", f"s{number:03}x") for number in range(n_copies)]
+    file = folder / "large.csv"
+    file.write_text(header + "\n" + "".join(copies), "latin-1")
+    return file
 
 
 def start(folder):
-    print(f"pybiomass --help: {seconds(lambda: command('--help'))[0]:.2f} s")
-    for count, taxa in ((1000, 20), (50_000, 100)):
-        pb.write_table(specimens := animals(count, taxa, weighed=2000 if count > 1000 else 600), folder / "s.csv")
-        pb.fit(specimens).save(folder / "m.pbm")
-        took = seconds(
-            lambda: command("report", folder / "m.pbm", folder / "s.csv", "--out", folder / "r.html"), repeats=1
-        )
-        print(f"the report of {count} animals: {took[0]:.1f} s, {(folder / 'r.html').stat().st_size / 1e6:.1f} MB")
+    """Commands from a cold start, with the loading of libraries."""
+    [help_s] = seconds(lambda: run_command("--help"))
+    print(f"pybiomass --help: {help_s:.2f} s")
+    for arguments in REPORTED_TABLES:
+        time_report(folder, animals(**arguments))
+
+
+def time_report(folder, specimens):
+    specimens_file = folder / "specimens.csv"
+    model_file = folder / "model.pbm"
+    page = folder / "report.html"
+    pb.write_table(specimens, specimens_file)
+    pb.fit(specimens).save(model_file)
+    took = seconds_once(lambda: run_command("report", model_file, specimens_file, "--out", page))
+    print(f"the report of {len(specimens):,} animals: {took:.1f} s, {page.stat().st_size / 1e6:.1f} MB")
 
 
 PARTS = {"kills": kills, "repeat": repeat, "table": table, "start": start}
-for part in sys.argv[1:] or PARTS:
-    with tempfile.TemporaryDirectory() as scratch:
-        PARTS[part](Path(scratch))
+
+if __name__ == "__main__":
+    for part in chosen_parts(PARTS):
+        with tempfile.TemporaryDirectory() as scratch:
+            part(Path(scratch))

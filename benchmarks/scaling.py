@@ -1,12 +1,13 @@
 """Every public function through Python, R and the command line, at a usual size and at ten times it.
 
-It prints a Markdown table. The data are simulated. Usage: python benchmarks/scaling.py [name ...]
+It prints a Markdown table. The data are simulated. The R package must be installed.
+
+Usage: python benchmarks/scaling.py [function ...]   (all by default)
 """
 
+import contextlib
 import inspect
 import json
-import os
-import subprocess
 import sys
 import tempfile
 import tracemalloc
@@ -14,177 +15,154 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import trimesh
-from common import rscript, seconds
+from common import rscript, run_command, seconds_once
+from scaling_calls import CALLS, UNTIMED, Call, Model, NewPath, Scaled, Table
+from scaling_inputs import write_inputs
 
 import pybiomass as pb
 from pybiomass.cli.commands import COMMANDS
 from pybiomass.deep.network import REMEMBERED
 from pybiomass.plots.style import render
 
-QUICK = "encoder=resnet18"
-# Each function's arguments, which are files of `inputs` or plain values. NEW is a path that is not there yet.
-CALLS = {
-    "simulate": "NEW specimens=N frame_gap_s=0.5",
-    "demo": "out=NEW specimens=N",
-    "run": "export out=NEW masses=export/weights.csv",
-    "measure": "export",
-    "draw_overlays": "images.csv NEW",
-    "read_frames": "device",
-    "read_table": "./frames.csv",
-    "write_table": "frames.csv NEW.csv",
-    "tracks": "frames.csv",
-    "summarize": "frames.csv masses=device/weights.csv",
-    "check_masses": "specimens.csv device/weights.csv",
-    "fit": "specimens.csv",
-    "from_equations": "./equations.csv",
-    "load": "./model.pbm",
-    "totals": "model.pbm specimens.csv by=taxon",
-    "total_draws": "model.pbm specimens.csv by=taxon",
-    "biomass_matrix": "model.pbm specimens.csv",
-    "recalibrate": "model.pbm specimens.csv",
-    "cross_validate": "specimens.csv",
-    "metrics": "held_out.csv by=taxon",
-    "compare_groups": "held_out.csv",
-    "compare_models": "model.pbm plain.pbm",
-    "evaluate": "specimens.csv",
-    "learning_curve": "specimens.csv repeats=3",
-    "report": "model.pbm specimens.csv NEW.html",
-    **dict.fromkeys(["plot_masses", "plot_predictors"], "specimens.csv"),
-    **dict.fromkeys(["plot_predictions", "plot_groups"], "held_out.csv"),
-    **{f"plot_{name}": f"{name}.csv" for name in ("models", "totals", "confusion", "learning_curve", "domains")},
-    "plot_track": "frames.csv sim0001",
-    "fit_classifier": f"images.csv {QUICK}",
-    "identify": "classifier.pbm unnamed.csv images.csv",
-    "cross_validate_classifier": f"images.csv folds=2 {QUICK}",
-    "classifier_curve": f"images.csv repeats=1 {QUICK}",
-    **dict.fromkeys(["classification_metrics", "confusion_matrix"], "held_out.csv"),
-    "rank_frames": "images.csv",
-    "adapt": "classifier.pbm images.csv",
-    "compare_regimes": f"images.csv images.csv subset=0.6 repeats=1 {QUICK}",
-    "embed_domains": "classifier.pbm images.csv images.csv",
-    "silhouettes": "domains.csv",
-    "grad_cam": "classifier.pbm images.csv most=N",
-    "render": "meshes NEW views=2",
-    "read_pasture": "./quadrats.csv",
-    "measure_pasture": "quadrats.csv",
-    "fit_pasture": "supplied.csv",
-    "cross_validate_pasture": "supplied.csv",
-    "pasture_metrics": "predicted.csv",
-    "write_submission": "predicted.csv NEW.csv",
-}
-# These have no size of their own, are timed within the figures, or are rpy2's.
-UNTIMED = {"doctor", "configure", "from_onnx", "save_figure"}
-R = """library(pybiomass); options(pybiomass.progress = FALSE, warn = -1); png(tempfile())
-forget <- function() reticulate::py_run_string("import pybiomass.deep.network as n; n.REMEMBERED.clear()")
-value <- function(x) if (!is.list(x)) x else if (x[[1]] == "table") bm_read_table(x[[2]]) else bm_load(x[[2]])
-print(bm_plot_masses(bm_read_table("specimens.csv")))
-for (call in jsonlite::read_json("calls.json")) {
-  arguments <- c(lapply(call[[2]], value), lapply(call[[3]], value)); forget()
-  cat(system.time(if (inherits(r <- do.call(call[[1]], arguments), "bm_figure")) print(r))[[3]], "")
-}"""
+LARGE_SCALE = 10
+R_SCRIPT = Path(__file__).absolute().with_suffix(".R")
+OTHER_COMMAND_NAMES = {"from_equations": "equations"}  # the rest are the function's name, with dashes
 
 
-def inputs(times):
-    """500 animals in tables, 25 with images, 2 meshes and 100 quadrats; `times` over."""
-    pb.simulate("export", 25 * times, frame_gap_s=0.5, weighed=1, faults=False)
-    pb.simulate("device", 500 * times, images=False)
-    images, frames = pb.measure("export").groupby("specimen").head(1), pb.read_frames("device")
-    specimens, rng = pb.summarize(frames, "device/weights.csv"), np.random.default_rng(0)
-    model, held_out, classifier = (
-        pb.fit(specimens),
-        pb.cross_validate(specimens),
-        pb.fit_classifier(images, encoder="resnet18"),
-    )
-    held_out["pred_taxon"] = held_out.taxon.mask(rng.random(len(held_out)) < 0.1, "Diptera")
-    supplied = pd.DataFrame(rng.normal(size=(100 * times, 50))).add_prefix("feature_")
-    supplied = supplied.assign(image=supplied.index, path=supplied.index.astype(str), date=supplied.index // 10)
-    supplied = supplied.assign(green_g=(6 + supplied.feature_0) ** 2, dead_g=(4 + supplied.feature_1) ** 2)
-    equation = {"a": -9, "b": 1, "log_base": "e", "predictor": "area_px"}
-    tables = {"images": images, "frames": frames, "specimens": specimens, "held_out": held_out, "supplied": supplied}
-    tables |= {"unnamed": images[["specimen"]], "quadrats": images[["path"]].assign(green_g=1.0)}
-    tables |= {"equations": pd.DataFrame({"taxon": np.arange(20 * times), **equation})}
-    tables |= {"models": pb.evaluate(specimens[:100], draws=20), "totals": pb.totals(model, specimens, "taxon")}
-    tables |= {
-        "confusion": pb.confusion_matrix(held_out),
-        "learning_curve": pb.learning_curve(specimens[:100], repeats=2),
-    }
-    tables |= {"domains": pb.embed_domains(classifier, images, images)}
-    tables |= {"predicted": pb.cross_validate_pasture(supplied, folds=2, post_process=False)}
-    for name, table in tables.items():
-        pb.write_table(table, f"{name}.csv")
-    for name, stored in {"model": model, "plain": pb.fit(specimens, method="ols"), "classifier": classifier}.items():
-        stored.save(f"{name}.pbm")
-    Path("meshes").mkdir()
-    for number in range(2 * times):
-        trimesh.creation.icosphere(4).export(f"meshes/{number}.ply")
+def arguments_of(name, scale, convert):
+    """The arguments of a function's call, with each table and model as `convert` makes it."""
+
+    def value_of(argument):
+        if isinstance(argument, Table | Model):
+            return convert(argument)
+        if isinstance(argument, NewPath):
+            return f"{tempfile.mkdtemp(dir='.')}/new{argument.suffix}"
+        if isinstance(argument, Scaled):
+            return argument.usual * scale
+        return argument
+
+    call = CALLS[name]
+    positional = [value_of(argument) for argument in call.positional]
+    named = {key: value_of(argument) for key, argument in call.named.items()}
+    return Call(*positional, **named)
 
 
-def parsed(name, times):
-    """The positional and named arguments. A table or model that is to be read first is ["table" or "model", file]."""
-
-    def value(word):
-        if word.endswith((".csv", ".pbm")) and "/" not in word and "NEW" not in word:
-            return ["table" if word.endswith(".csv") else "model", word]
-        word = word.replace("NEW", f"{tempfile.mkdtemp(dir='.')}/new")
-        return 20 * times if word == "N" else json.loads(word) if word[0].isdigit() else word
-
-    words = [word.rpartition("=") for word in CALLS[name].split()]
-    return [value(word) for key, _, word in words if not key], {key: value(word) for key, _, word in words if key}
+def for_python(argument):
+    if isinstance(argument, Table):
+        return pb.read_table(argument.file)
+    return pb.load(argument.file)
 
 
-def in_python(name, times, traced=False):
-    """Seconds; or with `traced`, the most bytes that Python and NumPy held."""
-    given, named = parsed(name, times)
-    given = [{"table": pb.read_table, "model": pb.load}[x[0]](x[1]) if isinstance(x, list) else x for x in given]
+def for_r(argument):
+    if isinstance(argument, Table):
+        return {"table": argument.file}
+    return {"model": argument.file}
+
+
+def for_command_line(argument):
+    return argument.file
+
+
+def python_work(name, scale):
+    """The call, ready to be made, with its inputs read and no network's outputs remembered."""
+    call = arguments_of(name, scale, for_python)
+    REMEMBERED.clear()
 
     def work():
-        result = getattr(pb, name)(*given, **named)
-        return render(result) if name.startswith("plot_") else result
+        result = getattr(pb, name)(*call.positional, **call.named)
+        if name.startswith("plot_"):
+            render(result)
 
-    REMEMBERED.clear()
-    if not traced:
-        return seconds(work, repeats=1)[0]
+    return work
+
+
+def peak_bytes(work):
+    """The most that Python and NumPy held."""
     tracemalloc.start()
     work()
-    peak = tracemalloc.get_traced_memory()[1]
+    _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     return peak
 
 
-def at_the_command_line(name, times):
-    command = {"from_equations": "equations"}.get(name, name.replace("_", "-"))
-    if command not in COMMANDS:
+def r_seconds(names, scale):
+    calls = []
+    for name in names:
+        call = arguments_of(name, scale, for_r)
+        calls.append({"name": f"bm_{name}", "positional": call.positional, "named": call.named})
+    Path("calls.json").write_text(json.dumps(calls))
+    return rscript("source(commandArgs(TRUE))", R_SCRIPT)
+
+
+def command_seconds(name, scale):
+    """Missing for a function that has no command."""
+    command = COMMANDS.get(OTHER_COMMAND_NAMES.get(name, name.replace("_", "-")))
+    if command is None:
         return np.nan
-    given, named = parsed(name, times)
-    if name == "report":
-        named["out"] = given.pop()
-    elif {"--out", "--to"} & set(COMMANDS[command][1].split()):
-        named.setdefault("out", "written.csv")
-    words = [x[1] if isinstance(x, list) else x for x in given] + [
-        f"--{k.replace('_', '-')}={v}" for k, v in named.items()
-    ]
-    line = [sys.executable, "-m", "pybiomass", command, *words]
-    return seconds(lambda: subprocess.run(line, capture_output=True, check=True), repeats=1)[0]
+    call = arguments_of(name, scale, for_command_line)
+    parameters = inspect.signature(getattr(pb, name)).parameters
+    values = dict(zip(parameters, call.positional, strict=False)) | call.named
+    values.setdefault("out", "written.csv")  # for a command that would otherwise print its table
+    words = command_words(command, values)
+    return seconds_once(lambda: run_command(*words))
 
 
-def measured(names, times):
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        inputs(times)
-        table = pd.DataFrame({"memory": [in_python(name, times, traced=True) for name in names]}, names)
-        table["python"] = [in_python(name, times) for name in names]
-        Path("calls.json").write_text(json.dumps([[f"bm_{name}", *parsed(name, times)] for name in names]))
-        table["r"] = rscript(R)
-        table["command"] = [at_the_command_line(name, times) for name in names]
-        os.chdir("..")
+def command_words(command, values):
+    """The line that gives a command these values, which go by their names in Python."""
+    words = [command.name]
+    for argument in command.all_arguments:
+        if argument.name not in values:
+            continue
+        if argument.flag.startswith("--"):
+            words.append(f"{argument.flag}={values[argument.name]}")
+        else:
+            words.append(values[argument.name])
+    return words
+
+
+def measured(names, scale):
+    """A row for each function: its seconds by each way of calling it, and its peak memory."""
+    table = pd.DataFrame(index=names)
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        write_inputs(scale)
+        # Memory comes first, so that no timing includes the loading of a library.
+        table["memory"] = [peak_bytes(python_work(name, scale)) for name in names]
+        table["python"] = [seconds_once(python_work(name, scale)) for name in names]
+        table["r"] = r_seconds(names, scale)
+        table["command"] = [command_seconds(name, scale) for name in names]
     return table
 
 
-public = {n for n in pb.__all__ if inspect.isfunction(f := getattr(pb, n)) and "r.embedded" not in f.__module__}
-assert public == set(CALLS) | UNTIMED, public ^ (set(CALLS) | UNTIMED)
-usual, large = (measured(sys.argv[1:] or list(CALLS), times) for times in (1, 10))
-print("| function | Python | R | command | time, 10× | memory, 10× |\n|---|--:|--:|--:|--:|--:|")
-for name, ratios in (large / usual).iterrows():
-    pairs = [f"{usual[way][name]:.2f}, {large[way][name]:.2f}".replace("nan, nan", "") for way in usual.columns[1:]]
-    print(f"| `{name}` | {' | '.join(pairs)} | {ratios.python:.1f} | {ratios.memory:.1f} |")
+def print_markdown(usual, large):
+    print(f"| function | Python | R | command | time, {LARGE_SCALE}× | memory, {LARGE_SCALE}× |")
+    print("|---|--:|--:|--:|--:|--:|")
+    for name, ratios in (large / usual).iterrows():
+        times = [both_sizes(usual.at[name, way], large.at[name, way]) for way in ("python", "r", "command")]
+        cells = [f"`{name}`", *times, f"{ratios.python:.1f}", f"{ratios.memory:.1f}"]
+        print(f"| {' | '.join(cells)} |")
+
+
+def both_sizes(usual_s, large_s):
+    if np.isnan(usual_s):
+        return ""
+    return f"{usual_s:.2f}, {large_s:.2f}"
+
+
+def check_every_function_is_listed():
+    public = {name for name in pb.__all__ if inspect.isfunction(getattr(pb, name))}
+    differing = public.symmetric_difference({*CALLS, *UNTIMED})
+    if differing:
+        raise SystemExit(f"scaling_calls.py and the public functions differ in: {', '.join(sorted(differing))}.")
+
+
+def main():
+    check_every_function_is_listed()
+    names = sys.argv[1:] or list(CALLS)
+    unknown = [name for name in names if name not in CALLS]
+    if unknown:
+        raise SystemExit(f"scaling_calls.py has no call of: {', '.join(unknown)}.")
+    print_markdown(measured(names, scale=1), measured(names, LARGE_SCALE))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,33 @@
+# The R half of scaling.py, which runs it in the folder of inputs. It prints the seconds of each call in calls.json.
+library(pybiomass)
+options(pybiomass.progress = FALSE, warn = -1)
+png(tempfile())
+
+# An argument is a plain value, or a list that names the file of a `table` or a `model`.
+opened <- function(argument) {
+  if (!is.list(argument)) {
+    return(argument)
+  }
+  if (is.null(argument$table)) bm_load(argument$model) else bm_read_table(argument$table)
+}
+
+forget_network_outputs <- function() {
+  reticulate::py_run_string("from pybiomass.deep.network import REMEMBERED; REMEMBERED.clear()")
+}
+
+call_and_draw <- function(name, arguments) {
+  result <- do.call(name, arguments)
+  if (inherits(result, "bm_figure")) {
+    print(result)
+  }
+}
+
+# Start Python and load its libraries before anything is timed.
+print(bm_plot_masses(bm_read_table("specimens.csv")))
+
+for (call in jsonlite::read_json("calls.json")) {
+  arguments <- lapply(c(call$positional, call$named), opened)
+  forget_network_outputs()
+  took <- system.time(call_and_draw(call$name, arguments))
+  cat(took[["elapsed"]], "\n")
+}
