@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import pandas as pd
 
-from pybiomass.errors import InputError, check_between, check_choice, check_not_given, whole_number
+from pybiomass.errors import InputError, check_between, check_not_given, whole_number
 from pybiomass.io.export import KEY_COLUMNS, Source, list_frames, standardize
 from pybiomass.io.files import PathLike, as_path
-from pybiomass.io.images import IMAGE_SUFFIXES
 from pybiomass.jobs import configured
 from pybiomass.measuring.columns import CENTROID, SIZE_COLUMNS, add_millimetres, has_window
 from pybiomass.measuring.flags import (
@@ -139,7 +138,6 @@ def measure(
     ['area_px', 'area_source', 'area_mm2']
     """
     _check_shared_arguments(px_per_mm, area_tolerance)
-    check_choice("specimen_from", specimen_from, ["auto", "file", "folder"])
     check_between("min_area_px", min_area_px, 0)
     check_between("rival_share", rival_share, 0)
     if workers is not None:
@@ -184,22 +182,10 @@ def _listed_measurements(source: Source) -> pd.DataFrame:
 def _listed_images(source: Source, specimen_from: str) -> pd.DataFrame:
     """The frames of `source` with their `image_source`, before any image is opened."""
     frames = list_frames(source, specimen_from)
-    if _has_table(source, frames):
-        check_not_given("where a table names the specimens", specimen_from=specimen_from != "auto")
     if frames["path"].isna().all():
         raise InputError("None of the table's images was found. Use `read_frames` for the device's own measurements.")
     frames["image_source"] = image_sources(frames).fillna(PHOTOGRAPHS)
     return frames
-
-
-def _has_table(source: Source, frames: pd.DataFrame) -> bool:
-    """Whether `frames` were listed by a table, and not from the names of bare images."""
-    if isinstance(source, pd.DataFrame):
-        return True
-    path = as_path(source, "source")
-    if path.is_dir():
-        return "flag_summary_only" in frames  # every table of the device's gives this column
-    return path.suffix.lower() not in IMAGE_SUFFIXES
 
 
 def _with_measurements(
