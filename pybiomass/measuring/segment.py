@@ -79,13 +79,13 @@ def _largest_object(contrast: np.ndarray, threshold: float) -> _LargestObject | 
     smoothed = cv2.GaussianBlur(contrast, (3, 3), 0)
     foreground = above(smoothed, threshold)
     # What lies in a hole of an object, such as the gut of a clear animal, is part of it and not a rival.
-    labels, count = skimage.measure.label(fill_holes(foreground), return_num=True)
+    filled = fill_holes(foreground)
+    labels, count = skimage.measure.label(filled, return_num=True)
     if count == 0:
         return None
 
     # A window can hold hundreds of specks, and `regionprops` would take long to make an object for each.
-    areas = np.bincount(labels.ravel())
-    areas[0] = 0  # the background's
+    areas = np.bincount(labels[filled])
     largest = areas.argmax()
     rival_area = float(np.delete(areas, largest).max())
 

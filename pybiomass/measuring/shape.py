@@ -26,7 +26,8 @@ class Shape(NamedTuple):
 def shape(silhouette: Silhouette) -> Shape:
     # The mask's one label makes it one region, even where removing the blur has parted a leg from the body.
     (region,) = skimage.measure.regionprops(silhouette.mask)
-    row, column = region.centroid
+    # From the moments. `region.centroid` is the same, but first lists the place of every pixel.
+    row, column = skimage.measure.centroid(silhouette.mask)
     return Shape(
         area_px=region.area,
         filled_area_px=float(np.count_nonzero(fill_holes(silhouette.mask))),
