@@ -1,4 +1,4 @@
-"""The examples of the docs, and the vignettes, run as a user would run them."""
+"""The manual names what the package has, and its examples and the vignettes run as a user would run them."""
 
 import re
 import shlex
@@ -13,66 +13,138 @@ import pybiomass as pb
 from pybiomass.cli import main
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PACKAGE = ROOT / "pybiomass"
+DOCS = ROOT / "docs"
+MANUAL = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+CHANGELOG = ROOT / "CHANGELOG.md"
+
+# Each R vignette, and something that it prints only if it has worked.
+R_VIGNETTES = {
+    "rbridge/vignettes/pybiomass.Rmd": "biomass_mg_m2",
+    "vignettes/choosing-a-model.Rmd": "log_lik",
+    "vignettes/deep-estimates.Rmd": "CPUExecutionProvider|CUDAExecutionProvider",
+}
 
 
-def examples(page, language):
-    return "".join(re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL))
+def read(*files):
+    return "\n".join(file.read_text("utf-8") for file in files)
+
+
+def page_name(page):
+    return page.name
+
+
+def program(page, language):
+    """All of a page's code blocks in one language, in order."""
+    blocks = re.findall(rf"^```{language}\n(.*?)^```", read(page), re.MULTILINE | re.DOTALL)
+    return "".join(blocks)
+
+
+def anchors(page):
+    """What a link may have after its #: each heading in lower case, with no punctuation, and hyphens for spaces."""
+    headings = re.findall(r"^#+ (.+)$", read(page), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def missing_from(text, names):
+    words = set(re.findall(r"\w+", text))
+    return sorted(set(names) - words)
 
 
 @pytest.fixture
-def folder(export, tmp_path, monkeypatch):
+def empty_folder(tmp_path, monkeypatch):
+    """An empty working folder."""
     monkeypatch.chdir(tmp_path)
-    shutil.copytree(export, "export")
     return tmp_path
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page, "python")], ids=lambda page: page.name)
-def test_python_examples(page, folder, rscript):
-    done = subprocess.run([sys.executable, "-c", examples(page, "python")], capture_output=True, text=True)
+@pytest.fixture
+def folder_with_export(empty_folder, export):
+    """A working folder that holds the simulated `export` that the examples read."""
+    shutil.copytree(export, empty_folder / "export")
+    return empty_folder
+
+
+# What the manual says
+
+
+def test_every_public_name_is_in_the_manual():
+    assert missing_from(read(*MANUAL), pb.__all__) == []
+
+
+def test_every_flag_is_in_the_manual():
+    flags = re.findall(r'"(flag_[a-z_]+)"', read(*PACKAGE.rglob("*.py")))
+    assert "flag_edge" in flags
+    assert missing_from(read(*MANUAL), flags) == []
+
+
+@pytest.mark.parametrize("page", [*MANUAL, CHANGELOG], ids=page_name)
+def test_links_lead_to_a_file_and_a_heading(page):
+    for link in re.findall(r"\]\(([^):]+)\)", read(page)):  # an address on the web has a colon
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        assert target.exists(), link
+        if anchor:
+            assert anchor in anchors(target), link
+
+
+def test_the_map_of_the_code_names_files_that_exist():
+    paths = re.findall(r"`([\w/]+(?:/|\.py|\.pyi|\.R))`", read(DOCS / "code.md"))
+    assert "mass/model.py" in paths
+    missing = [path for path in paths if not (PACKAGE / path).exists() and not (ROOT / path).exists()]
+    assert missing == []
+
+
+def test_the_map_of_the_code_has_every_folder():
+    folders = [f"`{file.parent.name}/`" for file in PACKAGE.glob("*/__init__.py")]
+    text = read(DOCS / "code.md")
+    assert [folder for folder in folders if folder not in text] == []
+
+
+def test_the_changelog_has_this_version():
+    assert f"## {pb.__version__}\n" in read(CHANGELOG)
+
+
+# The manual's examples
+
+
+@pytest.mark.usefixtures("folder_with_export", "rscript")  # one example calls R
+@pytest.mark.parametrize("page", [page for page in MANUAL if program(page, "python")], ids=page_name)
+def test_python_examples(page):
+    done = subprocess.run([sys.executable, "-c", program(page, "python")], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
 
-def test_r_examples(folder, rscript):
-    (folder / "example.R").write_text(examples(ROOT / "docs" / "interface.md", "r"), "utf-8")
-    assert "biomass_mg" in rscript(folder / "example.R")
+def test_r_examples(folder_with_export, rscript):
+    script = folder_with_export / "example.R"
+    script.write_text(program(DOCS / "interface.md", "r"), "utf-8")
+    assert "biomass_mg" in rscript(script)
 
 
-def test_commands(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for line in filter(None, examples(ROOT / "docs" / "interface.md", "sh").splitlines()):
-        assert main(shlex.split(line)[1:]) == 0
-    assert (tmp_path / "applied" / "report.html").exists()
+def test_command_line_examples(empty_folder):
+    for line in program(DOCS / "interface.md", "sh").splitlines():
+        if not line:
+            continue
+        command, *arguments = shlex.split(line)
+        assert command == "pybiomass"
+        assert main(arguments) == 0, line
+    assert (empty_folder / "applied" / "report.html").exists()
 
 
-def test_links_and_names():
-    text = "".join(page.read_text("utf-8") for page in PAGES)
-    assert [name for name in pb.__all__ if not re.search(rf"\b{name}\b", text)] == []
-    for page in PAGES:
-        links = re.findall(r"\]\(([^#):]+)[#)]", page.read_text("utf-8"))
-        assert [link for link in links if not (page.parent / link).exists()] == []
-    source = "".join(path.read_text("utf-8") for path in (ROOT / "pybiomass").rglob("*.py"))
-    assert {flag for flag in re.findall(r'"(flag_[a-z_]+)"', source) if flag not in text} == set()
+# The vignettes
 
 
-@pytest.mark.parametrize(
-    ("vignette", "result"),
-    [
-        ("rbridge/vignettes/pybiomass.Rmd", "biomass_mg_m2"),
-        ("vignettes/choosing-a-model.Rmd", "log_lik"),
-        ("vignettes/deep-estimates.Rmd", "CPUExecutionProvider|CUDAExecutionProvider"),
-    ],
-)
-def test_r_vignettes(vignette, result, rscript, tmp_path):
+@pytest.mark.parametrize("vignette", R_VIGNETTES)
+def test_an_r_vignette_prints_its_result_and_draws(vignette, rscript, tmp_path):
     copy = Path(shutil.copy(ROOT / vignette, tmp_path))
     rscript("rmarkdown::render(commandArgs(TRUE), quiet = TRUE)", copy)
-    page = copy.with_suffix(".html").read_text("utf-8")
-    assert re.search(f"#&gt;.*({result})", page)
-    assert "data:image/png" in page
+    html = read(copy.with_suffix(".html"))
+    printed = "\n".join(re.findall("#&gt;.*", html))  # knitr starts each line of output with #>
+    assert re.search(R_VIGNETTES[vignette], printed)
+    assert "data:image/png" in html
 
 
-def test_the_python_vignette_on_own_data(folder):
-    subprocess.run(
-        [sys.executable, ROOT / "vignettes" / "first_analysis.py", "export", "export/weights.csv"], check=True
-    )
-    assert "How far to trust it" in (folder / "first-analysis" / "report.html").read_text("utf-8")
+def test_the_python_vignette_runs_on_a_users_own_data(folder_with_export):
+    vignette = ROOT / "vignettes" / "first_analysis.py"
+    subprocess.run([sys.executable, vignette, "export", "export/weights.csv"], check=True)
+    assert "How far to trust it" in read(folder_with_export / "first-analysis" / "report.html")
