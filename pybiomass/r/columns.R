@@ -1,63 +1,91 @@
-# R's half of pybiomass/io/columns.py. The R package and the rpy2 bridge both run this file.
+# R's half of pybiomass/io/columns.py, which defines the plain columns in which a table crosses. The R package and the
+# rpy2 bridge both run this file.
 
-column_kind <- function(x, name) {
-  classes <- c(factor = "factor", time = "POSIXt", date = "Date", duration = "difftime", large = "integer64")
-  types <- c(double = "double", integer = "integer", logical = "logical", character = "text")
-  kind <- c(names(classes)[inherits(x, classes, which = TRUE) > 0], types[typeof(x)])[[1]]
-  if (is.na(kind) || NCOL(x) != 1) {
-    what <- if (NCOL(x) != 1) "matrix" else typeof(x)
-    text <- sprintf("The column '%s' is a %s. Tables must be flat.", name, what)
-    stop(errorCondition(text, class = c("pybiomass_input_error", "pybiomass_error")))
-  }
-  kind
-}
+kind_of_class <- c(factor = "factor", POSIXt = "time", Date = "date", difftime = "duration", integer64 = "large")
+kind_of_type <- c(double = "double", integer = "integer", logical = "logical", character = "text")
 
-time_zone <- function(x) {
-  zones <- c(attr(x, "tzone")[1], Sys.getenv("TZ"))
-  zones <- zones[!is.na(zones) & nzchar(zones)]
-  zone <- if (length(zones)) zones[[1]] else suppressWarnings(Sys.timezone())
-  if (is.na(zone)) "UTC" else zone
-}
+# Beyond this, a double would change an integer's digits.
+exact_double_limit <- 2^53
 
-to_column <- function(x, name) {
-  kind <- column_kind(x, name)
-  if (kind == "large" && any(abs(x) > 2^53, na.rm = TRUE)) {
-    kind <- "text"
-  }
-  if (kind == "factor" && anyNA(levels(x))) {
-    x <- factor(x, levels = levels(x))
-  }
-  column <- list(name = enc2utf8(name), kind = kind, missing = as.vector(is.na(x)))
-  if (kind %in% c("text", "factor")) {
-    text <- if (kind == "text") as.character(x)
-    known <- if (kind == "text") unique(text[!column$missing]) else levels(x)
-    x <- if (kind == "text") match(text, known) else x
-    column <- c(column, list(levels = enc2utf8(known), ordered = is.ordered(x)))
-  }
-  column$zone <- if (kind == "time") time_zone(x)
-  column$values <- switch(kind,
-    text = ,
-    factor = as.integer(x) - 1L,
-    integer = as.integer(x),
-    logical = as.logical(x),
-    duration = as.double(x, units = "secs"),
-    as.double(x)
-  )
-  column$values[column$missing] <- FALSE
-  column
-}
+# To Python ----
 
 to_columns <- function(data) {
   unname(Map(to_column, data, names(data)))
 }
 
+to_column <- function(x, name) {
+  kind <- column_kind(x, name)
+  if (kind == "factor" && anyNA(levels(x))) {
+    x <- factor(x, levels = levels(x)) # a level that is NA becomes a missing value
+  }
+  contents <- switch(kind,
+    text = text_contents(as.character(x)),
+    factor = list(values = as.integer(x) - 1L, levels = enc2utf8(levels(x)), ordered = is.ordered(x)),
+    integer = list(values = as.integer(x)),
+    logical = list(values = as.logical(x)),
+    time = list(values = as.double(x), zone = time_zone(x)),
+    duration = list(values = as.double(x, units = "secs")),
+    list(values = as.double(x))
+  )
+  missing <- as.vector(is.na(x))
+  contents$values[missing] <- FALSE # a zero, of whatever type the values are
+  c(list(name = enc2utf8(name), kind = kind, missing = missing), contents)
+}
+
+column_kind <- function(x, name) {
+  if (NCOL(x) != 1) {
+    refuse_column(name, "matrix")
+  }
+  if (inherits(x, "integer64") && any(abs(x) > exact_double_limit, na.rm = TRUE)) {
+    return("text")
+  }
+  known_classes <- intersect(class(x), names(kind_of_class))
+  if (length(known_classes) > 0) {
+    return(kind_of_class[[known_classes[[1]]]])
+  }
+  if (!typeof(x) %in% names(kind_of_type)) {
+    refuse_column(name, typeof(x))
+  }
+  kind_of_type[[typeof(x)]]
+}
+
+refuse_column <- function(name, what) {
+  message <- sprintf("The column '%s' is a %s. Tables must be flat.", name, what)
+  stop(errorCondition(message, class = c("pybiomass_input_error", "pybiomass_error")))
+}
+
+# Each distinct text is sent once, and the rows as indices that count from zero.
+text_contents <- function(text) {
+  distinct <- unique(text[!is.na(text)])
+  list(values = match(text, distinct) - 1L, levels = enc2utf8(distinct))
+}
+
+# The zone in which R would show these times: their own, or else the session's.
+time_zone <- function(x) {
+  for (zone in c(attr(x, "tzone")[1], Sys.getenv("TZ"))) {
+    if (!is.na(zone) && nzchar(zone)) {
+      return(zone)
+    }
+  }
+  zone <- suppressWarnings(Sys.timezone())
+  if (is.na(zone)) "UTC" else zone
+}
+
+# From Python ----
+
+from_columns <- function(columns, rows) {
+  data <- lapply(columns, from_column)
+  names(data) <- vapply(columns, function(column) column$name, character(1))
+  list2DF(data, nrow = rows)
+}
+
 from_column <- function(column) {
   values <- as.vector(column$values)
   values[as.vector(column$missing)] <- NA
-  known <- as.character(unlist(column$levels))
+  levels <- as.character(unlist(column$levels))
   switch(column$kind,
-    text = known[values + 1L],
-    factor = structure(values + 1L, levels = known, class = c(if (column$ordered) "ordered", "factor")),
+    text = levels[values + 1L],
+    factor = new_factor(values + 1L, levels, column$ordered),
     time = .POSIXct(values, tz = if (nzchar(column$zone)) column$zone else "UTC"),
     date = .Date(values),
     duration = .difftime(values, "secs"),
@@ -65,10 +93,9 @@ from_column <- function(column) {
   )
 }
 
-from_columns <- function(columns, rows) {
-  data <- lapply(columns, from_column)
-  names(data) <- vapply(columns, function(column) column$name, "")
-  list2DF(data, nrow = rows)
+new_factor <- function(codes, levels, ordered) {
+  classes <- if (ordered) c("ordered", "factor") else "factor"
+  structure(codes, levels = levels, class = classes)
 }
 
 # A model is its file's bytes, so it is plain data that saveRDS() and knitr's cache can keep.

@@ -1,128 +1,132 @@
-"""The bridge to an R that is embedded in Python, through rpy2 (the `r` extra)."""
+"""Using R from Python. These functions need R, and rpy2 from the `r` extra."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
-from typing import Any
-
-import numpy as np
 import pandas as pd
 
-from pybiomass.errors import BiomassError, InputError
-from pybiomass.io.columns import from_columns, to_columns
+from pybiomass.errors import InputError
 from pybiomass.io.files import PathLike, atomic, existing
-from pybiomass.loading import from_bytes
 from pybiomass.mass.model import Model
-from pybiomass.r import shared
+from pybiomass.r.crosscheck import refit_inputs, side_by_side
+from pybiomass.r.session import RObject, in_r
 from pybiomass.storage.stored import Stored
 
 
-@cache
-def _session() -> tuple[Any, Any]:
-    """rpy2's low-level interface, which no converter of the user's can affect, and our R functions."""
-    try:
-        from rpy2 import rinterface, robjects  # noqa: F401  (the second starts R)
-    except Exception as error:  # not installed, or no R to load
-        raise BiomassError(f"The bridge needs R, and rpy2 from pybiomass's 'r' extra: {error}") from error
-    functions = rinterface.baseenv["new.env"](parent=rinterface.baseenv)
-    for path in shared.R_FILES:
-        rinterface.baseenv["sys.source"](path, functions)
-    return rinterface, functions
+def to_r(value: pd.DataFrame | Stored) -> RObject:
+    """Convert a table to an R data frame, or a model to the R package's model object.
+
+    Parameters
+    ----------
+    value
+        A model of any kind, or a flat data frame of numbers, text, booleans, categories, dates, times and durations.
+
+    Returns
+    -------
+    An rpy2 `DataFrame`, or for a model a `ListVector`. Missing values become NA, and the index is left out.
+
+    Notes
+    -----
+    R has no 64-bit integers. Those beyond 2³¹ become doubles, and those beyond 2⁵³ text, so that no digit changes.
+    """
+    with in_r() as r:
+        converted = r.to_r(value)
+        if isinstance(value, pd.DataFrame):
+            return r.robjects.DataFrame(converted)
+        return r.robjects.ListVector(converted)
 
 
-@contextmanager
-def _in_r() -> Iterator[tuple[Any, Any]]:
-    r, functions = _session()
-    try:
-        yield r, functions
-    except r.embedded.RRuntimeError as error:
-        raise InputError(f"R says: {str(error).strip()}") from error
+def from_r(value: RObject | str) -> pd.DataFrame | Stored:
+    """Convert an R data frame, or one of the R package's models, to Python.
 
+    Parameters
+    ----------
+    value
+        An rpy2 object, or the name of one in the global environment of the R session that runs inside Python.
 
-def _vector(r: Any, value: Any) -> Any:
-    if isinstance(value, np.ndarray):
-        kind = r.FloatSexpVector if value.dtype == float else r.IntSexpVector
-        vector = (
-            kind.from_memoryview(np.ascontiguousarray(value, float if value.dtype == float else np.int32).data)
-            if len(value)
-            else kind([])
-        )
-        return r.baseenv["as.logical"](vector) if value.dtype == bool else vector
-    if isinstance(value, bytearray):
-        return r.ByteSexpVector.from_memoryview(memoryview(value))
-    return r.StrSexpVector(value) if isinstance(value, list) else value
-
-
-def _to_r(value: pd.DataFrame | Stored) -> Any:
-    with _in_r() as (r, functions):
-        if isinstance(value, Stored):
-            return functions["new_model"](
-                **{name: _vector(r, part) for name, part in shared.model_parts(value).items()}
-            )
-        if not isinstance(value, pd.DataFrame):
-            raise InputError(f"Only a data frame or a model can go to R, not {type(value).__name__}.")
-        make = r.baseenv["list"]
-        columns = [make(**{name: _vector(r, part) for name, part in column.items()}) for column in to_columns(value)]
-        return functions["from_columns"](make(*columns), len(value))
-
-
-def to_r(value: pd.DataFrame | Stored) -> Any:
-    """A result as an R data frame, or a model as the R package's model object."""
-    converted = _to_r(value)
-    from rpy2 import robjects
-
-    return (robjects.DataFrame if isinstance(value, pd.DataFrame) else robjects.ListVector)(converted)
-
-
-def from_r(value: Any) -> pd.DataFrame | Stored:
-    """An R data frame or model in Python. `value` is an rpy2 object, or the name of one in R's global environment."""
-    with _in_r() as (r, functions):
-        value = r.baseenv["get"](value, r.globalenv) if isinstance(value, str) else value
-        classes = list(value.rclass) if isinstance(value, r.Sexp) else [type(value).__name__]
-        if "bm_stored" in classes:
-            return from_bytes(np.asarray(r.baseenv["[["](value, "bytes")).tobytes())
-        if "data.frame" not in classes:
-            raise InputError(f"Only a data frame or a pybiomass model can come from R, not a {classes[0]}.")
-        columns = []
-        for column in functions["to_columns"](value):
-            parts = dict(zip(column.names, column, strict=True))
-            arrays = {
-                name: np.array(parts.pop(name).memoryview()) if len(parts["missing"]) else np.zeros(0)
-                for name in ("values", "missing")
-            }
-            columns.append(
-                arrays
-                | {
-                    name: list(part) if name == "levels" else part[0]
-                    for name, part in parts.items()
-                    if name not in arrays
-                }
-            )
-        return from_columns(columns, r.baseenv["nrow"](value)[0])
+    Returns
+    -------
+    The model, or a data frame with the same columns. Factors keep their unused levels, and times their zone. Row names
+    are left out.
+    """
+    with in_r() as r:
+        if isinstance(value, str):
+            value = r.call("get", value, r.rinterface.globalenv)
+        return r.from_r(value)
 
 
 def assign_r(name: str, value: pd.DataFrame | Stored) -> None:
-    """Place a result in the embedded R session's global environment, under `name`."""
-    _session()[0].globalenv[name] = _to_r(value)
+    """Place a table or a model in the global environment of the R session that runs inside Python.
+
+    Parameters
+    ----------
+    name
+        Its name in R. Anything that has that name already is replaced.
+    value
+        A model of any kind, or a flat data frame, whose index is left out.
+    """
+    if not isinstance(name, str) or not name:
+        raise InputError(f"`name` must be the text of a name in R, not {name!r}.")
+    with in_r() as r:
+        r.rinterface.globalenv[name] = r.to_r(value)
 
 
 def write_rds(value: pd.DataFrame | Stored, path: PathLike) -> None:
-    """Write a result or a model for R's readRDS()."""
-    with atomic(path) as scratch, _in_r() as (r, _):
-        r.baseenv["saveRDS"](_to_r(value), str(scratch))
+    """Write a table or a model to a file for R's readRDS().
+
+    Parameters
+    ----------
+    value
+        A model of any kind, or a flat data frame, whose index is left out. To use a model, R needs the R package.
+    path
+        The file, by custom ending in .rds. One that exists is replaced.
+    """
+    with atomic(path) as scratch, in_r() as r:
+        r.call("saveRDS", r.to_r(value), str(scratch))
 
 
 def read_rds(path: PathLike) -> pd.DataFrame | Stored:
-    """Read a data frame or a model that R's saveRDS() wrote. As in R, read only files that you trust."""
-    with _in_r() as (r, _):
-        return from_r(r.baseenv["readRDS"](str(existing(path))))
+    """Read a data frame or a model that R's saveRDS() wrote.
+
+    Parameters
+    ----------
+    path
+        The file.
+
+    Returns
+    -------
+    The model, or a data frame with the same columns, less any row names.
+
+    Notes
+    -----
+    R itself opens the file, and such a file can hold code. As in R, read only those that you trust. A file from a
+    model's `save` holds none.
+    """
+    with in_r() as r:
+        return r.from_r(r.call("readRDS", str(existing(path))))
 
 
 def crosscheck(model: Model) -> pd.DataFrame:
-    """Refit a model with R's lm or lme4, and give both sets of estimates side by side."""
-    inputs = shared.refit_inputs(model)
-    with _in_r() as (_, functions):
-        refits = [from_r(functions["refit_in_r"](one["formula"], _to_r(one["data"]), one["reml"])) for one in inputs]
-    return shared.side_by_side(model, refits)
+    """Refit a model with R's lm or lme4's lmer, and give both sets of estimates side by side.
+
+    R is given the same formula, rows and case weights.
+
+    Parameters
+    ----------
+    model
+        A linear or mixed model that is not robust, and has no batched or censored weights.
+
+    Returns
+    -------
+    A data frame with `term`, `quantity`, `pybiomass`, `r` and their `difference`. Each coefficient has a row for its
+    "estimate" and one for its "std_error", and the "fit" has rows for "sigma" and "log_lik". Separate lines have a
+    first column for their group.
+
+    Notes
+    -----
+    Where the two differ, the higher `log_lik` is nearer the optimum. Of a default model that uses speed, only the
+    regression with speed is checked, and R is given the speeds that were imputed for it.
+    """
+    inputs = refit_inputs(model)
+    with in_r() as r:
+        refits = [r.table_from_r(r.call("refit_in_r", **arguments)) for arguments in inputs]
+    return side_by_side(model, refits)

@@ -1,11 +1,15 @@
-"""The R package's one way in. Only lists, strings, numbers and NumPy arrays cross, and no exception does."""
+"""The R package's one way in. Only lists, strings, numbers and NumPy arrays cross, and no exception does.
+
+A table, a model or a figure crosses as a named list whose first name says which it is. The R package's
+conversion.R is the other half.
+"""
 
 from __future__ import annotations
 
 import atexit
 import sys
 import warnings
-from collections import OrderedDict
+from collections.abc import Callable
 from pathlib import PurePath
 from typing import Any
 
@@ -13,68 +17,72 @@ import numpy as np
 import pandas as pd
 
 import pybiomass
-from pybiomass.errors import BiomassError, DataWarning, FitError, InputError
+from pybiomass.errors import BiomassError, DataWarning, FitError
 from pybiomass.io.columns import from_columns, to_columns
 from pybiomass.parallel import SHOW_PROGRESS
-from pybiomass.r import shared
+from pybiomass.r import crosscheck, generics, shared
+from pybiomass.r.recent import RecentModels
 from pybiomass.r.wording import in_r_terms
 from pybiomass.storage.stored import Stored
 
+# R reads these as it starts.
 R_FILES = shared.R_FILES
 VERSION = pybiomass.__version__
-_KEPT_MODELS = 16
-_models: OrderedDict[str, Stored] = OrderedDict()  # by key, so that a model is not restored from its bytes at each call
+
+_models = RecentModels()
 
 
-def call(name: str, arguments: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
-    """Call a public function or, given `self`, a method. Return its value or error, and its warnings."""
-    SHOW_PROGRESS.set(options["progress"])
+def call(name: str, sent: dict[str, Any], progress: bool) -> dict[str, Any]:
+    """Call a function with the arguments that R `sent` or, if `self` is among them, a method of that model.
+
+    The reply has the `warnings`, and either the `value` or an `error` with its `kind` and `message`.
+    """
+    sent = dict(sent)  # R's empty list has no names, and arrives as a list
+    SHOW_PROGRESS.set(progress)
+    reply: dict[str, Any] = {}
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", DataWarning)
         try:
-            reply = {
-                "value": _encoded(_invoke(name, {key: _decoded(value) for key, value in (arguments or {}).items()}))
-            }
+            reply["value"] = _encoded(_invoke(name, _decoded(sent)), sent)
         except Exception as error:
-            known = isinstance(error, BiomassError | OSError)
-            kind = "fit" if isinstance(error, FitError) else "input" if known else "internal"
-            message = (
-                str(error)
-                if known
-                else f"pybiomass met something that it did not expect ({type(error).__name__}: {error})."
-            )
-            reply = {"error": {"kind": kind, "message": in_r_terms(message)}}
-    said = (str(warning.message) for warning in caught if issubclass(warning.category, DataWarning | RuntimeWarning))
-    return reply | {"warnings": [in_r_terms(message) for message in dict.fromkeys(said)]}
+            kind, message = _explained(error)
+            reply["error"] = {"kind": kind, "message": in_r_terms(message, arguments=sent)}
+    _models.forget_oldest()
+    reply["warnings"] = [in_r_terms(message, arguments=sent) for message in _distinct_messages(caught)]
+    return reply
 
 
 def at_exit() -> None:
+    """Run Python's exit handlers, which reticulate skips. Without its own, Mitsuba aborts R as it quits."""
     if "mitsuba" in sys.modules:
         atexit._run_exitfuncs()
 
 
 def _invoke(name: str, arguments: dict[str, Any]) -> Any:
     if "self" in arguments:
-        owner = arguments.pop("self")
-        if not hasattr(owner, name):
-            raise InputError(f"A model of this kind ({owner.kind}) has no {name}().")
-        found = getattr(owner, name)
-        return found(**arguments) if callable(found) else found
-    if name == "compare_models":
-        return pybiomass.compare_models(arguments.pop("models"), **arguments)
-    helpers = {
-        "refit_inputs": shared.refit_inputs,
-        "side_by_side": shared.side_by_side,
-        "figure_bytes": _render,
-        "identity": lambda x: x,
-    }
-    return (helpers.get(name) or getattr(pybiomass, name))(**arguments)  # type: ignore[operator]
+        model = arguments.pop("self")
+        return getattr(model, name)(**arguments)
+    if name in _FOR_R_ALONE:
+        return _FOR_R_ALONE[name](**arguments)
+    return getattr(pybiomass, name)(**arguments)
 
 
-def _render(**arguments: Any) -> bytearray:
-    from pybiomass.plots.style import render
+def _explained(error: Exception) -> tuple[str, str]:
+    """The kind of R's condition, and its message."""
+    if isinstance(error, FitError):
+        return "fit", str(error)
+    if isinstance(error, BiomassError | OSError):
+        return "input", str(error)
+    return "internal", f"pybiomass met something that it did not expect ({type(error).__name__}: {error})."
 
-    return bytearray(render(**arguments))
+
+def _distinct_messages(caught: list[warnings.WarningMessage]) -> list[str]:
+    """Those that concern the user, and not such as a library's notices of deprecation."""
+    messages = [str(each.message) for each in caught if issubclass(each.category, DataWarning | RuntimeWarning)]
+    return list(dict.fromkeys(messages))
+
+
+# From R
 
 
 def _decoded(value: Any) -> Any:
@@ -83,36 +91,75 @@ def _decoded(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     if ".columns" in value:
-        # reticulate hands over a vector of one as a scalar.
-        lists = [c | {"levels": [c["levels"]]} if isinstance(c.get("levels"), str) else c for c in value[".columns"]]
-        return from_columns(lists, value["rows"])
+        return from_columns(map(_with_listed_levels, value[".columns"]), value["rows"])
     if ".model" in value:
-        if value[".model"] not in _models:
-            from pybiomass.loading import from_bytes
-
-            _keep(value[".model"], from_bytes(bytes(value["bytes"])))
-        _models.move_to_end(value[".model"])
-        return _models[value[".model"]]
-    return {key: _decoded(item) for key, item in value.items()}
+        return _models.find(value[".model"], value["bytes"])
+    return {name: _decoded(item) for name, item in value.items()}
 
 
-def _encoded(value: Any) -> Any:
+def _with_listed_levels(column: dict[str, Any]) -> dict[str, Any]:
+    """reticulate hands over a vector of one level as a string."""
+    if isinstance(column.get("levels"), str):
+        return column | {"levels": [column["levels"]]}
+    return column
+
+
+# To R
+
+
+def _encoded(value: Any, sent: dict[str, Any]) -> Any:
+    """The result of a call, for which R `sent` these arguments."""
     if isinstance(value, pd.DataFrame):
         return {".columns": to_columns(value), "rows": len(value)}
     if isinstance(value, Stored):
-        parts = shared.model_parts(value)
-        _keep(parts["key"], value)
-        return {".model": parts}
-    if type(value).__module__.startswith("plotnine"):
+        return {".model": _models.add(value, sent)}
+    if _is_figure(value):
         return {".figure": value}
     if isinstance(value, dict):
-        return {key: _encoded(item) for key, item in value.items()}
+        return {name: _encoded(item, sent) for name, item in value.items()}
     if isinstance(value, list):
-        return [_encoded(item) for item in value]
-    return str(value) if isinstance(value, PurePath) else value.item() if isinstance(value, np.generic) else value
+        return [_encoded(item, sent) for item in value]
+    if isinstance(value, PurePath):
+        return str(value)
+    if isinstance(value, np.generic):
+        return value.item()
+    return value
 
 
-def _keep(key: str, model: Stored) -> None:
-    _models[key] = model
-    if len(_models) > _KEPT_MODELS:
-        _models.popitem(last=False)
+def _is_figure(value: object) -> bool:
+    """Told by its module's name, because plotnine is slow to import."""
+    return type(value).__module__.startswith("plotnine")
+
+
+# What R calls, besides the public functions and the models' methods
+
+
+def _compare_models(models: dict[str, Any], **options: Any) -> pd.DataFrame:
+    """R names every argument, and Python takes the models by position."""
+    return pybiomass.compare_models(models, **options)
+
+
+def _figure_bytes(figure: Any, width: float, height: float, dpi: float) -> bytearray:
+    """A figure as a PNG file's contents, which R receives as a raw vector."""
+    from pybiomass.plots.style import render  # deferred: plotnine is slow to import
+
+    return bytearray(render(figure, "png", width, height, dpi))
+
+
+def _identity(x: Any) -> Any:
+    """For testing and timing the crossing itself."""
+    return x
+
+
+_FOR_R_ALONE: dict[str, Callable[..., Any]] = {
+    "compare_models": _compare_models,
+    "figure_bytes": _figure_bytes,
+    "formula_if_any": generics.formula_if_any,
+    "identity": _identity,
+    "model_frame": generics.model_frame,
+    "on_model_scale": generics.on_model_scale,
+    "predict_fitted": generics.predict_fitted,
+    "refit_inputs": crosscheck.refit_inputs,
+    "side_by_side": crosscheck.side_by_side,
+    "tidy_if_any": generics.tidy_if_any,
+}

@@ -1,40 +1,10 @@
-abort <- function(message, kind = "input") {
-  stop(errorCondition(message, class = c(sprintf("pybiomass_%s_error", kind), "pybiomass_error")))
-}
-
-# Calls the Python function `name` with the arguments of the R function that called this.
-forward <- function(name, caller = parent.frame(), signature = formals(sys.function(sys.parent()))) {
-  named <- setdiff(as.character(names(signature)), "...")
-  for (argument in named) {
-    if (identical(signature[[argument]], quote(expr = )) && eval(call("missing", as.name(argument)), caller)) { # nolint
-      abort(sprintf("`%s` is needed.", argument))
-    }
-  }
-  arguments <- mget(named, caller)
-  # Data first works too, so that a table can be piped in.
-  if (length(named) > 1 && is.data.frame(arguments[[1]]) && inherits(arguments[[2]], "bm_stored")) {
-    arguments[1:2] <- arguments[2:1]
-  }
-  more <- if ("..." %in% names(signature)) eval(quote(list(...)), caller)
-  if (sum(nzchar(names(more))) < length(more)) {
-    abort("Every further argument must have a name.")
-  }
-  call_python(name, c(arguments, more))
-}
-
-call_method <- function(self, name, ...) {
-  if (!inherits(self, "bm_stored")) {
-    abort(sprintf("Expected a pybiomass model, not a %s.", class(self)[[1]]))
-  }
-  call_python(name, list(self = self, ...))
-}
+# Every call to Python goes through call_python(). pybiomass/r/reticulate.py is the other half.
 
 call_python <- function(name, arguments) {
-  progress <- isTRUE(getOption("pybiomass.progress", !isTRUE(getOption("knitr.in.progress"))))
   sent <- Map(to_python, arguments, names(arguments))
-  reply <- python()$call(name, sent, list(progress = progress))
+  reply <- python()$bridge$call(name, sent, shows_progress())
   for (message in unlist(reply$warnings)) {
-    warning(warningCondition(message, class = "pybiomass_warning"))
+    warn(message)
   }
   if (!is.null(reply$error)) {
     abort(reply$error$message, reply$error$kind)
@@ -42,48 +12,65 @@ call_python <- function(name, arguments) {
   from_python(reply$value)
 }
 
-to_python <- function(value, name) {
-  if (is.data.frame(value)) {
-    return(list(.columns = lapply(python()$shared$to_columns(value), with_arrays), rows = nrow(value)))
-  }
-  if (inherits(value, "bm_stored")) {
-    return(list(.model = value$key, bytes = value$bytes))
-  }
-  if (inherits(value, "bm_figure")) {
-    return(live_figure(value))
-  }
-  if (inherits(value, "formula")) {
-    # ~ sample + taxon names columns.
-    return(if (length(value) == 2) all.vars(value) else enc2utf8(deparse1(value)))
-  }
-  if (is.list(value)) lapply(value, to_python, name) else plain_value(value, name)
+call_method <- function(self, name, ...) {
+  check_model(self)
+  call_python(name, list(self = self, ...))
 }
 
-plain_value <- function(value, name) {
-  if (!is.null(value) && (!is.atomic(value) || is.matrix(value) || anyNA(value))) {
-    abort(sprintf("`%s` cannot be %s.", name, if (is.vector(value)) "NA" else paste("a", class(value)[[1]])))
-  }
-  if (is.factor(value) || is.character(value)) {
-    value <- enc2utf8(as.character(value))
-    value[startsWith(value, "~/")] <- path.expand(value[startsWith(value, "~/")])
-  }
-  as.vector(value)
+shows_progress <- function() {
+  knitting <- isTRUE(getOption("knitr.in.progress"))
+  isTRUE(getOption("pybiomass.progress", default = !knitting))
 }
 
-# reticulate turns arrays, and only arrays, into NumPy's.
-with_arrays <- function(column) {
-  column[c("values", "missing")] <- lapply(column[c("values", "missing")], as.array)
-  column
+# The body of each function in api.R: it calls the Python function `name` with the arguments of its own caller.
+forward <- function(name) {
+  caller <- parent.frame()
+  defaults <- formals(sys.function(sys.parent()))
+  symbols <- named_symbols(defaults, caller)
+  if ("..." %in% names(defaults)) {
+    symbols <- c(symbols, further_symbols(caller))
+  }
+  arguments <- lapply(symbols[names(symbols) != "weights"], eval, envir = caller)
+  if ("weights" %in% names(symbols)) {
+    weights <- case_weights(symbols[["weights"]], arguments[[1]], caller, user = parent.frame(2))
+    arguments <- c(arguments, list(weights = weights))
+  }
+  call_python(name, model_first(arguments))
 }
 
-from_python <- function(value) {
-  if (!is.list(value)) {
-    return(value)
+# For each named argument, the symbol that stands for it in `caller`.
+named_symbols <- function(defaults, caller) {
+  names <- setdiff(as.character(names(defaults)), "...")
+  for (name in names) {
+    has_default <- !is.symbol(defaults[[name]]) # formals() gives an empty symbol in place of none
+    if (!has_default && eval(call("missing", as.name(name)), caller)) {
+      abort(sprintf("`%s` is needed.", name))
+    }
   }
-  switch(c(names(value), "list")[[1]],
-    .columns = python()$shared$from_columns(value$.columns, value$rows),
-    .model = do.call(python()$shared$new_model, value$.model),
-    .figure = structure(list(plot = value$.figure), class = "bm_figure"),
-    lapply(value, from_python)
-  )
+  stats::setNames(lapply(names, as.name), names)
+}
+
+# Likewise for those in `...`, whose symbols are ..1, ..2 and so on.
+further_symbols <- function(caller) {
+  names <- names_or_blanks(written_in_dots(caller))
+  if (!all(nzchar(names))) {
+    abort("Every further argument must have a name.")
+  }
+  if (anyDuplicated(names) > 0) {
+    abort(sprintf("`%s` is given more than once.", names[[anyDuplicated(names)]]))
+  }
+  stats::setNames(lapply(sprintf("..%d", seq_along(names)), as.name), names)
+}
+
+# The arguments in the `...` of `caller`, unevaluated.
+written_in_dots <- function(caller) {
+  as.list(eval(quote(substitute(list(...))), caller))[-1]
+}
+
+# A function that takes a model and then a table takes them the other way round too, so that a table can be piped in.
+model_first <- function(arguments) {
+  if (length(arguments) >= 2 && is.data.frame(arguments[[1]]) && inherits(arguments[[2]], "bm_stored")) {
+    arguments[1:2] <- arguments[2:1]
+  }
+  arguments
 }

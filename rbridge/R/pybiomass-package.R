@@ -9,7 +9,8 @@
 #'
 #' @section Conditions:
 #' Errors have the class `pybiomass_error`, and one of `pybiomass_input_error`, `pybiomass_fit_error`,
-#' `pybiomass_setup_error` and `pybiomass_internal_error`. Warnings have the class `pybiomass_warning`.
+#' `pybiomass_setup_error` and `pybiomass_internal_error`. Warnings have the class `pybiomass_warning`. An argument that
+#' does not apply is an error, and so is asking a model for what it lacks, such as the likelihood of a robust fit.
 #'
 #' @section Options:
 #' * `pybiomass.progress`: whether long steps show a bar. They do, except under knitr.
@@ -36,23 +37,3 @@ nlme::fixef
 #' @importFrom nlme ranef
 #' @export
 nlme::ranef
-
-#' Simulated specimens to try things on
-#'
-#' @param specimens The number of simulated animals. Six in ten have a weight.
-#' @param images Whether to draw and measure their images, which takes a few seconds.
-#' @return A list of `frames`, `specimens` and the simulated export's `folder`.
-#' @examples
-#' head(bm_example()$specimens)
-#' @export
-bm_example <- function(specimens = 80, images = FALSE) {
-  name <- paste("example", specimens, images)
-  if (is.null(the[[name]])) {
-    folder <- tempfile("simulated")
-    bm_simulate(folder, specimens, frame_gap_s = if (images) 0.4 else 0.1, weighed = 0.6, images = images)
-    frames <- if (images) bm_measure(folder) else bm_read_frames(folder)
-    weighed <- bm_summarize(frames, file.path(folder, "weights.csv"))
-    the[[name]] <- list(frames = frames, specimens = weighed, folder = folder)
-  }
-  the[[name]]
-}

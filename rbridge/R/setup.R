@@ -1,7 +1,9 @@
+# Starting Python, which happens at the first call that needs it.
+
+# The state of this session: the chosen `extras`, the started `python`, and the `examples` that have been simulated.
 the <- new.env(parent = emptyenv())
 
-# This runs at installation, in the package's source folder. R CMD INSTALL records nothing else of where that was.
-installed_from <- normalizePath("..", winslash = "/")
+oldest_python <- "3.11"
 
 #' Choose the optional parts
 #'
@@ -16,8 +18,15 @@ installed_from <- normalizePath("..", winslash = "/")
 #' try(bm_use("cpu"))
 #' @export
 bm_use <- function(runtime = c("cpu", "gpu", "none"), train = FALSE, render = FALSE, dask = FALSE) {
-  wanted <- Filter(isTRUE, list(train = train, render = render, dask = dask))
-  extras <- c(setdiff(match.arg(runtime), "none"), names(wanted))
+  runtime <- tryCatch(match.arg(runtime), error = function(error) {
+    abort(sprintf("`runtime` must be one of 'cpu', 'gpu', 'none'; not %s.", first_line_of_code(runtime)))
+  })
+  check_flag(train, "train")
+  check_flag(render, "render")
+  check_flag(dask, "dask")
+
+  wanted <- c(cpu = runtime == "cpu", gpu = runtime == "gpu", train = train, render = render, dask = dask)
+  extras <- names(wanted)[wanted]
   if (!is.null(the$python) && !identical(extras, chosen_extras())) {
     abort("Python has started already. Restart R, and call bm_use() first.", "setup")
   }
@@ -29,79 +38,67 @@ chosen_extras <- function() {
   if (is.null(the$extras)) "cpu" else the$extras
 }
 
-is_clone <- function(folder) {
-  file.exists(file.path(folder, "pybiomass", "__init__.py"))
-}
-
-# Where the Python package of this very version is. It is on no index, so its name alone must never be asked for.
-python_source <- function(about = utils::packageDescription("pybiomass"), chosen = getOption("pybiomass.source")) {
-  if (!is.null(chosen) && !is_clone(chosen)) {
-    return(chosen)
-  }
-  url <- about$RemoteUrl
-  if (identical(about$RemoteType, "github")) {
-    url <- sprintf("https://github.com/%s/%s", about$RemoteUsername, about$RemoteRepo)
-  }
-  if (is.null(chosen) && !is.null(url) && !identical(about$RemoteType, "local") && !is.null(about$RemoteSha)) {
-    url <- sub("^([^/@:]+@[^/:]+):", "ssh://\\1/", url)
-    url <- sub("^file:///", "file://localhost/", if (dir.exists(url)) file_url(url) else url) # older pips need a host
-    return(sprintf("git+%s@%s", url, about$RemoteSha))
-  }
-  local <- c(url, sub("^local::", "", about$RemotePkgRef))
-  clones <- Filter(is_clone, c(chosen, local, dirname(as.character(local)), installed_from))
-  if (length(clones)) file_url(clones[[1]])
-}
-
-file_url <- function(folder) {
-  parts <- strsplit(enc2utf8(normalizePath(folder, winslash = "/")), "/")[[1]]
-  escaped <- gsub("%3A", ":", utils::URLencode(parts, reserved = TRUE, repeated = TRUE))
-  paste0("file:///", sub("^/", "", paste(escaped, collapse = "/")))
-}
-
-requirement <- function(source = python_source()) {
-  extras <- if (length(chosen_extras())) sprintf("[%s]", paste(chosen_extras(), collapse = ",")) else ""
-  if (!is.null(source)) sprintf("pybiomass%s@%s", extras, source)
-}
-
-# Starts Python, and returns the bridge with the R functions that it ships.
+# A list of the `bridge`, which is the module pybiomass.r.reticulate, and the `shared` R functions that it ships.
 python <- function() {
   if (is.null(the$python)) {
-    bridge <- import_bridge()
-    shared <- new.env(parent = baseenv())
-    for (path in bridge$R_FILES) sys.source(path, shared)
-    # reticulate skips Python's exit handlers, and without its own Mitsuba aborts R as it quits.
-    reg.finalizer(the, function(the) try(bridge$at_exit(), silent = TRUE), onexit = TRUE)
-    the$python <- list(bridge = bridge, call = bridge$call, shared = shared)
+    the$python <- start_python()
   }
   the$python
 }
 
-import_bridge <- function() {
+start_python <- function() {
   needed <- requirement()
-  if (!is.null(needed) && !(reticulate::py_available() && reticulate::py_module_available("pybiomass"))) {
-    # This installs nothing into a Python that the user has chosen.
-    try(suppressWarnings(reticulate::py_require(needed, python_version = ">=3.11")), silent = TRUE)
-  }
+  declare_requirement(needed)
   config <- tryCatch(reticulate::py_config(), error = function(error) {
     abort(paste("Python could not be set up.", conditionMessage(error)), "setup")
   })
+  bridge <- import_bridge(config, needed)
+
+  shared <- new.env(parent = baseenv())
+  for (path in bridge$R_FILES) {
+    sys.source(path, shared)
+  }
+  reg.finalizer(the, function(state) try(bridge$at_exit(), silent = TRUE), onexit = TRUE)
+  list(bridge = bridge, shared = shared)
+}
+
+# reticulate provides what is declared only where it provides Python too. One that the user has chosen is left alone.
+declare_requirement <- function(needed) {
+  already_there <- reticulate::py_available() && reticulate::py_module_available("pybiomass")
+  if (is.null(needed) || already_there) {
+    return(invisible())
+  }
+  # If this fails, so does the import, with a message that says what to do.
+  try(suppressWarnings(reticulate::py_require(needed, python_version = paste0(">=", oldest_python))), silent = TRUE)
+}
+
+import_bridge <- function(config, needed) {
   bridge <- tryCatch(reticulate::import("pybiomass.r.reticulate"), error = function(error) {
-    cause <- grep("Error", strsplit(conditionMessage(error), "\n")[[1]], value = TRUE)
-    cannot_use(config, sprintf("cannot load pybiomass (%s)", utils::tail(c("unknown cause", cause), 1)), needed)
+    abort_unusable(config, sprintf("cannot load pybiomass (%s)", python_cause(error)), needed)
   })
   if (bridge$VERSION != utils::packageVersion("pybiomass")) {
-    cannot_use(config, sprintf("has pybiomass %s, which is not this package's version", bridge$VERSION), needed)
+    abort_unusable(config, sprintf("has pybiomass %s, which is not this package's version", bridge$VERSION), needed)
   }
   bridge
 }
 
-cannot_use <- function(config, problem, needed) {
-  mend <- if (config$version < "3.11") {
-    "Choose Python 3.11 or later, or choose none so that one is provided."
-  } else if (is.null(needed)) {
-    "Say where your clone is, with options(pybiomass.source = \"path/to/pybiomass\"), in a new R session."
-  } else {
-    sprintf("Run this in a terminal, then restart R:\n  \"%s\" -m pip install \"%s\"", config$python, needed)
+# The line of a Python traceback that names the error.
+python_cause <- function(error) {
+  lines <- unlist(strsplit(conditionMessage(error), "\n"))
+  causes <- grep("Error", lines, value = TRUE)
+  if (length(causes) == 0) "unknown cause" else utils::tail(causes, 1)
+}
+
+abort_unusable <- function(config, problem, needed) {
+  abort(sprintf("The Python at %s %s.\n%s", config$python, problem, remedy(config, needed)), "setup")
+}
+
+remedy <- function(config, needed) {
+  if (config$version < oldest_python) {
+    return(sprintf("Choose Python %s or later, or choose none so that one is provided.", oldest_python))
   }
-  abort(sprintf("The Python at %s %s.\n%s", config$python, problem, mend), "setup")
+  if (is.null(needed)) {
+    return("Say where your clone is, with options(pybiomass.source = \"path/to/pybiomass\"), in a new R session.")
+  }
+  sprintf("Run this in a terminal, then restart R:\n  \"%s\" -m pip install \"%s\"", config$python, needed)
 }

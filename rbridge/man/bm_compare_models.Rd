@@ -2,26 +2,39 @@
 % Please edit documentation in R/compare.R
 \name{bm_compare_models}
 \alias{bm_compare_models}
-\title{Rank models of one table}
+\title{Rank models of one table by AIC, likelihood-ratio tests and cross-validated error}
 \usage{
 bm_compare_models(..., folds = 5, seed = 0, split = NULL)
 }
 \arguments{
-\item{...}{Models fitted to the same table, or one list of them. Names label the rows.}
+\item{...}{Linear or mixed models fitted to the same table, or one list of them. Names label the rows.}
 
-\item{folds}{The number of folds for the cross-validated error, the same for every model; 0 for none.}
+\item{folds}{The number of folds, the same for every model; 0 for no cross-validation.}
 
 \item{seed}{The same seed gives the same folds.}
 
-\item{split}{A column of the models whose rows stay together in one fold.}
+\item{split}{A column of the fitted table whose rows stay together in one fold. By default, the one that \code{\link[=bm_fit]{bm_fit()}}
+was given.}
 }
 \value{
-A data frame with a row for each model, the lowest AIC first.
+A data frame with a row for each \code{model}, the lowest AIC first: \code{formula}, \code{n_obs}, \code{n_parameters},
+\code{log_lik}, \code{aic}, \code{bic}, \code{delta_aic} and \code{aic_weight}; the test's \code{lrt_against}, \code{lrt_statistic}, \code{lrt_df} and
+\code{lrt_p_value}; and \code{cv_mae}, \code{cv_rmse}, \code{cv_mdape} and \code{cv_coverage}.
 }
 \description{
 All are refitted by maximum likelihood, to the rows that they all use. Each is tested against the largest of the
-others that is nested in it. That test is conservative for a variance, whose null value lies on the boundary.
+others that is nested in it.
 }
+\section{Notes}{
+
+The test is conservative for a variance, whose null value lies on the boundary. Robust, batched and censored fits
+have no likelihood, and are ranked by their cross-validated error alone.
+
+A model holds only the columns that it uses. The rest of its table is remembered for the 16 models that were used
+last in this R session, so that \code{split} can name any column. For a model that you will save, give \code{split} to
+\code{\link[=bm_fit]{bm_fit()}} too.
+}
+
 \examples{
 specimens <- bm_example()$specimens
 bm_compare_models(area = bm_fit(specimens, speed = FALSE), speed = bm_fit(specimens))

@@ -109,7 +109,7 @@ bm_fit(specimens)
 bm_fit(specimens, method = "ols", by = "taxon")
 specimens |> bm_fit(log(mass_mg) ~ log(area_px) + (log(area_px) | taxon))
 
-# Case weights are a column's name, or a number for each row.
+# Case weights are a column's name, or a number for each row. As in lm(), they are looked for in the table first.
 bm_fit(specimens, log(mass_mg) ~ log(area_px), weights = "n_frames")
-bm_fit(specimens, log(mass_mg) ~ log(area_px), weights = sqrt(specimens$n_frames))
+bm_fit(specimens, log(mass_mg) ~ log(area_px), weights = sqrt(n_frames))
 }

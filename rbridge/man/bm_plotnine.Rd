@@ -11,7 +11,7 @@ bm_plotnine()
 
 \method{print}{bm_figure}(x, dpi = 200, ...)
 
-\method{plot}{bm_figure}(x, ...)
+\method{plot}{bm_figure}(x, dpi = 200, ...)
 
 \method{+}{bm_figure}(e1, e2)
 }
@@ -20,7 +20,7 @@ bm_plotnine()
 
 \item{dpi}{The resolution at which the figure is drawn.}
 
-\item{...}{Not used.}
+\item{...}{Must be empty.}
 
 \item{e2}{Something made by one of the functions in \code{bm_plotnine()}.}
 }

@@ -9,11 +9,12 @@
 \arguments{
 \item{object}{A model from \code{\link[=bm_fit_pasture]{bm_fit_pasture()}}.}
 
-\item{newdata}{A table from \code{\link[=bm_read_pasture]{bm_read_pasture()}}.}
+\item{newdata}{A table from \code{\link[=bm_read_pasture]{bm_read_pasture()}}, with \code{path}; or, if the model was fitted to supplied features, with
+those and \code{image}.}
 
 \item{level}{The coverage of the intervals.}
 
-\item{...}{Not used.}
+\item{...}{Must be empty.}
 }
 \value{
 A row for each image and component, the sums included.

@@ -18,7 +18,8 @@ virtual environment) is used as it is. \code{\link[=bm_doctor]{bm_doctor()}} say
 \section{Conditions}{
 
 Errors have the class \code{pybiomass_error}, and one of \code{pybiomass_input_error}, \code{pybiomass_fit_error},
-\code{pybiomass_setup_error} and \code{pybiomass_internal_error}. Warnings have the class \code{pybiomass_warning}.
+\code{pybiomass_setup_error} and \code{pybiomass_internal_error}. Warnings have the class \code{pybiomass_warning}. An argument that
+does not apply is an error, and so is asking a model for what it lacks, such as the likelihood of a robust fit.
 }
 
 \section{Options}{
