@@ -2,10 +2,30 @@ options(pybiomass.progress = FALSE)
 
 example_specimens <- function() bm_example()$specimens
 
+expect_input_error <- function(object, regexp) {
+  testthat::expect_error({{ object }}, regexp, fixed = TRUE, class = "pybiomass_input_error")
+}
+
 # Runs R code in a new process, and returns what it printed.
 in_new_r <- function(code, env = character()) {
   script <- tempfile(fileext = ".R")
   writeLines(c("library(pybiomass)", code), script)
-  env <- c(env, paste0("R_LIBS=", shQuote(paste(.libPaths(), collapse = .Platform$path.sep))), "R_TESTS=")
+  libraries <- paste(.libPaths(), collapse = .Platform$path.sep)
+  env <- c(env, paste0("R_LIBS=", shQuote(libraries)), "R_TESTS=")
   suppressWarnings(system2(file.path(R.home("bin"), "Rscript"), script, stdout = TRUE, stderr = TRUE, env = env))
+}
+
+# The example's animals, with case weights `w` that span a hundredfold.
+weighted_specimens <- function() {
+  specimens <- example_specimens()
+  specimens$w <- 10^sin(seq_len(nrow(specimens)))
+  specimens
+}
+
+line_formula <- log(mass_mg) ~ log(area_px)
+mixed_formula <- log(mass_mg) ~ log(area_px) + (1 | taxon)
+
+# Within the tolerance of lme4's optimizer, and whatever the names.
+expect_close <- function(ours, theirs) {
+  testthat::expect_equal(ours, theirs, tolerance = 1e-4, ignore_attr = TRUE)
 }

@@ -29,3 +29,10 @@ test_that("progress shows, and an interrupt stops the work and leaves R usable",
   expect_match(said, "Measuring", all = FALSE)
   expect_match(said, "stopped 5 after", all = FALSE)
 })
+
+test_that("a further argument must have a name, once", {
+  specimens <- example_specimens()
+  expect_input_error(bm_classifier_curve(specimens, "taxon", NULL, 5, 0, NULL, "cnn"), "must have a name")
+  expect_input_error(bm_cross_validate(specimens, robust = TRUE, robust = FALSE), "`robust` is given more than once")
+  expect_input_error(bm_fit(specimens, REML = FALSE), "REML")
+})

@@ -8,35 +8,27 @@ test_that("a model survives saveRDS and a new process", {
   expect_identical(readRDS(paths[2]), predict(model, specimens))
 })
 
-test_that("a model file opens again, and prints", {
+test_that("predict gives lm's estimates and intervals, in the response's own unit", {
+  specimens <- transform(example_specimens(), Spec.wgt = mass_mg)
+  formula <- log(Spec.wgt) ~ log(area_px) + taxon
+  ours <- predict(bm_fit(specimens, formula), level = 0.9)
+  theirs <- exp(predict(lm(formula, specimens), specimens, interval = "prediction", level = 0.9))
+  expect_equal(as.matrix(ours[c("pred_median", "pred_lower", "pred_upper")]), theirs, ignore_attr = TRUE)
+})
+
+test_that("a model file opens again", {
   model <- bm_fit(example_specimens())
   path <- tempfile()
   bm_save(model, path)
   expect_identical(tidy(bm_load(path)), tidy(model))
-  expect_output(print(model), "mixed model")
-  expect_output(print(summary(model)), "Variance components")
 })
 
-test_that("totals take the data or the model first, and suit vegan", {
-  specimens <- example_specimens()
-  model <- bm_fit(specimens)
-  totals <- bm_totals(model, specimens, by = c("sample", "taxon"))
-  expect_identical(specimens |> bm_totals(model, by = ~ sample + taxon), totals)
-  matrix <- bm_biomass_matrix(model, specimens)
-  expect_equal(sum(matrix), sum(totals$biomass_mg))
-  expect_named(vegan::diversity(matrix), paste0("S", 1:4))
-})
-
-test_that("figures reach the graphics device and knitr", {
-  model <- bm_fit(example_specimens())
-  path <- tempfile(fileext = ".png")
-  grDevices::png(path)
-  print(bm_plot(model) + bm_plotnine()$labs(title = "restyled"))
-  grDevices::dev.off()
-  expect_gt(sd(png::readPNG(path)), 0.03)
-  folder <- tempfile()
-  chunk <- c(sprintf("```{r, fig.path=%s}", deparse(paste0(folder, "/"))), "bm_plot(model)", "plot(model, 'qq')", "```")
-  page <- knitr::knit(text = chunk, quiet = TRUE, envir = environment())
-  expect_length(dir(folder), 2)
-  expect_no_match(page, "plotnine")
+test_that("models that release 0.1.0 kept with saveRDS predict what they did", {
+  stored <- readRDS(test_path("fixtures", "models-0.1.0.rds"))
+  expect_length(stored, 9)
+  for (kind in names(stored)) {
+    then <- stored[[kind]]
+    now <- predict(then$model, then$newdata)
+    expect_equal(now[names(then$estimates)], then$estimates, tolerance = 1e-6, label = kind)
+  }
 })

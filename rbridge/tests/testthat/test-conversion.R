@@ -43,15 +43,22 @@ test_that("the device's clock does not shift with TZ, and pyarrow is not needed"
   dir.create(block)
   writeLines("raise ImportError('blocked')", file.path(block, "pyarrow.py"))
   saveRDS(every_type(), file.path(block, "table.rds"))
+  search_path <- paste(block, Sys.getenv("PYTHONPATH"), sep = .Platform$path.sep)
   said <- in_new_r(c(
     sprintf("table <- readRDS(%s)", deparse(file.path(block, "table.rds"))),
     "same <- identical(pybiomass:::call_python('identity', list(x = table)), table)",
     "cat(same, reticulate::py_module_available('pyarrow'), format(min(bm_example(15)$frames$time), '%H:%M'))"
-  ), c("TZ=Pacific/Auckland", paste0("PYTHONPATH=", block)))
+  ), c("TZ=Pacific/Auckland", paste0("PYTHONPATH=", shQuote(search_path))))
   expect_match(said, "TRUE FALSE 09:00", all = FALSE)
 })
 
 test_that("a list column is refused by name", {
   table <- data.frame(a = 1:2, b = I(list(1, 2:3)))
   expect_error(there_and_back(table), "column 'b' is a list", class = "pybiomass_input_error")
+})
+
+test_that("a formula crosses as its text, or with no response as the columns that it lists", {
+  expect_identical(there_and_back(log(y) ~ x + (1 | g)), "log(y) ~ x + (1 | g)")
+  expect_identical(there_and_back(~ sample + taxon), c("sample", "taxon"))
+  expect_input_error(there_and_back(~ log(x)), "can only list columns")
 })
