@@ -16,37 +16,62 @@ By = str | Sequence[str] | None
 
 
 @dataclass(frozen=True)
+class Crossing:
+    """With a sample sheet, each cell is a group of samples, such as a site, crossed with a kind of animal."""
+
+    sheet: pd.DataFrame
+    sample: np.ndarray  # each animal's row of the sheet
+    group_of_sample: np.ndarray  # for each row of the sheet
+    group: np.ndarray  # each cell's, from its keys that are the sheet's
+    kind: np.ndarray  # each cell's, from its other keys
+
+    @classmethod
+    def of(cls, keys: pd.DataFrame, sheet: pd.DataFrame, sample: np.ndarray) -> Crossing:
+        of_samples = [name for name in keys.columns if name in sheet]
+        _, groups = distinct_rows(pd.concat([sheet[of_samples], keys[of_samples]]))
+        _, kind = distinct_rows(keys.drop(columns=of_samples))
+        return cls(sheet, sample, groups[: len(sheet)], groups[len(sheet) :], kind)
+
+    def over_samples(self, column: str, how: str) -> np.ndarray:
+        """For each cell, the "sum", "min" or "size" of a column of the sheet, over the cell's samples."""
+        return self.sheet[column].groupby(self.group_of_sample).agg(how).reindex(self.group).to_numpy()
+
+
+@dataclass(frozen=True)
 class Cells:
     keys: pd.DataFrame  # a row for each cell, with the columns that are summed by
     codes: np.ndarray  # each animal's cell
     fraction: np.ndarray | None  # for each animal, the share of its sample that was imaged; None with no sample sheet
     area_m2: np.ndarray | None  # sampled for each cell; None unless the sheet has it
+    crossing: Crossing | None  # None with no sample sheet
 
     @classmethod
     def of(cls, specimens: pd.DataFrame, by: By, sheet: pd.DataFrame | None) -> Cells:
         """With a sample sheet, every sample is crossed with every taxon (or other key), so that absences are zeros."""
         if sheet is None:
-            keys, codes = _distinct(specimens[column_list(specimens, by)])
-            return cls(keys, codes, None, None)
+            keys, codes = distinct_rows(specimens[column_list(specimens, by)])
+            return cls(keys, codes, None, None, None)
 
-        animals = _with_samples(specimens, sheet)
+        sample = sheet_rows(specimens, sheet)
+        animals = _with_samples(specimens, sheet.iloc[sample])
         own_keys = animals[column_list(animals, by)]
-        keys, codes = _distinct(pd.concat([own_keys, _every_combination(own_keys, sheet)], ignore_index=True))
-        area_m2 = _sampled_areas(keys, sheet) if "area_m2" in sheet else None
-        return cls(keys, codes[: len(animals)], animals["fraction"].to_numpy(), area_m2)
+        keys, codes = distinct_rows(pd.concat([own_keys, _every_combination(own_keys, sheet)], ignore_index=True))
+        crossing = Crossing.of(keys, sheet, sample)
+        area_m2 = crossing.over_samples("area_m2", "sum") if "area_m2" in sheet else None
+        return cls(keys, codes[: len(animals)], animals["fraction"].to_numpy(), area_m2, crossing)
 
     def __len__(self) -> int:
         return len(self.keys)
 
     def sum(self, values: np.ndarray | float) -> np.ndarray:
         """Each cell's sum of a value for each animal."""
-        return np.bincount(self.codes, np.broadcast_to(values, self.codes.shape), len(self))
+        return np.bincount(self.codes, np.broadcast_to(values, self.codes.shape), len(self)).astype(float)
 
     def count(self, chosen: np.ndarray | bool = True) -> np.ndarray:
         return self.sum(chosen).astype(int)
 
 
-def _distinct(keys: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
+def distinct_rows(keys: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
     """The distinct rows of `keys`, in order, and each row's place among them. With no column, all rows are one."""
     if keys.columns.empty:
         return pd.DataFrame(index=[0]), np.zeros(len(keys), int)
@@ -56,16 +81,21 @@ def _distinct(keys: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
     return keys.iloc[first_rows].reset_index(drop=True), codes
 
 
-def _with_samples(specimens: pd.DataFrame, sheet: pd.DataFrame) -> pd.DataFrame:
-    """The specimens with their samples' columns, which replace any of the same name."""
+def sheet_rows(specimens: pd.DataFrame, sheet: pd.DataFrame) -> np.ndarray:
+    """Each animal's row of the sample sheet."""
     check_columns(specimens, ["sample"], "With a sample sheet, `specimens`")
     names = as_text(specimens["sample"])
     matched = match_names(names, sheet["sample"])
     if matched.hasnans:
         lacking = names[matched.isna()].fillna("(none given)").unique()
         raise InputError(f"The sample sheet lacks the samples {listed(lacking)}.")
-    of_sample = sheet.set_index("sample", drop=False).loc[matched].set_axis(specimens.index)
-    return pd.concat([specimens.drop(columns=sheet.columns, errors="ignore"), of_sample], axis=1)
+    return pd.Index(sheet["sample"]).get_indexer(pd.Index(matched))
+
+
+def _with_samples(specimens: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
+    """The specimens, each with the columns of its row of `samples`, which replace any of the same name."""
+    own = specimens.drop(columns=samples.columns, errors="ignore")
+    return pd.concat([own, samples.set_axis(specimens.index)], axis=1)
 
 
 def _every_combination(keys: pd.DataFrame, sheet: pd.DataFrame) -> pd.DataFrame:
@@ -77,12 +107,3 @@ def _every_combination(keys: pd.DataFrame, sheet: pd.DataFrame) -> pd.DataFrame:
         return combinations
     of_animals = of_animals.drop_duplicates() if len(of_animals) else of_animals.reindex([0])
     return combinations.merge(of_animals, how="cross")[keys.columns]
-
-
-def _sampled_areas(keys: pd.DataFrame, sheet: pd.DataFrame) -> np.ndarray:
-    of_samples = [name for name in keys.columns if name in sheet]
-    if not of_samples:
-        return np.full(len(keys), sheet["area_m2"].sum())
-    renamed = sheet.assign(summed_area=sheet["area_m2"])  # area_m2 may itself be a key
-    summed = renamed.groupby(of_samples, dropna=False, as_index=False)["summed_area"].sum()
-    return keys[of_samples].merge(summed, how="left", on=of_samples)["summed_area"].to_numpy()

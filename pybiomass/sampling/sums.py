@@ -17,13 +17,14 @@ from pybiomass.mass.model import Model
 from pybiomass.sampling.cells import By, Cells
 from pybiomass.sampling.draws import CellDraws, draw_sums
 from pybiomass.sampling.masses import Masses
+from pybiomass.sampling.subsampling import Subsampling
 from pybiomass.stats.columns import row_names
 from pybiomass.stats.forecast import named_generator
 from pybiomass.stats.weighings import Weighings
 
 Samples: TypeAlias = PathLike | pd.DataFrame | None
 
-_CELLS_AT_ONCE = 1000
+_NUMBERS_AT_ONCE = 500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,11 +108,11 @@ class Sums:
         draws = whole_number("draws", draws, 2)
         seed = whole_number("seed", seed, 0)
         if self.cells.fraction is None:
-            return self._whole_draws(np.ones((len(self.mass), 1)), draws, seed)
+            return self.model_draws(np.ones((len(self.mass), 1)), draws, seed)
         return self._subsampled_draws(self.cells.fraction, draws, seed)
 
-    def _whole_draws(self, factors: np.ndarray, draws: int, seed: int) -> Iterator[CellDraws]:
-        """`draw_sums`, with the animals whose mass is exact added in."""
+    def model_draws(self, factors: np.ndarray, draws: int, seed: int) -> Iterator[CellDraws]:
+        """`draw_sums`, with the animals whose mass is exact added in. They carry the model's error and no other."""
         exact_sums = self._exact_sums(factors)
         for cells, sums in draw_sums(self.masses, self.cells.codes, factors, draws, seed):
             yield CellDraws(cells, sums + exact_sums[cells, :, None])
@@ -121,31 +122,28 @@ class Sums:
         return np.column_stack([self.cells.sum(exact_mass * factor) for factor in factors.T])
 
     def _subsampled_draws(self, fraction: np.ndarray, draws: int, seed: int) -> Iterator[CellDraws]:
-        """The animals that were not imaged are a compound Poisson sum, taken as a gamma with its mean and variance."""
-        not_imaged = 1 / fraction - 1  # for each animal that was
-        mean = self.cells.sum(self.mass * not_imaged)
-        variance = self.cells.sum(self.mass**2 * not_imaged / fraction)
-        shape = np.divide(mean**2, variance, out=np.ones(len(mean)), where=(variance > 0) & (mean != 0))
+        """Draws of the imaged animals, and of the whole samples, which add those that were not imaged."""
+        subsampling = Subsampling.of(self.cells, self.mass)
         rng = named_generator(seed, "subsampling")
 
         def scaled_up(cells: np.ndarray, sums: np.ndarray) -> CellDraws:
-            luck = rng.gamma(shape[cells, None], 1 / shape[cells, None], (len(cells), draws))
-            sums[:, 1] = sums[:, 0] + sums[:, 1] * luck
+            sums[:, 1] = sums[:, 0] + subsampling.draw(cells, sums[:, 1], rng)
             if self.cells.area_m2 is not None:
                 sums[:, 1] /= self.cells.area_m2[cells, None]
             return CellDraws(cells, sums)
 
-        factors = np.column_stack([np.ones(len(fraction)), not_imaged])
-        still_to_draw = variance > 0
-        for cells, sums in self._whole_draws(factors, draws, seed):
+        factors = np.column_stack([np.ones(len(fraction)), 1 / fraction - 1])
+        still_to_draw = (subsampling.least_fraction < 1) & ~np.isnan(self.estimates[:, 0])
+        for cells, sums in self.model_draws(factors, draws, seed):
             still_to_draw[cells] = False
             yield scaled_up(cells, sums)
 
-        # Where every imaged animal was weighed, only the subsampling is uncertain.
+        # Where every imaged animal was weighed, or none was found, only the subsampling is uncertain.
         exact_sums = self._exact_sums(factors)
-        all_weighed = np.flatnonzero(still_to_draw)
-        for start in range(0, len(all_weighed), _CELLS_AT_ONCE):
-            cells = all_weighed[start : start + _CELLS_AT_ONCE]
+        remaining = np.flatnonzero(still_to_draw)
+        at_once = max(_NUMBERS_AT_ONCE // draws, 1)
+        for start in range(0, len(remaining), at_once):
+            cells = remaining[start : start + at_once]
             yield scaled_up(cells, np.repeat(exact_sums[cells, :, None], draws, axis=2))
 
 

@@ -17,17 +17,26 @@ def model():
     return pb.fit(simulated_specimens())
 
 
-def test_weighed_animals_count_at_their_weight(model, specimens):
+def test_a_total_of_weights_is_exact(model, specimens):
     total = pb.totals(model, specimens).iloc[0]
-    assert (
-        total.biomass_lower_mg == total.biomass_mg == total.biomass_upper_mg == pytest.approx(specimens.mass_mg.sum())
-    )
-    specimens.loc[::2, "mass_mg"], specimens.loc[0, "area_px"], specimens.loc[2, "taxon"] = np.nan, np.nan, "new"
+    assert total.biomass_mg == pytest.approx(specimens.mass_mg.sum())
+    assert total.biomass_lower_mg == total.biomass_mg
+    assert total.biomass_upper_mg == total.biomass_mg
+
+
+def test_weighed_animals_count_at_their_weight_and_the_rest_at_their_estimate(model, specimens):
+    specimens.loc[::2, "mass_mg"] = np.nan
+    specimens.loc[0, "area_px"] = np.nan
+    specimens.loc[2, "taxon"] = "new"
     with pytest.warns(pb.DataWarning, match="1 of 150 animals have no estimate"):
         total = pb.totals(model, specimens).iloc[0]
+
     each = specimens.mass_mg.fillna(model.predict(specimens).pred_mean)
-    assert (total.n, total.n_weighed, total.n_no_estimate) == (150, 75, 1)
-    assert (total.biomass_mg, total.share_new_taxon) == pytest.approx((each.sum(), each[2] / each.sum()))
+    assert total.n == 150
+    assert total.n_weighed == 75
+    assert total.n_no_estimate == 1
+    assert total.biomass_mg == pytest.approx(each.sum())
+    assert total.share_new_taxon == pytest.approx(each[2] / each.sum())
 
 
 @pytest.mark.parametrize(
@@ -35,13 +44,11 @@ def test_weighed_animals_count_at_their_weight(model, specimens):
 )
 def test_one_animals_total_has_its_prediction_interval(specimens, formula):
     model = pb.fit(specimens, formula)
-    totals, predicted = (
-        pb.totals(model, specimens[::31], "specimen", use_weights=False, draws=40_000),
-        model.predict(specimens[::31]),
-    )
-    np.testing.assert_allclose(
-        totals[["biomass_lower_mg", "biomass_upper_mg"]], predicted[["pred_lower", "pred_upper"]], rtol=0.04
-    )
+    few = specimens[::31]
+    totals = pb.totals(model, few, "specimen", use_weights=False, draws=40_000)
+    predicted = model.predict(few)
+    np.testing.assert_allclose(totals.biomass_lower_mg, predicted.pred_lower, rtol=0.04)
+    np.testing.assert_allclose(totals.biomass_upper_mg, predicted.pred_upper, rtol=0.04)
 
 
 def test_the_models_error_does_not_average_out(model, specimens):
@@ -55,17 +62,21 @@ def test_the_models_error_does_not_average_out(model, specimens):
 
 def test_densities_by_hand_with_empty_samples_as_zeros(model, specimens):
     sums = specimens.groupby("sample").mass_mg.sum()
-    totals = pb.totals(model, specimens, "sample", samples=SHEET)
-    np.testing.assert_allclose(totals.biomass_mg_m2, [sums.A / 0.1, sums.B * 4 / 0.1, sums.C / 0.2, 0])
-    assert list(totals.biomass_upper_mg_m2 > totals.biomass_mg_m2) == [
-        False,
-        True,
-        False,
-        False,
-    ]  # only B was subsampled
+    samples = pb.totals(model, specimens, "sample", samples=SHEET)
+    np.testing.assert_allclose(samples.biomass_mg_m2, [sums.A / 0.1, sums.B * 4 / 0.1, sums.C / 0.2, 0])
     sites = pb.totals(model, specimens, "site", samples=SHEET)
     np.testing.assert_allclose(sites.biomass_mg_m2, [(sums.A + 4 * sums.B) / 0.2, sums.C / 0.5])
+
+
+def test_only_subsampled_densities_of_weighed_animals_are_uncertain(model, specimens):
+    totals = pb.totals(model, specimens, "sample", samples=SHEET)
+    uncertain = totals.biomass_upper_mg_m2 > totals.biomass_mg_m2
+    assert list(totals["sample"][uncertain]) == ["B", "D"]
+
+
+def test_the_matrix_holds_the_samples_densities(model, specimens):
     matrix = pb.biomass_matrix(model, specimens, samples=SHEET).set_index("sample")
+    totals = pb.totals(model, specimens, "sample", samples=SHEET)
     assert matrix.shape == (4, 5)
     np.testing.assert_allclose(matrix.sum(axis=1), totals.biomass_mg_m2)
 
@@ -84,21 +95,36 @@ def test_a_doubtful_sample_sheet_is_refused(model, specimens, sheet, cause):
         pb.totals(model, specimens, "sample", samples=sheet)
 
 
-def test_batches_and_limits(model, specimens):
-    table = specimens[:3].assign(
+@pytest.fixture
+def batch_and_limit(specimens):
+    """Two animals that weigh 9 mg together, and one that is below 0.01 mg."""
+    return specimens[:3].assign(
         mass_mg=np.nan,
         batch=["b", "b", None],
         batch_size=2,
         batch_mass_mg=[9, 9, np.nan],
         mass_below_mg=[np.nan, np.nan, 0.01],
     )
-    whole = pb.totals(model, table, "batch")
-    assert list(whole.iloc[0][["biomass_lower_mg", "biomass_mg", "biomass_upper_mg"]]) == pytest.approx([9, 9, 9])
-    assert 0 < whole.biomass_lower_mg[1] < whole.biomass_mg[1] < whole.biomass_upper_mg[1] < 0.01
-    split = pb.totals(model, table[:2], "specimen")
-    assert split.biomass_mg.sum() == pytest.approx(9)
-    assert (split.biomass_lower_mg < split.biomass_mg).all()
-    assert pb.totals(model, table[:1]).n_weighed[0] == 0  # half a batch does not weigh 9
+
+
+def test_a_whole_batch_is_exact(model, batch_and_limit):
+    batch = pb.totals(model, batch_and_limit, "batch").iloc[0]
+    assert [batch.biomass_lower_mg, batch.biomass_mg, batch.biomass_upper_mg] == pytest.approx([9, 9, 9])
+
+
+def test_an_animal_below_a_limit_is_drawn_below_it(model, batch_and_limit):
+    light = pb.totals(model, batch_and_limit, "batch").iloc[1]
+    assert 0 < light.biomass_lower_mg < light.biomass_mg < light.biomass_upper_mg < 0.01
+
+
+def test_a_batch_that_is_split_between_totals_is_shared_out_and_uncertain(model, batch_and_limit):
+    members = pb.totals(model, batch_and_limit[:2], "specimen")
+    assert members.biomass_mg.sum() == pytest.approx(9)
+    assert (members.biomass_lower_mg < members.biomass_mg).all()
+
+
+def test_half_a_batch_is_not_weighed(model, batch_and_limit):
+    assert pb.totals(model, batch_and_limit[:1]).n_weighed[0] == 0
 
 
 def test_part_of_a_named_batch_does_not_weigh_what_the_whole_did(specimens):
@@ -111,7 +137,7 @@ def test_part_of_a_named_batch_does_not_weigh_what_the_whole_did(specimens):
 
 
 def test_rows_with_no_key_are_kept(model, specimens):
-    totals = pb.totals(
-        model, specimens.assign(sample=specimens["sample"].mask(specimens.index < 5)), ["sample", "taxon"]
-    )
-    assert (totals.n.sum(), totals.n[totals["sample"].isna()].sum()) == (150, 5)
+    specimens.loc[:4, "sample"] = None
+    totals = pb.totals(model, specimens, ["sample", "taxon"])
+    assert totals.n.sum() == 150
+    assert totals.n[totals["sample"].isna()].sum() == 5

@@ -1,0 +1,107 @@
+"""Draws of the mass that was not imaged, where only a fraction of a sample was.
+
+It has two parts. Animals like those that were imaged are a compound Poisson sum, taken as a gamma with that sum's mean
+and variance. But masses are skewed, so a small subsample usually lacks the heaviest animals, and then shows no sign
+of them. So half of the draws add what one more imaged animal would stand for, as the mid-p form of Fay and Feuer's
+gamma interval does. Its mass is the greatest of n + 1 from a log-normal, where n were imaged.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from pybiomass.errors import warn
+from pybiomass.sampling.cells import Cells
+
+_CHANCE_OF_MISSED = 0.5
+_MOST_DEVIATE = 2.0  # of the missed animal's log mass, so that the tails are finite
+_PRIOR_SD = 2.0  # of log mass, as in a mixed sample of invertebrates
+_PRIOR_DF = 4
+_LEAST_KEPT = 0.5  # of the gamma part, when it makes room for the missed animal
+
+
+@dataclass(frozen=True)
+class Subsampling:
+    """Each array has an entry for each cell."""
+
+    least_fraction: np.ndarray  # among the cell's samples
+    count: np.ndarray  # of imaged animals in those that were subsampled
+    mean: np.ndarray  # of the mass that was not imaged
+    shape: np.ndarray  # of its gamma
+    log_mean: np.ndarray  # of the mass of an animal of the cell's kind
+    log_sd: np.ndarray
+
+    @classmethod
+    def of(cls, cells: Cells, mass: np.ndarray) -> Subsampling:
+        """For cells that have a sample sheet, and the `mass` of each imaged animal."""
+        crossing = cells.crossing
+        fraction = cells.fraction
+        assert crossing is not None
+        assert fraction is not None
+        not_imaged = 1 / fraction - 1  # for each animal that was
+        mean = cells.sum(mass * not_imaged)
+        variance = cells.sum(mass**2 * not_imaged / fraction)
+        shape = np.divide(mean**2, variance, out=np.ones(len(cells)), where=(variance > 0) & (mean != 0))
+
+        least_fraction = crossing.over_samples("fraction", "min")
+        known = mass > 0
+        if (least_fraction < 1).any() and not known.any():
+            warn("No animal has a mass, so there is no limit for what the subsamples missed.")
+        log_mean, log_sd = _log_normals(np.log(mass[known]), crossing.kind[cells.codes[known]], len(cells))
+        count = cells.count(known & (fraction < 1))
+        return cls(least_fraction, count, mean, shape, log_mean[crossing.kind], log_sd[crossing.kind])
+
+    def draw(self, cells: np.ndarray, expected: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """The (cells, draws) mass that was not imaged, given the model's draws of what it is `expected` to be."""
+        draws = expected.shape[1]
+        drawn = self._missed(cells, draws, rng)
+
+        found = self.mean[cells] != 0
+        mean = self.mean[cells[found], None]
+        shape = self.shape[cells[found], None]
+        # The estimate is unbiased as it is, so the gamma part gives up what the missed animal adds on average.
+        kept = np.maximum(1 - drawn[found].mean(axis=1, keepdims=True) / np.abs(mean), _LEAST_KEPT)
+        drawn[found] += expected[found] * kept * rng.standard_gamma(shape, (len(shape), draws)) / shape
+        return drawn
+
+    def _missed(self, cells: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
+        """The (cells, draws) mass that one more imaged animal would stand for."""
+        subsampled = self.least_fraction[cells, None] < 1
+        present = subsampled & (rng.random((len(cells), draws), np.float32) < _CHANCE_OF_MISSED)
+        cell = np.repeat(cells, present.sum(axis=1))
+
+        greatest_quantile = rng.random(len(cell)) ** (1 / (self.count[cell] + 1))
+        deviate = np.minimum(special.ndtri(greatest_quantile), _MOST_DEVIATE)
+        mass = np.exp(self.log_mean[cell] + self.log_sd[cell] * deviate)
+        fraction = self.least_fraction[cell]
+        animals = rng.standard_gamma(1 - fraction) / fraction  # 1/fraction - 1 on average, as for any imaged animal
+
+        missed = np.zeros(present.shape)
+        missed[present] = animals * mass
+        return missed
+
+
+def _log_normals(log_mass: np.ndarray, kind: np.ndarray, kinds: int) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and the predictive SD of log mass for each kind. A kind with no mass gets those of all the animals.
+
+    A kind's variance is shrunk to the one within the other kinds, and that to a prior.
+    """
+    if len(log_mass) == 0:
+        return np.full(kinds, np.nan), np.full(kinds, np.nan)
+    count = np.bincount(kind, minlength=kinds)
+    divisor = np.maximum(count, 1)
+    mean = np.bincount(kind, log_mass, kinds) / divisor
+    squares = np.bincount(kind, (log_mass - mean[kind]) ** 2, kinds)
+    df = divisor - 1
+    within_others = _shrunk(squares.sum() - squares, df.sum() - df, _PRIOR_SD**2)
+    variance = _shrunk(squares, df, within_others) * (1 + 1 / divisor)
+
+    overall = _shrunk(len(log_mass) * log_mass.var(), len(log_mass) - 1, _PRIOR_SD**2)
+    return np.where(count > 0, mean, log_mass.mean()), np.sqrt(np.where(count > 0, variance, overall))
+
+
+def _shrunk(squares: np.ndarray, df: np.ndarray | int, prior_variance: np.ndarray | float) -> np.ndarray:
+    return (squares + _PRIOR_DF * prior_variance) / (df + _PRIOR_DF)
