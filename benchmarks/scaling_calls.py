@@ -68,6 +68,7 @@ CALLS = {
     "load": Call("model.pbm"),
     "totals": Call(MODEL, SPECIMENS, by="taxon"),
     "total_draws": Call(MODEL, SPECIMENS, by="taxon"),
+    "sample_means": Call(MODEL, SPECIMENS, "device/samples.csv", by=["site", "taxon"], reference="upstream"),
     "biomass_matrix": Call(MODEL, SPECIMENS),
     "recalibrate": Call(MODEL, SPECIMENS),
     "cross_validate": Call(SPECIMENS),

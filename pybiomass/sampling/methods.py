@@ -1,12 +1,18 @@
-"""What the totals say of themselves in a Methods paragraph."""
+"""What totals and means say of themselves in a Methods paragraph."""
 
 from __future__ import annotations
 
 import numpy as np
+import pandas as pd
 
 from pybiomass.sampling.sums import Sums
 from pybiomass.sampling.totals import DRAWS, LEVEL
 from pybiomass.steps import Step
+
+_SUBSAMPLING = Step(
+    "The intervals include the error of subsampling: the mass that was not imaged was drawn from a gamma distribution, "
+    "with a log-normal allowance for heavy animals that the subsample missed."
+)
 
 
 def total_steps(sums: Sums) -> list[Step]:
@@ -48,12 +54,38 @@ def _back_transform(sums: Sums, scatter: np.ndarray) -> list[Step]:
 
 
 def _scaling(sums: Sums, has_intervals: bool) -> list[Step]:
-    fraction = sums.cells.fraction
-    subsampled = fraction is not None and bool((fraction < 1).any())
     steps = []
-    if subsampled:
-        error = ", and the intervals include the error of subsampling" if has_intervals else ""
-        steps.append(Step(f"Each sample's total was divided by the fraction of it that was imaged{error}."))
+    if _is_subsampled(sums):
+        steps.append(Step("Each sample's total was divided by the fraction of it that was imaged."))
+        if has_intervals:
+            steps.append(_SUBSAMPLING)
     if sums.cells.area_m2 is not None:
         steps.append(Step("Densities are totals divided by the area sampled."))
+    return steps
+
+
+def _is_subsampled(sums: Sums) -> bool:
+    crossing = sums.cells.crossing
+    return crossing is not None and bool((crossing.sheet["fraction"] < 1).any())
+
+
+def mean_steps(means: pd.DataFrame) -> list[Step]:
+    """How a table from `sample_means` was made, at the default level. These follow the steps of the totals."""
+    what = "densities" if "n_per_m2" in means else "totals"
+    steps = [Step(f"Means are those of the replicate samples' {what}, with empty samples as zeros.")]
+    lower = next(name for name in means.columns if name.startswith("mean_lower"))
+    if means[lower].notna().any():
+        steps.append(
+            Step(
+                f"Their {LEVEL:.0%} intervals are t intervals for the log of the mean, adjusted for skewness, which "
+                "add the error of any estimated masses to the jackknife variance between samples."
+            )
+        )
+    if "p_value" in means and means["p_value"].notna().any():
+        steps.append(
+            Step(
+                "Ratios of means were tested on the same scale, with Satterthwaite's degrees of freedom and no "
+                "adjustment for multiple comparisons; error of the model that both means share cancels in their ratio."
+            )
+        )
     return steps

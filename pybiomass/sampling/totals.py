@@ -69,7 +69,10 @@ def totals(
     Notes
     -----
     Animals with no estimate are missing from the biomass, so look at `n_no_estimate`. The interval is for these samples
-    alone: it does not cover variation between field samples, or misidentification.
+    alone: it does not cover misidentification, or variation between field samples. To compare sites or dates, use
+    `sample_means`.
+
+    A taxon that was not found in a subsample may be in the rest of the sample, so its upper limit is above zero.
 
     Examples
     --------
@@ -161,7 +164,10 @@ def total_draws(
     Notes
     -----
     The draws carry the model's error and that of subsampling, and not the variation between field samples. So they
-    cannot show that two sites differ.
+    cannot show that two sites or dates differ: use `sample_means` for that.
+
+    Each subsampled total allows for animals that were missed, even where none was found. Adding up the draws of many
+    small totals adds up those allowances, so ask for the sum that you want with `by`.
     """
     draws = whole_number("draws", draws, 2)
     sums = Sums.of(model, specimens, by, samples, use_weights, frames, per_frame)

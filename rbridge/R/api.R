@@ -1215,6 +1215,49 @@ bm_run <- function(export, out, masses = NULL, model = NULL, samples = NULL, met
   invisible(result)
 }
 
+#' Average the biomass of replicate samples, and compare sites or dates
+#'
+#' Each sample gives one density, and a sample with no animals gives a zero. The intervals and the test carry both the
+#' variation between samples and the model's error. Error that two sites share cancels in their ratio.
+#'
+#' @param model Any mass model.
+#' @param specimens A row for each animal, with its `sample`, the model's predictors, and its weight where it has one.
+#' @param samples A sample sheet, as a file or data frame, with a row for each `sample`, empty or not; the `fraction` of
+#'   it that was imaged; its `area_m2`; and columns such as its site and date.
+#' @param by The columns to average by, from `samples` or from `specimens`. By default all samples are replicates.
+#' @param reference A value of one of the `by` columns, such as a site or a date. Each row is compared with the row that
+#'   has this value and the same other keys. If two columns have the value, give a list of one entry, named for its
+#'   column.
+#' @param level The coverage of the intervals.
+#' @param use_weights Whether weighed animals count at their weight. If not, every animal is estimated.
+#' @param draws The number of draws behind the model's error.
+#' @param seed The same seed gives the same intervals.
+#' @param frames The frames table, for a model that looks at images, or for `per_frame`.
+#' @param per_frame Whether each animal is estimated from the median frame of each camera, in place of its mean size.
+#' @return A data frame with the `by` columns; `n_samples`; `mean_mg_m2`, `mean_lower_mg_m2` and `mean_upper_mg_m2`
+#'   (named for the response's unit); the mean individuals, `n_per_m2`; and `n_no_estimate`. If the sheet has no areas,
+#'   the means are of whole samples, in `mean_mg` and `n_per_sample`. A `reference` adds `ratio`, `ratio_lower`,
+#'   `ratio_upper` and `p_value`, which tests a ratio of 1.
+#' @section Notes:
+#' The intervals are worked out on the log scale, and are very wide for two or three samples that differ much.
+#'
+#' One sample, or samples that are all empty, give no interval and no test. Samples are taken to be independent, so a
+#' plot that was sampled on two dates is not paired with itself. The p-values are not adjusted for multiple comparisons.
+#'
+#' Every sample counts equally, whatever its area. [bm_totals()] pools the samples, and so gives another density where
+#' their areas differ.
+#'
+#' @examples
+#' example <- bm_example()
+#' model <- bm_fit(example$specimens)
+#' samples <- read.csv(file.path(example$folder, "samples.csv"))
+#' bm_sample_means(model, example$specimens, samples, by = "site", reference = samples$site[[1]])
+#' @export
+bm_sample_means <- function(model, specimens, samples, by = NULL, reference = NULL, level = 0.95, use_weights = TRUE,
+                            draws = 2000, seed = 0, frames = NULL, per_frame = FALSE) {
+  forward("sample_means")
+}
+
 #' Save a figure as PNG, SVG or PDF
 #'
 #' @param figure A plotnine figure.
@@ -1331,12 +1374,15 @@ bm_summarize <- function(frames, masses = NULL, unit = NULL, mass_column = NULL,
 #'   density too where there is a sample sheet. One draw has one set of coefficients throughout.
 #' @section Notes:
 #' The draws carry the model's error and that of subsampling, and not the variation between field samples. So they
-#' cannot show that two sites differ.
+#' cannot show that two sites or dates differ: use [bm_sample_means()] for that.
+#'
+#' Each subsampled total allows for animals that were missed, even where none was found. Adding up the draws of many
+#' small totals adds up those allowances, so ask for the sum that you want with `by`.
 #'
 #' @examples
 #' specimens <- bm_example()$specimens
 #' draws <- bm_total_draws(bm_fit(specimens), specimens, by = "sample")
-#' with(draws, quantile(biomass_mg[sample == "S1"] / biomass_mg[sample == "S2"], c(0.025, 0.5, 0.975)))
+#' with(draws, tapply(biomass_mg, sample, sd))
 #' @export
 bm_total_draws <- function(model, specimens, by = NULL, samples = NULL, use_weights = TRUE, draws = 2000, seed = 0,
                            frames = NULL, per_frame = FALSE) {
@@ -1365,7 +1411,10 @@ bm_total_draws <- function(model, specimens, by = NULL, samples = NULL, use_weig
 #'   for the whole sample; and the shares of the biomass that rest on unseen taxa, extrapolation and other conditions.
 #' @section Notes:
 #' Animals with no estimate are missing from the biomass, so look at `n_no_estimate`. The interval is for these samples
-#' alone: it does not cover variation between field samples, or misidentification.
+#' alone: it does not cover misidentification, or variation between field samples. To compare sites or dates, use
+#' [bm_sample_means()].
+#'
+#' A taxon that was not found in a subsample may be in the rest of the sample, so its upper limit is above zero.
 #'
 #' @examples
 #' example <- bm_example()

@@ -56,6 +56,9 @@ vector_to_python <- function(value, name) {
   if (anyNA(value)) {
     abort(sprintf("`%s` cannot be NA.", name))
   }
+  if (inherits(value, c("Date", "POSIXct"))) {
+    return(format(value)) # as a bare number it would mean nothing
+  }
   if (is.factor(value) || is.character(value)) {
     return(with_home_expanded(enc2utf8(as.character(value))))
   }

@@ -46,11 +46,14 @@ Give the draws behind the intervals of \code{\link[=bm_totals]{bm_totals()}}
 \section{Notes}{
 
 The draws carry the model's error and that of subsampling, and not the variation between field samples. So they
-cannot show that two sites differ.
+cannot show that two sites or dates differ: use \code{\link[=bm_sample_means]{bm_sample_means()}} for that.
+
+Each subsampled total allows for animals that were missed, even where none was found. Adding up the draws of many
+small totals adds up those allowances, so ask for the sum that you want with \code{by}.
 }
 
 \examples{
 specimens <- bm_example()$specimens
 draws <- bm_total_draws(bm_fit(specimens), specimens, by = "sample")
-with(draws, quantile(biomass_mg[sample == "S1"] / biomass_mg[sample == "S2"], c(0.025, 0.5, 0.975)))
+with(draws, tapply(biomass_mg, sample, sd))
 }

@@ -52,7 +52,10 @@ animals share the model's errors.
 \section{Notes}{
 
 Animals with no estimate are missing from the biomass, so look at \code{n_no_estimate}. The interval is for these samples
-alone: it does not cover variation between field samples, or misidentification.
+alone: it does not cover misidentification, or variation between field samples. To compare sites or dates, use
+\code{\link[=bm_sample_means]{bm_sample_means()}}.
+
+A taxon that was not found in a subsample may be in the rest of the sample, so its upper limit is above zero.
 }
 
 \examples{

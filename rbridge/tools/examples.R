@@ -73,7 +73,13 @@ bm_totals(model, example$specimens, by = "site", samples = file.path(example$fol
 ## total_draws
 specimens <- bm_example()$specimens
 draws <- bm_total_draws(bm_fit(specimens), specimens, by = "sample")
-with(draws, quantile(biomass_mg[sample == "S1"] / biomass_mg[sample == "S2"], c(0.025, 0.5, 0.975)))
+with(draws, tapply(biomass_mg, sample, sd))
+
+## sample_means
+example <- bm_example()
+model <- bm_fit(example$specimens)
+samples <- read.csv(file.path(example$folder, "samples.csv"))
+bm_sample_means(model, example$specimens, samples, by = "site", reference = samples$site[[1]])
 
 ## biomass_matrix
 specimens <- bm_example()$specimens

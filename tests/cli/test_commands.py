@@ -114,6 +114,21 @@ def test_a_repeated_list_option_adds_to_the_list(succeed, tables, specimens):
     assert succeed("totals model.pbm specimens.csv --by sample --by taxon").startswith("sample,taxon,n")
 
 
+def test_sample_means_with_a_date_as_the_reference(succeed, tables, specimens):
+    model = pb.fit(specimens, method="ols")
+    model.save("model.pbm")
+    sheet = pd.DataFrame({"sample": list("ABCD"), "date": ["2024-05-01", "2024-06-01"] * 2, "area_m2": 0.1})
+    pb.write_table(sheet, "samples.csv")
+    succeed(
+        "sample-means model.pbm specimens.csv --samples samples.csv --by date --reference 2024-06-01 --out means.csv"
+    )
+
+    means = pb.read_table("means.csv")
+    expected = pb.sample_means(model, specimens, sheet, "date", reference="2024-06-01")
+    assert means.ratio.tolist() == pytest.approx(expected.ratio.tolist(), rel=RTOL)
+    assert means.p_value[0] == pytest.approx(expected.p_value[0], rel=RTOL)
+
+
 def test_identify_fills_in_the_column_that_is_named(succeed, frames):
     pb.write_table(frames[["specimen", "path"]].head(1), "images.csv")
     pb.write_table(frames[["specimen"]].head(1), "unnamed.csv")

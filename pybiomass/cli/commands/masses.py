@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import pybiomass as pb
@@ -46,6 +47,16 @@ FIT_OPTIONS = [
     Argument("--loss", "the training loss", choices=LOSSES),
     *options.CNN_TRAINING,
     *options.CNN_ADAPTATION,
+]
+
+_SUMMING = [
+    options.LEVEL,
+    Switch("--ignore-weights", "estimate the weighed animals too", parameter="use_weights", value=False),
+    options.DRAWS,
+    options.SEED,
+    inputs.OPTIONAL_FRAMES,
+    options.PER_FRAME,
+    *options.WHERE_SAVED_NETWORK_RUNS,
 ]
 
 
@@ -137,13 +148,22 @@ COMMANDS = [
             inputs.SPECIMENS,
             options.GROUP_BY,
             options.SAMPLES,
-            options.LEVEL,
-            Switch("--ignore-weights", "estimate the weighed animals too", parameter="use_weights", value=False),
-            options.DRAWS,
-            options.SEED,
-            inputs.OPTIONAL_FRAMES,
-            options.PER_FRAME,
-            *options.WHERE_SAVED_NETWORK_RUNS,
+            *_SUMMING,
+        ],
+        output=TABLE_OUTPUT,
+        check=image_work.check_model_uses_images,
+    ),
+    Command(
+        name="sample-means",
+        summary="the mean of replicate samples, and ratios between sites or dates",
+        function="sample_means",
+        arguments=[
+            inputs.MASS_MODEL,
+            inputs.SPECIMENS,
+            replace(options.SAMPLES, required=True),
+            options.GROUP_BY,
+            Argument("--reference", "the site, date or other value of --by that the rest are compared with"),
+            *_SUMMING,
         ],
         output=TABLE_OUTPUT,
         check=image_work.check_model_uses_images,

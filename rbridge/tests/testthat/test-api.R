@@ -8,6 +8,25 @@ test_that("totals take the data or the model first, and suit vegan", {
   expect_named(vegan::diversity(matrix), paste0("S", 1:4))
 })
 
+test_that("sample means take a factor's level, a date or a named column as the reference", {
+  specimens <- example_specimens()
+  model <- bm_fit(specimens)
+  samples <- data.frame(
+    sample = paste0("S", 1:4), area_m2 = 0.1,
+    site = factor(c("Up", "Up", "Down", "Down"), levels = c("Up", "Down", "Unvisited")),
+    date = as.Date(c("2024-05-01", "2024-06-01"))
+  )
+  sites <- specimens |> bm_sample_means(model, samples, by = ~site, reference = "Up")
+  expect_identical(as.character(sites$site), c("Down", "Up"))
+  expect_equal(sites$ratio, sites$mean_mg_m2 / sites$mean_mg_m2[[2]])
+  expect_identical(is.na(sites$p_value), c(FALSE, TRUE))
+  expect_identical(bm_sample_means(model, specimens, samples, "site", reference = list(site = "Up")), sites)
+
+  dates <- bm_sample_means(model, specimens, samples, by = "date", reference = as.Date("2024-06-01"))
+  expect_identical(dates$date[dates$ratio == 1], as.Date("2024-06-01"))
+  expect_identical(bm_sample_means(model, specimens, samples, by = "date", reference = "2024-06-01"), dates)
+})
+
 test_that("the lake invertebrates give the reference values", {
   folder <- Sys.getenv("PYBIOMASS_TEST_DATA")
   skip_if(folder == "", "PYBIOMASS_TEST_DATA does not name the folder of real data")
