@@ -22,7 +22,7 @@ SPLITS = [(20, 1 / 4), (100, 1 / 8)]  # the animals in a sample, and the fractio
 SAMPLES_IN_TABLE = 40
 
 STUDIES = 400
-PAIRS_IN_TABLE = 5  # of sites, in each study; they share a model
+PAIRS_IN_TABLE = 5  # comparisons of sites in each study, which share a model
 DESIGNS = [(3, 3), (5, 5), (10, 10), (3, 10), (5, 10)]  # the samples at each of two sites
 RESIDUAL_SD = 0.4
 
@@ -35,10 +35,12 @@ def populations():
     lake = pd.read_csv(data_folder("lake-invertebrates") / "length_mass_data_archive.csv")
     lake = lake.query("no_ind == 1 and BD == 'BL' and M_type == 'DM'")
     insects = pd.read_csv(data_folder("weighed-insects") / "biodiscover.csv")
+    scanned = pd.read_csv(data_folder("weighed-insects") / "scanner.csv")
     moths = pd.read_csv(data_folder("moths") / "moth_data.csv")
     tables = {
         "lake": pd.DataFrame({"size": lake.length_ind, "mass_mg": lake.M_ind}),
         "insects": pd.DataFrame({"size": insects.area_px, "mass_mg": insects.mass_mg}),
+        "scanned insects": pd.DataFrame({"size": scanned.area_px, "mass_mg": scanned.mass_mg}),
         "moths": pd.DataFrame({"size": moths.FOREWING_LENGTH, "mass_mg": moths.DRY_MASS}),
     }
     for sd in (0.5, 1, 2):

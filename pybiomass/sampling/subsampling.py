@@ -2,8 +2,10 @@
 
 It has two parts. Animals like those that were imaged are a compound Poisson sum, taken as a gamma with that sum's mean
 and variance. But masses are skewed, so a small subsample usually lacks the heaviest animals, and then shows no sign
-of them. So half of the draws add what one more imaged animal would stand for, as the mid-p form of Fay and Feuer's
-gamma interval does. Its mass is the greatest of n + 1 from a log-normal, where n were imaged.
+of them. So some of the draws add what one more imaged animal would stand for, as in Fay and Feuer's gamma interval.
+Its mass is the greatest of n + 1 from a log-normal, where n were imaged.
+
+The constants were chosen by simulation, for coverage against width. benchmarks/sampling.py measures both.
 """
 
 from __future__ import annotations
@@ -16,8 +18,8 @@ from scipy import special
 from pybiomass.errors import warn
 from pybiomass.sampling.cells import Cells
 
-_CHANCE_OF_MISSED = 0.5
-_MOST_DEVIATE = 2.0  # of the missed animal's log mass, so that the tails are finite
+_CHANCE_OF_MISSED = 0.4
+_MOST_DEVIATE = 2.5  # of the missed animal's log mass, so that the tails are finite
 _PRIOR_SD = 2.0  # of log mass, as in a mixed sample of invertebrates
 _PRIOR_DF = 4
 _LEAST_KEPT = 0.5  # of the gamma part, when it makes room for the missed animal

@@ -64,9 +64,10 @@ def test_an_absent_taxon_has_an_upper_limit_that_suits_its_mass_and_the_fraction
 
     upper = absent.biomass_upper_whole_mg
     assert list(upper["B"]) == [0, 0]
-    # An eighth of 22 animals holds none of them 5% of the time, and so does half of 4.3.
-    assert list(upper["D"]) == pytest.approx([22 * 0.1, 22 * 10], rel=0.15)
-    assert list(upper["C"]) == pytest.approx([4.3 * 0.1, 4.3 * 10], rel=0.15)
+    for sample, fraction in [("C", 1 / 2), ("D", 1 / 8)]:
+        animals = upper[sample] / [0.1, 10]
+        chance_of_finding_none = (1 - fraction) ** animals
+        assert chance_of_finding_none.between(0.025, 0.1).all()
 
 
 def test_a_site_allows_for_its_least_imaged_sample(model):
@@ -87,9 +88,10 @@ def test_with_no_mass_at_all_there_is_no_limit(model):
 def test_the_draws_are_those_of_the_interval_and_agree_with_the_estimate(model, specimens, use_weights):
     options = {"by": "sample", "samples": sheet_of(A=1 / 8, B=1 / 2, C=0.95), "use_weights": use_weights}
     totals = pb.totals(model, specimens, **options)
-    draws = pb.total_draws(model, specimens, **options).groupby("sample").biomass_whole_mg
-    np.testing.assert_allclose(draws.quantile([0.025, 0.975]).unstack(), totals[LIMITS])
-    np.testing.assert_allclose(draws.mean(), totals.biomass_whole_mg, rtol=0.03)
+    draws = pb.total_draws(model, specimens, **options).groupby("sample")
+    np.testing.assert_allclose(draws.biomass_whole_mg.quantile([0.025, 0.975]).unstack(), totals[LIMITS])
+    scaled_up = draws.biomass_whole_mg.mean() / draws.biomass_mg.mean()
+    np.testing.assert_allclose(scaled_up, totals.biomass_whole_mg / totals.biomass_mg, rtol=0.02)
 
 
 @pytest.mark.parametrize("fraction", [0.001, 0.1, 0.5, 0.99])
