@@ -22,14 +22,18 @@ from pybiomass.io.text import as_text
 from pybiomass.jobs import configured
 from pybiomass.loading import opened
 from pybiomass.mass.fitting import fit
+from pybiomass.mass.impossible import as_problems, with_insisted
 from pybiomass.mass.model import Model
-from pybiomass.mass.options import IMAGE_METHODS, Options
+from pybiomass.mass.options import IMAGE_METHODS, Insist, Options
+from pybiomass.mass.scoring import impossible_weights
 from pybiomass.mass.taxa import TaxonArgument
+from pybiomass.mass.updating import in_line_with_weights
 from pybiomass.measuring.frames import measure, read_frames
 from pybiomass.measuring.specimens import check_masses, summarize
 from pybiomass.reporting.page import report
-from pybiomass.sampling.sums import Samples
-from pybiomass.sampling.totals import default_keys, taxon_column, totals
+from pybiomass.sampling.places import with_sites
+from pybiomass.sampling.sums import Samples, Sums
+from pybiomass.sampling.totals import default_keys, taxon_column, totals_table
 from pybiomass.synthetic.export import simulate
 
 # In the order in which they are moved into place: a report stands only beside a whole set.
@@ -75,6 +79,8 @@ def run(
     scheduler: str | None = None,
     taxon: TaxonArgument = None,
     split: str | None = None,
+    size: str | None = None,
+    insist: Insist = False,
 ) -> pd.DataFrame:
     """Measure an export, fit or apply a model, and write the tables, the model and a report.
 
@@ -87,11 +93,11 @@ def run(
     masses
         The weights sheet, with the animals' names and their masses. A model is fitted to it, unless `model` is given.
     model
-        A model, or its file, to apply.
+        A model, or its file, to apply. Any new weights score it, and if they contradict it, it is recalibrated on them.
     samples
         A sample sheet, with `sample`, the `fraction` of it that was imaged, and its `area_m2`. It adds densities.
     method
-        The model to fit: "ols", "mixed", "deep" or "cnn". By default the table decides between the first two.
+        The model to fit: "mixed" (the default), "ols", "deep" or "cnn".
     by
         A column of groups, in place of the taxon: each gets a line under "ols", and random effects under "mixed".
     classifier
@@ -130,9 +136,14 @@ def run(
         The address of a Dask scheduler to do the work on images.
     taxon
         The column of taxa for the model, such as one from the weights sheet, or False for none. By default it is the
-        one named taxon, or else species, genus, family or order.
+        one named taxon, or else taxa, morphospecies, species, genus, family or order.
     split
         A column whose rows stay together when the accuracy is cross-validated, such as the individual.
+    size
+        The column of sizes for the model, such as "area_mm2"; `area_px` by default.
+    insist
+        The names of specimens whose weights you have checked, or True for all. Otherwise a weight that cannot be
+        right is listed in weight_problems.csv and left out, and its animal is estimated.
 
     Returns
     -------
@@ -152,7 +163,7 @@ def run(
     >>> pb.read_table("results/totals.csv").columns[:3].tolist()
     ['sample', 'taxon', 'n']
     """
-    fitting: dict[str, Any] = {"method": method, "by": by, "taxon": taxon, "split": split}
+    fitting: dict[str, Any] = {"method": method, "by": by, "taxon": taxon, "split": split, "size": size}
     sheet: dict[str, Any] = {
         "unit": unit,
         "mass_column": mass_column,
@@ -161,6 +172,7 @@ def run(
         "worksheet": worksheet,
     }
     _check_sources(masses, model, fitting, sheet)
+    check_not_given("without `masses`", insist=masses is None and insist is not False)
     for name, switch in {"identify": identify, "device_areas": device_areas, "overlays": overlays}.items():
         check_choice(name, switch, [True, False])
     check_not_given("with identify=False", classifier=classifier is not None and not identify)
@@ -187,7 +199,7 @@ def run(
                 frames = measure(
                     listed, workers, px_per_mm=px_per_mm, overlays=folder / "overlays" if overlays else None
                 )
-            specimens = summarize(frames, masses, **sheet)
+            specimens = with_insisted(with_sites(summarize(frames, masses, **sheet), sample_sheet), insist)
 
             if mass_model is None:
                 if method in IMAGE_METHODS:
@@ -200,17 +212,19 @@ def run(
                 specimens = naming.identify(namer, specimens, frames, taxon=taxa)
 
             images = frames if mass_model.needs_frames else None
+            mass_model = in_line_with_weights(mass_model, specimens, images)
             estimates = _estimates(mass_model, specimens, images, taxa)
             keys = default_keys(mass_model, specimens)
-            summed = totals(mass_model, specimens, keys, samples=sample_sheet, frames=images)
+            sums = Sums.of(mass_model, specimens, keys, sample_sheet, use_weights=True, frames=images, per_frame=False)
             notes = list(dict.fromkeys(str(each.message) for each in caught if each.category is DataWarning))
 
             write_table(frames, staging / "frames.csv")
             write_table(specimens, staging / "specimens.csv")
             write_table(estimates, staging / "estimates.csv")
-            write_table(summed, staging / "totals.csv")
+            write_table(totals_table(sums), staging / "totals.csv")
             if problems is not None:
-                write_table(problems, staging / "weight_problems.csv")
+                impossible = impossible_weights(mass_model, specimens, sums.score)
+                write_table(pd.concat([problems, as_problems(impossible)]), staging / "weight_problems.csv")
             mass_model.save(staging / "model.pbm")
             if namer is not None:
                 namer.save(staging / "classifier.pbm")
@@ -240,7 +254,7 @@ def _check_sources(masses: object, model: object, fitting: dict[str, Any], sheet
     if model is not None:
         check_not_given(
             "with `model`, which is fitted already",
-            **{name: fitting[name] is not None for name in ("method", "by", "taxon")},
+            **{name: fitting[name] is not None for name in ("method", "by", "taxon", "size")},
         )
     if masses is None:
         check_not_given("without `masses`", **{name: value is not None for name, value in sheet.items()})

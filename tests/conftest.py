@@ -60,6 +60,10 @@ def devices(tmp_path_factory):
     return found
 
 
+def log_width(predicted):
+    return np.log(predicted.pred_upper / predicted.pred_lower).to_numpy()
+
+
 def mdape(predicted, truth=None):
     return (predicted.pred_median / (predicted.observed if truth is None else truth) - 1).abs().median()
 

@@ -31,8 +31,10 @@ WEIGHTS_SHEET = [
 
 MASS_METHOD = Argument("--method", "by default the table decides", choices=["ols", "mixed", "deep", "cnn"])
 BY = Argument("--by", "a column of groups, in place of the taxon")
+SIZE = Argument("--size", "the column of sizes for the default model; area_px by default")
+INSIST = Argument("--insist", "specimens whose weights are right, however unlikely", several=True)
 TAXON_OR_NONE = [
-    Argument("--taxon", "the column of taxa; by default taxon, or else species, genus, family or order"),
+    Argument("--taxon", "the column of taxa; by default taxon, or else one such as species or family"),
     Switch("--no-taxon", "take no column for the taxon", parameter="taxon", value=False),
 ]
 

@@ -52,7 +52,8 @@ def compare_models(
     Notes
     -----
     The test is conservative for a variance, whose null value lies on the boundary. Robust, batched and censored fits
-    have no likelihood, and are ranked by their cross-validated error alone.
+    have no likelihood, and are ranked by their cross-validated error alone. The default model has priors, so it is not
+    tested, and its AIC is only a guide.
     """
     named = _named(models)
     folds = whole_number("folds", folds, 0)
@@ -89,7 +90,7 @@ def _check_comparable(named: dict[str, LinearModel]) -> None:
     for name, model in named.items():
         same_scale = model.regressions.formula.scale == first.regressions.formula.scale
         same_weighings = np.array_equal(
-            model.regressions.rows.weighings.value, first.regressions.rows.weighings.value, equal_nan=True
+            model.roles.weighings(model.data).value, first.roles.weighings(first.data).value, equal_nan=True
         )
         if not (same_scale and same_weighings):
             raise InputError(
@@ -108,7 +109,7 @@ class _Refit:
     @classmethod
     def of(cls, name: str, model: LinearModel, common: np.ndarray) -> _Refit:
         fitted = model.regressions
-        method = fitted.rows.method(fitted.scatter_by)._replace(reml=False)
+        method = fitted.method._replace(reml=False)
         regressions = []
         for regression in fitted.reported.values():
             rows = common & regression.observations.used

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import InputError, check_between, check_choice, check_not_given
+from pybiomass.errors import InputError, check_between, check_choice, check_not_given, warn
 from pybiomass.evaluation.curve import scores_by_size, summarize_curve, training_sizes
 from pybiomass.evaluation.folds import FOLDS, make_folds, with_estimates
 from pybiomass.evaluation.loop import predict_held_out
+from pybiomass.mass.impossible import impossible_message
 from pybiomass.mass.model import MassSpecification, Model
 from pybiomass.mass.options import IMAGE_METHODS, Options
 from pybiomass.mass.specifying import WEIGHTS_COLUMN, specify
@@ -119,7 +120,11 @@ def _specify(
             frames=frames is not None and not frames_have_other_use,
         )
         frames = None
-    return specify(data, Options.of({"formula": formula, "split": split, "frames": frames, **options}))
+    specification, table = specify(data, Options.of({"formula": formula, "split": split, "frames": frames, **options}))
+    left_out = specification.left_out(table)
+    if len(left_out.rows):
+        warn(impossible_message(left_out.table(table, specification.roles.weighings(table), left_out=True)))
+    return specification, table
 
 
 def predictor(
@@ -137,7 +142,9 @@ def estimate_held_out(
 ) -> pd.DataFrame:
     """The table of `cross_validate`."""
     estimates = predict_held_out(specification, table, folds, predict or predictor(specification))
-    return with_estimates(specification.roles, table, folds.unit, estimates)
+    held_out = with_estimates(specification.roles, table, folds.unit, estimates)
+    held_out["observed"] = held_out["observed"].mask(specification.left_out(table).mask(len(table)))
+    return held_out
 
 
 def _identified_and_estimated(
@@ -216,6 +223,7 @@ def learning_curve(
     averages out in a large sample.
     """
     specification, table = _specify(data, formula, split, frames, per_frame, options)
+    table = table[~specification.left_out(table).mask(len(table))]
     checked_sizes = training_sizes(specification.units(table), sizes, _SMALLEST_SIZE)
     score = partial(_score, predictor(specification, frames=frames, per_frame=per_frame))
     scores = scores_by_size(specification, table, score, checked_sizes, repeats, seed)

@@ -23,7 +23,7 @@ MISSING = frozenset({"", "NA", "NaN", "nan", "N/A", "n/a", "#N/A", "NULL", "null
 # Columns that name things, in any table. They stay text even when every name looks like a number.
 IDENTIFIERS = ("specimen", "run", "camera", "taxon", "sample", "batch", "site", "station", "individual", "path")
 # Columns that name taxa. They are text too, and each taxon in them is given one spelling.
-TAXONOMY = ("taxon", "genus", "family", "order")
+TAXONOMY = ("taxon", "taxa", "morphospecies", "species", "genus", "family", "order")
 
 _ISO_TIME = r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?"
 _CODE = r"0\d+|\d{16,}"  # as a float, it would lose its leading zeros or its last digits

@@ -1,4 +1,4 @@
-"""The default model of a specimens table: log mass on log area, and on log speed where that is known or bounded."""
+"""The default model of a specimens table: log mass on log size, and on log speed where that is known or bounded."""
 
 from __future__ import annotations
 
@@ -10,16 +10,20 @@ import pandas as pd
 
 from pybiomass.errors import FitError, check_columns, warn
 from pybiomass.mass import speeds
-from pybiomass.mass.default_formula import choose_form, fit_form, fit_with_speed
-from pybiomass.mass.default_predictors import Predictors
+from pybiomass.mass.default_formula import default_reason, fit_default
+from pybiomass.mass.default_predictors import ALL_COLUMN, UNKNOWN_PLACE, Columns, Predictors
+from pybiomass.mass.impossible import Impossible, impossible_message, insisted
 from pybiomass.mass.linear import LinearModel, LinearSpecification
-from pybiomass.mass.methods import Software
+from pybiomass.mass.methods import Software, impossible_step
 from pybiomass.mass.regressions import RegressionSet, Settings, TrainingRows
 from pybiomass.mass.roles import Roles
 from pybiomass.mass.speeds import SPEED_COLUMNS, SpeedPrior, Speeds
+from pybiomass.mass.taxon_equations import taxon_equations
+from pybiomass.mass.weighings import same_weighings
 from pybiomass.stats.columns import numbers
 from pybiomass.stats.expressions import Expression, quoted
 from pybiomass.stats.forecast import Forecast
+from pybiomass.stats.weighings import Weighings
 from pybiomass.steps import Step
 from pybiomass.storage.linear import DefaultFields
 
@@ -31,57 +35,61 @@ LEAST_SHARE_WITH_SPEED = 0.25  # of the weighed animals, counting those with a b
 @dataclass(frozen=True, eq=False)
 class DefaultSpecification(LinearSpecification):
     speed: bool | None  # whether to use it; None leaves that to the table
-    ranks: tuple[str, ...]
+    columns: Columns
 
     def fit(self, table: pd.DataFrame) -> DefaultModel:
-        check_columns(table, ["area_px"])
-        data = self.kept_columns(table, [*self.ranks, "area_px", *SPEED_COLUMNS])
+        size = self.columns.size
+        check_columns(table, [size])
+        data = self.kept_columns(table, [size, *self.columns.ranks, *self.columns.places, *SPEED_COLUMNS])
         weighings = self.checked_weighings(data, Expression.parse(["log", "(", quoted(self.roles.response), ")"]))
-        weighed = weighings.weighed & ~np.isnan(numbers(data, "area_px"))
+        impossible = self.left_out(data)
+        weighings = weighings.only(~impossible.mask(len(data)))
+        weighed = weighings.weighed & ~np.isnan(numbers(data, size))
+
         known_speeds = Speeds.of(data)
         with_speed = weighed & (known_speeds.kind != speeds.UNKNOWN)
         measured = int((weighed & known_speeds.measured).sum())
         uses_speed = self._uses_speed(measured, with_speed.sum(), weighed.sum())
 
-        predictors = self.predictors(data, _fit_prior(data) if uses_speed else None)
+        predictors = self.predictors(data, _fit_prior(data, size) if uses_speed else None)
         rows = TrainingRows(predictors.prepare(data).table, weighings, self.roles, self.settings)
-        area_form = choose_form(rows, weighed, self.ranks)
-        area_only = fit_form(rows, area_form)
+        size_only = fit_default(rows, self.columns, weighed, with_speed=False)
+        regressions = fit_default(rows, self.columns, with_speed, with_speed=True) if uses_speed else size_only
         if uses_speed:
-            form = choose_form(rows, with_speed, self.ranks)
-            regressions = fit_with_speed(rows, form, with_speed)
-            counts = f"{with_speed.sum()} of {weighed.sum()} weighed animals"
-            reason = f"{form.reason} Speed is used where it is known or bounded ({counts})."
-        else:
-            regressions = area_only
-            cause = (
-                "as asked" if self.speed is False else f"as {measured} of {weighed.sum()} weighed animals have a speed"
+            of_speed = (
+                f"Speed is used where it is known or bounded ({with_speed.sum()} of {weighed.sum()} weighed animals)."
             )
-            reason = f"{area_form.reason} Area alone is used, {cause}."
+        elif self.speed is False:
+            of_speed = f"{_kind_of_size(size).capitalize()} alone is used, as asked."
+        else:
+            cause = f"as {measured} of {weighed.sum()} weighed animals have a speed"
+            of_speed = f"{_kind_of_size(size).capitalize()} alone is used, {cause}."
 
-        if self.settings.by is not None and not regressions.pooled.mixed:
-            regressions.warn_of_pooling()
-        if self.settings.weights is not None:
-            lost = (weighed & ~area_only.pooled.observations.used).sum()
-            if lost:
-                warn(f"{lost} weighed rows lack a case weight above zero, and are not fitted.")
-        return DefaultModel(
+        model = DefaultModel(
             roles=self.roles,
             conditions=self.conditions,
             data=data,
             settings=self.settings,
             regressions=regressions,
-            reason=reason,
+            reason=f"{default_reason(regressions, self.columns)} {of_speed}",
+            impossible=impossible,
             software=Software.installed(),
             whole_table=table,
             speed=self.speed,
             inputs=predictors,
-            area_only=area_only,
+            size_only=size_only,
         )
+        _warn_of_unused_weights(model, weighed)
+        return model
+
+    def left_out(self, table: pd.DataFrame) -> Impossible:
+        size = numbers(table, self.columns.size)
+        log_size = np.log(np.where(size > 0, size, np.nan))
+        return Impossible.find(table, self.roles.weighings(table), log_size, self.roles.group)
 
     def predictors(self, data: pd.DataFrame, speed_prior: SpeedPrior | None) -> Predictors:
         carried = [name for name in ("specimen", self.roles.taxon, self.settings.weights) if name is not None]
-        return Predictors(self.roles.group, self.ranks, tuple(carried), speed_prior, data)
+        return Predictors(self.columns, tuple(carried), speed_prior, data)
 
     def _uses_speed(self, measured: int, with_speed: int, weighed: int) -> bool:
         """Given the weighed animals with a measured speed, those with a speed or a bound, and all of them."""
@@ -94,11 +102,25 @@ class DefaultSpecification(LinearSpecification):
         return self.speed
 
 
-def _fit_prior(data: pd.DataFrame) -> SpeedPrior:
+def _kind_of_size(column: str) -> str:
+    return next((kind for kind in ("area", "length", "width", "volume") if kind in column.lower()), "size")
+
+
+def _warn_of_unused_weights(model: DefaultModel, weighed: np.ndarray) -> None:
+    if len(model.impossible.rows):
+        warn(impossible_message(model.impossible_weights()))
+    if model.settings.by is not None and not model.regressions.pooled.mixed:
+        model.regressions.warn_of_pooling()
+    lost = (weighed & ~model.size_only.pooled.observations.used).sum()
+    if lost and model.settings.weights is not None:
+        warn(f"{lost} weighed rows lack a case weight above zero, and are not fitted.")
+
+
+def _fit_prior(data: pd.DataFrame, size: str) -> SpeedPrior:
     try:
-        return SpeedPrior.fit(data)
+        return SpeedPrior.fit(data, size)
     except FitError as error:
-        raise FitError(f"The speeds cannot be related to the areas; speed=False leaves them out. {error}") from error
+        raise FitError(f"The speeds cannot be related to the sizes; speed=False leaves them out. {error}") from error
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -107,18 +129,34 @@ class DefaultModel(LinearModel):
 
     speed: bool | None  # as it was asked for
     inputs: Predictors
-    area_only: RegressionSet  # for animals whose speed is not known. If speed is not used, these are `regressions`.
+    size_only: RegressionSet  # for animals whose speed is not known. If speed is not used, these are `regressions`.
+
+    @property
+    def size(self) -> str:
+        return self.inputs.columns.size
 
     @property
     def uses_speed(self) -> bool:
-        return self.regressions is not self.area_only
+        return self.regressions is not self.size_only
 
     @property
     def specification(self) -> DefaultSpecification:
-        return DefaultSpecification(self.roles, self.conditions, self.settings, self.speed, self.inputs.ranks)
+        return DefaultSpecification(self.roles, self.conditions, self.settings, self.speed, self.inputs.columns)
 
     def predictors(self, specimens: pd.DataFrame) -> list[str]:
-        return ["area_px", "speed_px_s"] if self.uses_speed else ["area_px"]
+        return [self.size, "speed_px_s"] if self.uses_speed else [self.size]
+
+    def weighings(self, data: pd.DataFrame) -> Weighings:
+        weighings = super().weighings(data)
+        left_out = np.where(self.impossible.mask(len(self.data)), self.roles.weighings(self.data).value, np.nan)
+        is_left_out = same_weighings(data, weighings.value, self.data, left_out, [self.size])
+        if not is_left_out.any():
+            return weighings
+        return weighings.only(~is_left_out | insisted(data, weighings))
+
+    def taxon_lines(self) -> pd.DataFrame:
+        columns = self.inputs.columns
+        return taxon_equations(self.regressions, [ALL_COLUMN, *columns.ranks, *filter(None, [columns.group])])
 
     def regression_table(self, data: pd.DataFrame) -> pd.DataFrame:
         return self.inputs.prepare(data).table
@@ -130,35 +168,49 @@ class DefaultModel(LinearModel):
         cautious = self.settings.method != "ols" or self.settings.by is not None
         found = []
         for kind in np.unique(kinds):
-            regressions = self.area_only if kind == speeds.UNKNOWN else self.regressions
-            for forecast in regressions.forecasts(table, np.flatnonzero(kinds == kind), speeds.LABELS[kind], cautious):
+            regressions = self.size_only if kind == speeds.UNKNOWN else self.regressions
+            label = _kind_of_size(self.size) + speeds.LABELS[kind]
+            for forecast in regressions.forecasts(table, np.flatnonzero(kinds == kind), label, cautious):
                 if kind in (speeds.ROUGH, speeds.BOUNDED):
                     variance = self._speed_slopes(table, forecast) ** 2 * log_speed_variance[forecast.rows]
                     # How far beyond their bounds the fast animals lie is one guess for all of them.
                     shared = variance if kind == speeds.BOUNDED else 0.0
                     forecast = forecast.widened("speed bound", own=variance, shared=shared)
-                found.append(forecast)
+                found.append(self._flagged_for_places(forecast, table, regressions))
         return found
+
+    def _flagged_for_places(self, forecast: Forecast, table: pd.DataFrame, regressions: RegressionSet) -> Forecast:
+        """`flag_new_group` for a sample or site in which nothing was weighed. One that is not named is not flagged."""
+        places = self.inputs.columns.places
+        if not places or not regressions.pooled.mixed:
+            return forecast
+        fitted = regressions.pooled.observations.table
+        is_new = forecast.unseen & (self.roles.group != self.roles.taxon)
+        for place in places:
+            is_new |= ~table[place].iloc[forecast.rows].isin([*fitted[place].unique(), UNKNOWN_PLACE]).to_numpy()
+        return forecast.flagged(flag_new_group=is_new)
 
     def _speed_slopes(self, table: pd.DataFrame, forecast: Forecast) -> np.ndarray:
         """The change in log mass for a unit change in log speed, at each row of a forecast."""
         rows = table.iloc[forecast.rows]
         faster = rows.assign(speed_px_s=rows["speed_px_s"] * np.exp(0.5))
         slower = rows.assign(speed_px_s=rows["speed_px_s"] * np.exp(-0.5))
-        return self.regressions.fixed_part(faster) - self.regressions.fixed_part(slower)
+        return self.regressions.centre(faster) - self.regressions.centre(slower)
 
     def steps(self, specimens: pd.DataFrame) -> list[Step]:
         steps = super().steps(specimens)
+        if len(self.impossible.rows):
+            steps.append(impossible_step(len(self.impossible.rows)))
         if not self.uses_speed:
             return steps
-        kind = Speeds.of(specimens).kind[numbers(specimens, "area_px") > 0]
+        kind = Speeds.of(specimens).kind[numbers(specimens, self.size) > 0]
         uncertain = np.isin(kind, [speeds.ROUGH, speeds.BOUNDED]).sum()
         unknown = (kind == speeds.UNKNOWN).sum()
         if uncertain:
-            how = "it was combined with the relation of speed to area"
+            how = "it was combined with the relation of speed to size"
             steps.append(Step(f"For the {uncertain:,} animals whose speed was rough or only bounded, {how}."))
         if unknown:
-            formula = self.area_only.formula.text
+            formula = self.size_only.formula.text
             steps.append(Step(f"The model {formula} served for the {unknown:,} animals with no sinking speed."))
         return steps
 
@@ -167,10 +219,12 @@ class DefaultModel(LinearModel):
         return {
             **self.linear_fields(),
             "speed": self.speed,
-            "ranks": list(self.inputs.ranks),
+            "size": self.size,
+            "ranks": list(self.inputs.columns.ranks),
+            "places": list(self.inputs.columns.places),
             "reason": self.reason,
             "with_speed": self.regressions.to_fields() if self.uses_speed else None,
-            "area_only": self.area_only.to_fields(),
+            "size_only": self.size_only.to_fields(),
             "speed_prior": None if prior is None else prior.to_fields(),
         }
 
@@ -179,32 +233,36 @@ class DefaultModel(LinearModel):
         roles = Roles.from_fields(fields["roles"])
         settings = Settings.from_fields(fields["settings"])
         data = fields["data"]
-        ranks = tuple(fields["ranks"])
-        specification = DefaultSpecification(roles, fields["conditions"], settings, fields["speed"], ranks)
+        columns = Columns(fields["size"], roles.group, tuple(fields["ranks"]), tuple(fields["places"]))
+        specification = DefaultSpecification(roles, fields["conditions"], settings, fields["speed"], columns)
 
         speed_prior = None
-        if fields["with_speed"] is not None:
-            stored_prior = fields["speed_prior"]
-            speed_prior = SpeedPrior.fit(data) if stored_prior is None else SpeedPrior.from_fields(stored_prior)
+        if fields["speed_prior"] is not None:
+            speed_prior = SpeedPrior.from_fields(fields["speed_prior"])
+        elif fields["with_speed"] is not None:
+            speed_prior = SpeedPrior.fit(data, columns.size)
         predictors = specification.predictors(data, speed_prior)
-        rows = TrainingRows(predictors.prepare(data).table, roles.weighings(data), roles, settings)
+        impossible = Impossible.from_fields(fields["impossible"])
+        weighings = roles.weighings(data).only(~impossible.mask(len(data)))
+        rows = TrainingRows(predictors.prepare(data).table, weighings, roles, settings)
 
-        if fields["area_only"] is None:
-            weighed = rows.weighings.weighed & ~np.isnan(numbers(data, "area_px"))
-            area_only = fit_form(rows, choose_form(rows, weighed, ranks))
+        if fields["size_only"] is None:
+            weighed = weighings.weighed & ~np.isnan(numbers(data, columns.size))
+            size_only = fit_default(rows, columns, weighed, with_speed=False)
         else:
-            area_only = RegressionSet.from_fields(fields["area_only"], rows)
+            size_only = RegressionSet.from_fields(fields["size_only"], rows)
         with_speed = fields["with_speed"]
         return cls(
             roles=roles,
             conditions=fields["conditions"],
             data=data,
             settings=settings,
-            regressions=area_only if with_speed is None else RegressionSet.from_fields(with_speed, rows),
+            regressions=size_only if with_speed is None else RegressionSet.from_fields(with_speed, rows),
             reason=fields["reason"],
+            impossible=impossible,
             software=Software.from_fields(fields["software"]),
             whole_table=data,
             speed=fields["speed"],
             inputs=predictors,
-            area_only=area_only,
+            size_only=size_only,
         )

@@ -1,113 +1,125 @@
-"""Which formula the default model fits: that depends on how many animals were weighed, in how many taxa."""
+"""The default model's formula, and the priors that let it be fitted however few animals were weighed.
+
+    log(mass) = a + b · log(size) + c · log(speed)        for all animals, with flat priors
+              + each taxon's height and slope + the heights of its higher ranks, its sample and its site
+              + a bend in size and in speed
+              + a residual, whose variance goes by the taxon and the mass (stats/scatter.py)
+
+All but the first line are random effects. Each of their SDs has a log-normal prior (stats/mixed/priors.py) about the
+value below, so a term that the weights do not call for is shrunk away, and none is ever chosen by a test.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import FitError, InputError
-from pybiomass.mass.default_predictors import BOUNDED_COLUMN
+from pybiomass.errors import InputError, listed
+from pybiomass.mass.default_predictors import ALL_COLUMN, BOUNDED_COLUMN, Columns
 from pybiomass.mass.regressions import RegressionSet, TrainingRows
 from pybiomass.stats.expressions import quoted
 from pybiomass.stats.formula import parse_formula
 
-LEAST_TAXA = 3  # for partial pooling, and for a rank to have its own variance
-LEAST_FOR_OWN_LINE = 10  # weighed animals in each of two taxa
-LEAST_BOUNDED = 5  # weighed animals with only a bound, for their own offset to be tried
-LEAST_TO_BEND = 30  # weighed animals, for a curve in speed to be tried
-CLEAR_T = 2.5  # the t statistic at which a further term is kept
+# The likeliest SDs, in log mass.
+TAXON_SD = 0.5
+RANK_SD = 0.3
+PLACE_SD = 0.1  # of samples, and of sites
+# These two are for a size that is in proportion to mass. An area or a length is first scaled by its exponent.
+SLOPE_SD = 0.06
+BEND_SD = 0.02
+SPEED_BEND_SD = 0.07  # drag grows faster than speed
+BOUNDED_SD = 0.15  # of what is assumed of the animals whose speed is only bounded
 
 
-class Form(NamedTuple):
-    """How the taxa enter the model."""
-
-    random_terms: list[str]
-    separate: bool  # whether each has a line of its own
-    reason: str
-
-
-class _FurtherTerm(NamedTuple):
+class _RandomTerm(NamedTuple):
     text: str
-    only_upwards: bool
+    sds: list[float]  # one for each of its effects
 
 
-def choose_form(rows: TrainingRows, weighed: np.ndarray, ranks: Sequence[str]) -> Form:
-    """The form for the `weighed` rows: partial pooling where they can bear it, and else least squares."""
-    method = rows.settings.method
-    group = rows.roles.group
-    if group is None:
-        if method == "mixed":
-            raise InputError("method='mixed' needs groups: a `taxon` column, or `by` to name another.")
-        cause = "as asked" if method else "as no column of taxa was found or named in `taxon`"
-        return Form([], False, f"One OLS line for all, {cause}.")
+def fit_default(rows: TrainingRows, columns: Columns, weighed: np.ndarray, with_speed: bool) -> RegressionSet:
+    """The regression on size, or on size and speed. `weighed` are the rows that have those and a weight."""
+    fixed = [f"log({quoted(columns.size)})"]
+    if with_speed:
+        fixed.append("log(speed_px_s)")
+    response = f"log({quoted(rows.roles.response)})"
+    if rows.settings.method == "ols":
+        formula = parse_formula(f"{response} ~ {' + '.join(fixed)}")
+        return RegressionSet.fit(rows, formula, separate=rows.settings.by is not None)
+    if rows.settings.method == "mixed" and columns.group is None:
+        raise InputError("method='mixed' needs groups: a `taxon` column, or `by` to name another.")
 
     table = rows.table[weighed]
-    counts = table[group].value_counts()
-    if method == "mixed" or (method is None and len(counts) >= LEAST_TAXA and len(table) >= 2 * len(counts) + 4):
-        return _partial_pooling(table, group, ranks)
+    exponent = _rough_exponent(rows, weighed, columns.size)
+    terms = [
+        *_taxon_terms(table, columns, exponent),
+        *_place_terms(columns),
+        _bends(table, columns, exponent, with_speed),
+    ]
+    formula = parse_formula(f"{response} ~ {' + '.join([*fixed, *(term.text for term in terms)])}")
+    prior_sds = {grouping.name: term.sds for grouping, term in zip(formula.groupings, terms, strict=True)}
+    scatter_by = None if columns.group is None else formula.groupings[0].name
+    return RegressionSet.fit(rows, formula, scatter_by, prior_sds=prior_sds)
 
-    two_large_taxa = len(counts) == 2 and counts.min() >= LEAST_FOR_OWN_LINE
-    separate = rows.settings.by is not None or (method is None and two_large_taxa)
-    lines = f"One OLS line for each {group}" if separate else "One OLS line for all"
-    if method is not None:
-        cause = "as asked"
-    elif len(counts) > 1:
-        cause = f"as {len(table)} weighed animals in {len(counts)} groups ({group}) are too few for partial pooling"
+
+def default_reason(regressions: RegressionSet, columns: Columns) -> str:
+    """A sentence on how the taxa enter the model."""
+    if not regressions.pooled.mixed:
+        by = regressions.rows.settings.by
+        return "One OLS line for all, as asked." if by is None else f"One OLS line for each {by}, as asked."
+    if columns.group is None:
+        reason = "One line for all, as no column of taxa was found or named in `taxon`"
     else:
-        cause = "as there are no taxa to tell apart"
-    return Form([], separate, f"{lines}, {cause}.")
+        count = len(regressions.known_groups)
+        reason = f"Partial pooling of intercepts and slopes over {count} group{'s' * (count > 1)} ({columns.group})"
+    if columns.places:
+        reason += f", with effects of {listed(columns.places)}"
+    return f"{reason}. The line may bend, and the scatter may change with mass."
 
 
-def _partial_pooling(table: pd.DataFrame, group: str, ranks: Sequence[str]) -> Form:
-    taxa = table[group].nunique()
-    with_slopes = len(table) >= 4 * taxa
-    terms = [f"(log(area_px) | {quoted(group)})" if with_slopes else f"(1 | {quoted(group)})"]
-    fewest_below = taxa
-    for rank in ranks:
+def _rough_exponent(rows: TrainingRows, weighed: np.ndarray, size: str) -> float:
+    """The ratio of the SDs of log mass and log size: about 3 for a length, and 1.5 for an area."""
+    weighings = rows.weighings.take(weighed)
+    members = np.where(weighings.batched, np.bincount(weighings.batch + 1)[weighings.batch + 1], 1)
+    sizes = rows.table[size].to_numpy()[weighed]
+    if len(sizes) < 2 or sizes.min() <= 0 or np.ptp(sizes) == 0:  # the fit will say what is wrong
+        return 1.0
+    return float(np.log(weighings.value / members).std() / np.log(sizes).std())
+
+
+def _taxon_terms(table: pd.DataFrame, columns: Columns, exponent: float) -> list[_RandomTerm]:
+    """The taxon's, and one for each rank that holds some of the taxa together."""
+    if columns.group is None:
+        return []
+    terms = [_RandomTerm(f"(log({quoted(columns.size)}) | {quoted(columns.group)})", [TAXON_SD, SLOPE_SD * exponent])]
+    levels_below = table[columns.group].nunique()
+    for rank in columns.ranks:
         levels = table[rank].nunique()
-        if LEAST_TAXA <= levels < fewest_below:
-            terms.append(f"(1 | {quoted(rank)})")
-        fewest_below = min(fewest_below, levels)
-    pooled = "intercepts and slopes" if with_slopes else "intercepts"
-    return Form(terms, False, f"Partial pooling of {pooled} over {taxa} groups ({group}).")
-
-
-def fit_form(rows: TrainingRows, form: Form, terms: Sequence[str] = ()) -> RegressionSet:
-    """Log mass on log area and any further fixed `terms`."""
-    right = " + ".join(["log(area_px)", *terms, *form.random_terms])
-    formula = parse_formula(f"log({quoted(rows.roles.response)}) ~ {right}")
-    scatter_by = formula.groupings[0].name if formula.groupings else None
-    return RegressionSet.fit(rows, formula, scatter_by, form.separate)
-
-
-def fit_with_speed(rows: TrainingRows, form: Form, weighed: np.ndarray) -> RegressionSet:
-    """The regressions on area and speed, with each further term that the `weighed` animals clearly call for."""
-    terms = ["log(speed_px_s)"]
-    kept = fit_form(rows, form, terms)
-    if kept.lines or rows.settings.by is not None:
-        return kept
-    for term in _further_terms(rows, weighed):
-        try:
-            longer = fit_form(rows, form, [*terms, term.text])
-        except FitError:
-            continue
-        statistic = longer.pooled.beta[-1] / np.sqrt(longer.pooled.covariance[-1, -1])
-        if statistic > CLEAR_T or (statistic < -CLEAR_T and not term.only_upwards):
-            kept = longer
-            terms.append(term.text)
-    return kept
-
-
-def _further_terms(rows: TrainingRows, weighed: np.ndarray) -> list[_FurtherTerm]:
-    terms = []
-    if rows.settings.method is None and weighed.sum() >= LEAST_TO_BEND:
-        # Drag grows faster than speed, so a straight line makes the fastest animals too light.
-        middle = float(f"{rows.table['speed_px_s'][weighed].median():.2g}")
-        terms.append(_FurtherTerm(f"I(log(speed_px_s/{middle:g})^2)", only_upwards=True))
-    if rows.table[BOUNDED_COLUMN][weighed].sum() >= LEAST_BOUNDED:
-        # Weighed animals with only a bound may correct what is assumed of their speed.
-        terms.append(_FurtherTerm(BOUNDED_COLUMN, only_upwards=False))
+        if 1 < levels < levels_below:
+            terms.append(_RandomTerm(f"(1 | {quoted(rank)})", [RANK_SD]))
+        levels_below = min(levels_below, levels)
     return terms
+
+
+def _place_terms(columns: Columns) -> list[_RandomTerm]:
+    return [_RandomTerm(f"(1 | {quoted(place)})", [PLACE_SD]) for place in columns.places]
+
+
+def _bends(table: pd.DataFrame, columns: Columns, exponent: float, with_speed: bool) -> _RandomTerm:
+    """Effects of the one group that holds all the animals. Being random is what shrinks them."""
+    effects = {_square_of_log(table, columns.size): BEND_SD * exponent**2}
+    if with_speed:
+        effects[_square_of_log(table, "speed_px_s")] = SPEED_BEND_SD
+        if table[BOUNDED_COLUMN].any():
+            effects[BOUNDED_COLUMN] = BOUNDED_SD
+    terms = " + ".join(effects)
+    bar = "|" if len(effects) == 1 else "||"
+    return _RandomTerm(f"(0 + {terms} {bar} {ALL_COLUMN})", list(effects.values()))
+
+
+def _square_of_log(table: pd.DataFrame, name: str) -> str:
+    """It is centred near the median, so that the slope is the one there. The centre changes no estimate."""
+    middle = table[name].median()
+    centre = float(f"{middle:.2g}") if middle > 0 else 1.0
+    return f"I(log({quoted(name)}/{centre:g})^2)"

@@ -14,7 +14,18 @@ from pybiomass.mass.speeds import BOUNDED, SpeedPrior, Speeds
 from pybiomass.stats.columns import numbers
 
 UNIDENTIFIED = "(unidentified)"
+UNKNOWN_PLACE = "(unknown)"
+ALL_COLUMN = "all"  # a group that holds every animal
 BOUNDED_COLUMN = "speed_bounded"  # 1 for an animal whose speed is only a bound
+
+
+class Columns(NamedTuple):
+    """The names of the columns that the default model goes by."""
+
+    size: str
+    group: str | None  # the taxon, unless `by` named another
+    ranks: tuple[str, ...]  # above the group, from the lowest up
+    places: tuple[str, ...]  # the sample and the site
 
 
 class Prepared(NamedTuple):
@@ -25,33 +36,35 @@ class Prepared(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Predictors:
-    group: str | None
-    ranks: tuple[str, ...]  # above the group, from the lowest up
+    columns: Columns
     carried: tuple[str, ...]  # columns that are passed on as they are
     speed_prior: SpeedPrior | None  # None where speed is not used
     fitted_table: pd.DataFrame  # whose taxonomy fills in the ranks that another table lacks
 
     def prepare(self, specimens: pd.DataFrame) -> Prepared:
-        check_columns(specimens, ["area_px"])
-        area = numbers(specimens, "area_px")
+        check_columns(specimens, [self.columns.size])
+        size = numbers(specimens, self.columns.size)
         speeds = Speeds.of(specimens)
         speed = speeds.speed
         log_speed_variance = np.zeros(len(specimens))
         if self.speed_prior is not None:
-            speed, log_speed_variance = self.speed_prior.impute(speeds, area)
+            speed, log_speed_variance = self.speed_prior.impute(speeds, size)
 
         columns = {name: specimens[name].array for name in self.carried if name in specimens}
-        columns |= {"area_px": area, "speed_px_s": speed, BOUNDED_COLUMN: (speeds.kind == BOUNDED).astype(float)}
+        columns |= {self.columns.size: size, "speed_px_s": speed, ALL_COLUMN: ALL_COLUMN}
+        columns[BOUNDED_COLUMN] = (speeds.kind == BOUNDED).astype(float)
+        columns |= {name: _text_or_missing(specimens, name).fillna(UNKNOWN_PLACE).array for name in self.columns.places}
         columns |= {name: values.array for name, values in self._taxonomy(specimens).items()}
         return Prepared(pd.DataFrame(columns), speeds.kind, log_speed_variance)
 
     def _taxonomy(self, specimens: pd.DataFrame) -> dict[str, pd.Series]:
         """The group and each rank above it. Where a rank is not known, the one below stands alone in it."""
-        if self.group is None:
+        group = self.columns.group
+        if group is None:
             return {}
-        columns = {self.group: _text_or_missing(specimens, self.group).fillna(UNIDENTIFIED)}
-        below = columns[self.group]
-        for rank in self.ranks:
+        columns = {group: _text_or_missing(specimens, group).fillna(UNIDENTIFIED)}
+        below = columns[group]
+        for rank in self.columns.ranks:
             names = _text_or_missing(specimens, rank)
             for lower_rank, lower_names in columns.items():
                 if names.hasnans:

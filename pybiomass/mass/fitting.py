@@ -8,7 +8,7 @@ import pandas as pd
 
 from pybiomass.io.files import PathLike
 from pybiomass.mass.model import Model
-from pybiomass.mass.options import MAX_FRAMES, CaseWeights, Options
+from pybiomass.mass.options import MAX_FRAMES, CaseWeights, Insist, Options
 from pybiomass.mass.specifying import specify
 from pybiomass.mass.taxa import TaxonArgument
 
@@ -35,23 +35,27 @@ def fit(
     encoder_dir: PathLike | None = None,
     taxon: TaxonArgument = None,
     weights: CaseWeights = None,
+    size: str | None = None,
+    insist: Insist = False,
     **training: Any,
 ) -> Model:
     """Fit a mass model to the weighed rows of a table.
 
-    With no formula, log mass is fitted to log area and, where the speed is known or bounded, to log speed: by partial
-    pooling if there are at least three taxa, and by OLS otherwise. `glance()` says which, and why. An argument that
-    does not apply to the model that you ask for is an error.
+    With no formula, log mass is fitted to log size and, where the speed is known or bounded, to log speed. Each taxon
+    has its own line and scatter, pooled with the others'; each sample and site has an effect; and the line may bend.
+    A formula is fitted exactly as lme4 or lm would fit it. An argument that does not apply to the model that you ask
+    for is an error.
 
     Parameters
     ----------
     data
-        A specimens table: `area_px` and `mass_mg`, with the speed, the taxon and its higher ranks where they are known.
-        With `formula`, any table that has the formula's columns. Rows with missing values are counted and left out.
+        A specimens table: `area_px` and `mass_mg`, with the speed, the taxon, its higher ranks, the `sample` and the
+        `site` where they are known. With `formula`, any table that has the formula's columns. Rows with missing values
+        are counted and left out.
     formula
         A formula in lme4's notation, such as "log(mass_mg) ~ log(length_mm) + (log(length_mm) | taxon)".
     method
-        "ols" or "mixed"; by default the table or the formula decides. "deep" corrects the default model from the
+        "mixed" is the default model, and "ols" a plain least-squares line. "deep" corrects the default model from the
         images, with a pretrained network. "cnn" trains a network of "Computer vision-based estimation of invertebrate
         biomass", and needs the `train` extra.
     by
@@ -90,12 +94,17 @@ def fit(
         For "deep" and "cnn": a folder that holds the encoder's weights, as resnet18.safetensors and so on. By default
         they are downloaded from Hugging Face, once.
     taxon
-        The column of taxa, or False if there is none. By default it is the one named taxon, or else species, genus,
-        family or order, in any letter case; among a formula's groups, if it has such a one. Each taxon gets its own
-        scatter in `pred_mean` and the intervals.
+        The column of taxa, or False if there is none. By default it is the one named taxon, or else taxa,
+        morphospecies, species, genus, family or order, in any letter case; among a formula's groups, if it has such a
+        one. Each taxon gets its own scatter in `pred_mean` and the intervals.
     weights
         Case weights, as in lm and lmer: a column's name, or a number for each row. A row's residual variance is
         inversely proportional to its weight. A row with a weight of zero, or none, is not fitted.
+    size
+        The column of sizes for the default model, such as "length_mm"; `area_px` by default.
+    insist
+        The names of specimens whose weights you have checked, or True for all. Otherwise a weight that cannot be
+        right, such as one in another unit, is named in a warning, and the default model leaves it out.
     **training
         For "cnn". `network`: "metadata", "single" or "multi". `loss`: "log_l1", "log_l2", "log_percentage", "l1", "l2"
         or "percentage". `augmentation`: "flips", "rotation", "photometric" or "none". `head_layers`: 1 or 2. `side`
@@ -129,10 +138,12 @@ def fit(
         method=method,
         taxon=taxon,
         by=by,
+        size=size,
         speed=speed,
         reml=reml,
         robust=robust,
         weights=weights,
+        insist=insist,
         batch=batch,
         censored=censored,
         mass_type=mass_type,

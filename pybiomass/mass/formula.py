@@ -9,15 +9,19 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, check_columns, listed, warn
+from pybiomass.mass.impossible import Impossible, impossible_message
 from pybiomass.mass.linear import LinearModel, LinearSpecification
 from pybiomass.mass.methods import Software
 from pybiomass.mass.regressions import RegressionSet, Settings, TrainingRows
-from pybiomass.mass.roles import Roles
+from pybiomass.mass.roles import Roles, mass_unit
+from pybiomass.stats.columns import numbers
 from pybiomass.stats.forecast import Forecast
 from pybiomass.stats.formula import Formula
+from pybiomass.stats.regression import Regression
 from pybiomass.storage.linear import FormulaFields
 
 _REASON = "The formula was given."
+_CLOSE_FIT = np.log(5)  # no residual is this large
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,17 +49,39 @@ class FormulaSpecification(LinearSpecification):
             regressions.warn_of_pooling()
         if self.taxon_candidates and not self.formula.scale.is_linear:
             warn(f"The coefficients hold, but this model can give no estimates. {_which_taxon(self.taxon_candidates)}")
-        return FormulaModel(
+        model = FormulaModel(
             roles=self.roles,
             conditions=self.conditions,
             data=data,
             settings=self.settings,
             regressions=regressions,
             reason=_REASON,
+            impossible=self._impossible(rows, regressions.pooled),
             software=Software.installed(),
             whole_table=table,
             taxon_candidates=self.taxon_candidates,
         )
+        if len(model.impossible.rows):
+            warn(impossible_message(model.impossible_weights()))
+        return model
+
+    def _impossible(self, rows: TrainingRows, regression: Regression) -> Impossible:
+        """Weights are judged where the response is a mass, or is modelled by its log, and goes by some number."""
+        scale = self.formula.scale
+        observations = regression.observations
+        sizes = regression.design.numeric_predictors
+        if not sizes or not (scale.is_log or mass_unit(self.roles.response)):
+            return Impossible.none()
+        log_size = np.full(len(rows.table), np.nan)
+        if scale.is_plain_log:
+            farthest = scale.log_factor * np.abs(regression.response.values - regression.fitted).max()
+            if observations.exact and not regression.robust and farthest < _CLOSE_FIT:  # there is no need to look
+                return Impossible.none()
+            log_size[observations.used] = scale.log_factor * observations.x @ regression.beta
+        else:
+            size = numbers(observations.table, sizes[0].columns[0])
+            log_size[observations.used] = np.log(np.where(size > 0, size, np.nan))
+        return Impossible.find(rows.table, rows.weighings, log_size, self.roles.group)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -114,6 +140,7 @@ class FormulaModel(LinearModel):
             settings=settings,
             regressions=RegressionSet.from_fields(fields["regressions"], rows),
             reason=_REASON,
+            impossible=Impossible.from_fields(fields["impossible"]),
             software=Software.from_fields(fields["software"]),
             whole_table=data,
             taxon_candidates=tuple(fields["taxon_candidates"]),

@@ -21,5 +21,5 @@ class GivenModel(Model):
         return self.made_from()
 
     def __repr__(self) -> str:
-        table = self.made_from().to_string(index=False, max_rows=30)
+        table = self.made_from().to_string(index=False, max_rows=30, na_rep="")
         return f"pybiomass {self.kind} model\n{self.describe()['reason']}\n{table}"

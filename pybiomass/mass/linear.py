@@ -13,9 +13,11 @@ import pandas as pd
 
 from pybiomass.errors import InputError, check_between, check_choice, check_columns, whole_number
 from pybiomass.mass import figures
+from pybiomass.mass.impossible import Impossible
 from pybiomass.mass.methods import Software, regression_steps
 from pybiomass.mass.model import MassSpecification, Model
 from pybiomass.mass.regressions import RegressionSet, Settings
+from pybiomass.mass.taxon_equations import taxon_equations
 from pybiomass.mass.weighings import without_partial_batches
 from pybiomass.stats import diagnostics, tables
 from pybiomass.stats.bootstrap import bootstrap
@@ -56,6 +58,7 @@ class LinearModel(Model):
     settings: Settings
     regressions: RegressionSet  # those that its summaries describe
     reason: str  # why it is of this form
+    impossible: Impossible  # among the weights in `data`
     software: Software
     whole_table: pd.DataFrame  # that it was fitted to; only `data` once it has been saved and opened
 
@@ -82,6 +85,13 @@ class LinearModel(Model):
             return weighings
         return without_partial_batches(weighings, data, self.data, self.response, self.roles.batch)
 
+    def impossible_weights(self) -> pd.DataFrame:
+        left_out = not self.used[self.impossible.rows].any()
+        return self.impossible.table(self.data, self.roles.weighings(self.data), left_out)
+
+    def taxon_lines(self) -> pd.DataFrame:
+        return taxon_equations(self.regressions, [self.roles.group] if self.roles.group else [])
+
     def steps(self, specimens: pd.DataFrame) -> list[Step]:
         return regression_steps(self.regressions, self.software, self.weighings(specimens))
 
@@ -102,6 +112,7 @@ class LinearModel(Model):
             "n_missing": len(self.data) - n,
             "n_batched": sum(int(fit.observations.weighings.batched.sum()) for fit in fits),
             "n_censored": sum(int(fit.observations.weighings.censored.sum()) for fit in fits),
+            "n_impossible": len(self.impossible.rows),
             "sigma": np.sqrt(sum(fit.rss for fit in fits) / sum(fit.residual_df for fit in fits)),
             **explained,
             "log_lik": log_lik,
@@ -124,7 +135,9 @@ class LinearModel(Model):
             "scatter": tables.scatter,
             "terms": tables.term_tests,
         }
-        check_choice("effects", effects, table_of)
+        check_choice("effects", effects, [*table_of, "equations"])
+        if effects == "equations":
+            return self.taxon_lines()
         return self._stacked(table_of[effects])
 
     def vcov(self) -> pd.DataFrame:
@@ -141,6 +154,7 @@ class LinearModel(Model):
         added = pd.concat(by_position).reindex(range(len(self.data)))
         for name in ("flag_outlier", "flag_influential"):
             added[name] = added[name].eq(True)
+        added["flag_impossible_weight"] = self.impossible.mask(len(self.data))
         added["flag_not_fitted"] = ~self.used
         kept = self.data.drop(columns=added.columns, errors="ignore")
         return pd.concat([kept, added.set_axis(self.data.index)], axis=1)
@@ -193,6 +207,7 @@ class LinearModel(Model):
             "conditions": self.conditions,
             "settings": self.settings.to_fields(),
             "data": self.data,
+            "impossible": self.impossible.to_fields(),
             "software": self.software.to_fields(),
         }
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from pybiomass import __version__
 from pybiomass.mass.regressions import RegressionSet
+from pybiomass.stats.gross_errors import FACTOR_FROM_ALL, FACTOR_FROM_TAXON, SDS_FROM_TAXON
 from pybiomass.stats.regression import Regression
 from pybiomass.stats.weighings import Weighings
 from pybiomass.steps import LME4, STATSMODELS, Step, Work, with_version
@@ -46,7 +47,9 @@ def regression_steps(regressions: RegressionSet, software: Software, estimated: 
         animals += " of another data set"
     fitted = f"The model {regressions.formula.text} was fitted to {animals}"
 
-    if regressions.pooled.mixed:
+    if regressions.pooled.learns_scatter:
+        steps = _default_steps(fitted, regressions, software)
+    elif regressions.pooled.mixed:
         steps = _mixed_steps(fitted, regressions, software)
     else:
         steps = _line_steps(fitted, regressions, software)
@@ -55,16 +58,47 @@ def regression_steps(regressions: RegressionSet, software: Software, estimated: 
     return steps + _weighing_steps(fits)
 
 
+def impossible_step(count: int) -> Step:
+    weights = "One weight was" if count == 1 else f"{count:,} weights were"
+    return Step(
+        f"{weights} left out as a gross error: over {FACTOR_FROM_TAXON} times and {SDS_FROM_TAXON} robust SDs from the "
+        f"line of the taxon, or over {FACTOR_FROM_ALL} times from that of all animals."
+    )
+
+
+def _default_steps(fitted: str, regressions: RegressionSet, software: Software) -> list[Step]:
+    fit = regressions.pooled
+    likelihood = "restricted likelihood" if fit.reml else "likelihood"
+    priors = "weakly informative log-normal priors on the SDs of the random effects"
+    goes_by = (
+        "the expected mass" if regressions.scatter_by is None else f"the {regressions.scatter_by} and the expected mass"
+    )
+    steps = [
+        Step(f"{fitted}, by pybiomass {software.pybiomass}."),
+        Step(f"It maximised the {likelihood} of {LME4.citation}, with {priors}.", (LME4,)),
+        Step(f"The residual variance was estimated as a function of {goes_by}, and weighted the fit."),
+        *_confirmation(fit, software),
+    ]
+    if fit.robust:
+        steps.append(Step("Outliers were down-weighted by Huber's method."))
+    return steps
+
+
+def _confirmation(fit: Regression, software: Software) -> list[Step]:
+    if not software.statsmodels or not fit.is_confirmed:
+        return []
+    checked = "the fixed effects and the likelihood at that optimum"
+    return [Step(f"{software.statsmodels} ({STATSMODELS.citation}) confirmed {checked}.", (STATSMODELS,))]
+
+
 def _mixed_steps(fitted: str, regressions: RegressionSet, software: Software) -> list[Step]:
     fit = regressions.pooled
     likelihood = "restricted maximum likelihood" if fit.reml else "maximum likelihood"
     steps = [
         Step(f"{fitted} by {likelihood}."),
         Step(f"pybiomass {software.pybiomass} minimised the profiled deviance of {LME4.citation}.", (LME4,)),
+        *_confirmation(fit, software),
     ]
-    if software.statsmodels and len(fit.formula.groupings) == 1:
-        checked = "the fixed effects and the likelihood at that optimum"
-        steps.append(Step(f"{software.statsmodels} ({STATSMODELS.citation}) confirmed {checked}.", (STATSMODELS,)))
     if fit.singular:
         steps.append(Step("The fit was singular."))
     if fit.robust:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
@@ -13,8 +12,11 @@ import pandas as pd
 from pybiomass.errors import InputError, check_between, check_choice, check_columns
 from pybiomass.io.text import as_text
 from pybiomass.mass.conditions import Conditions, mismatched_rows
+from pybiomass.mass.impossible import Impossible
 from pybiomass.mass.per_frame import by_median_frame
-from pybiomass.mass.roles import Roles
+from pybiomass.mass.roles import Roles, mass_unit
+from pybiomass.mass.taxon_equations import equations_table
+from pybiomass.mass.weighings import same_weighings
 from pybiomass.specification import Specification
 from pybiomass.stats.folds import Units
 from pybiomass.stats.forecast import Forecast
@@ -26,7 +28,7 @@ from pybiomass.storage.stored import Stored
 _GLANCE_TEXT = ("method", "formula", "taxon", "by", "weights", "split", "mass_type", "reason")
 _GLANCE: dict[str, Any] = {
     **dict.fromkeys(["method", "formula", "taxon", "by", "weights", "split"]),
-    **dict.fromkeys(["n_obs", "n_missing", "n_batched", "n_censored"], 0),
+    **dict.fromkeys(["n_obs", "n_missing", "n_batched", "n_censored", "n_impossible"], 0),
     **dict.fromkeys(["sigma", "r_squared", "r_squared_marginal", "r_squared_conditional", "icc"], np.nan),
     **dict.fromkeys(["log_lik", "aic", "bic", "n_parameters"], np.nan),
     "reml": False,
@@ -57,6 +59,10 @@ class MassSpecification(Specification["Model"]):
 
     def units(self, table: pd.DataFrame) -> Units:
         return self.roles.units(table)
+
+    def left_out(self, table: pd.DataFrame) -> Impossible:
+        """The weights that its models would not be fitted to, and so should not be scored on."""
+        return Impossible.none()
 
     def predict(self, model: Model, table: pd.DataFrame, level: float = 0.95) -> pd.DataFrame:
         """What one of its models estimates for held-out rows. One that looks at images brings them along."""
@@ -111,8 +117,26 @@ class Model(Stored):
         return self.data
 
     def weighings(self, data: pd.DataFrame) -> Weighings:
-        """What the balance said of each row of any table."""
+        """What the balance said of each row of any table, less the weights that the model has left out."""
         return self.roles.weighings(data)
+
+    def has_seen(self, data: pd.DataFrame) -> np.ndarray:
+        """Whether each row of any table is a weighed animal that the model was made from."""
+        theirs = self.roles.weighings(data).value
+        ours = self.roles.weighings(self.data).value
+        return same_weighings(data, theirs, self.data, ours, self.predictors(data)[:1])
+
+    def impossible_weights(self) -> pd.DataFrame:
+        """The weights in `data` that cannot be right, as `Impossible.table` gives them."""
+        return Impossible.none().table(self.data, self.roles.weighings(self.data), left_out=False)
+
+    def taxon_lines(self) -> pd.DataFrame:
+        """The line of each taxon that it was fitted to, as `tidy("equations")` gives it."""
+        return equations_table()
+
+    def caveats(self) -> list[str]:
+        """Sentences that a reader of its estimates should see first."""
+        return []
 
     def provenance(self) -> dict[str, str]:
         """Columns for `predict` that say what really ran."""
@@ -132,8 +156,7 @@ class Model(Stored):
     @property
     def unit(self) -> str | None:
         """The response's unit, where its name ends in one."""
-        match = re.search(r"[_.](mg|g|ug|µg|kg)$", self.response)
-        return match[1] if match else None
+        return mass_unit(self.response)
 
     def predict(
         self, data: pd.DataFrame, level: float = 0.95, frames: pd.DataFrame | None = None, per_frame: bool = False
@@ -238,8 +261,9 @@ class Model(Stored):
         -------
         A data frame of one row. `method`, `formula` and `reason` say what was fitted; `taxon`, `by`, `weights` and
         `split` name the columns that were taken for those; `n_obs` and `n_missing` count the rows that were and were
-        not fitted; and `sigma`, `r_squared`, `log_lik`, `aic` and `singular` describe the fit. A figure that a kind of
-        model lacks is missing. For a model that looks at images, `sigma` and `r_squared` are those of held-out animals.
+        not fitted, and `n_impossible` the weights that cannot be right; and `sigma`, `r_squared`, `log_lik`, `aic` and
+        `singular` describe the fit. A figure that a kind of model lacks is missing. For a model that looks at images,
+        `sigma` and `r_squared` are those of held-out animals.
         """
         row = _GLANCE | {
             "method": self.kind,
@@ -259,7 +283,8 @@ class Model(Stored):
         effects
             "fixed" for the coefficients; "ran_coefs" for each group's own coefficients; "ran_vals" for its departures
             from the fixed ones; "ran_pars" for the variance components; "scatter" for each taxon's residual SD;
-            "terms" for an F test of each term. A trained network also has "history".
+            "equations" for each taxon's line written out, with its number weighed and range of sizes; "terms" for an F
+            test of each term. A trained network also has "history".
         level
             The coverage of the confidence intervals.
 
@@ -277,7 +302,7 @@ class Model(Stored):
         -------
         The columns that the model uses, for every row that it was given, with `fitted`, `resid`, `std_resid`,
         `flag_outlier` and `flag_not_fitted`. A linear model adds `student_resid`, the leverage `hat`, Cook's distance
-        `cooksd` and `flag_influential`.
+        `cooksd`, `flag_influential` and `flag_impossible_weight`.
         """
         raise self._lacks("residuals")
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeAlias
@@ -18,6 +19,7 @@ METHODS = ("ols", "mixed", *IMAGE_METHODS)
 MAX_FRAMES = 8
 
 CaseWeights: TypeAlias = str | Sequence[float] | np.ndarray | pd.Series | None
+Insist: TypeAlias = bool | str | Sequence[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +30,12 @@ class Options:
     method: str | None = None
     taxon: TaxonArgument = None
     by: str | None = None
+    size: str | None = None
     speed: bool | None = None
     reml: bool = True
     robust: bool = False
     weights: CaseWeights = None
+    insist: Insist = False
     batch: str | None = None
     censored: str | None = None
     mass_type: str | None = None
@@ -60,10 +64,10 @@ class Options:
     def __post_init__(self) -> None:
         self._check_values()
         if self.training and self.method != "cnn":
-            raise InputError(
-                f"{listed(sorted(self.training))} is not an argument of `fit` with method={self.method!r}."
-            )
+            raise InputError(self._not_an_argument())
+        check_not_given("with a formula, which names its own predictors", size=bool(self.size and self.formula))
         if self.looks_at_images:
+            check_not_given(f"to method='{self.method}', which goes by `area_px`", size=self.size is not None)
             if self.formula is not None:
                 raise InputError(f"method='{self.method}' builds on the default model, and takes no formula.")
             if self.weights is not None:
@@ -83,6 +87,12 @@ class Options:
         )
         check_not_given("to least squares", reml=self.method == "ols" and not self.reml)
 
+    def _not_an_argument(self) -> str:
+        unknown = sorted(self.training)
+        near = difflib.get_close_matches(unknown[0].lower(), [each.name for each in fields(self)], 1, cutoff=0.8)
+        hint = f"Did you mean `{near[0]}`?" if near else "Only method='cnn' takes further arguments."
+        return f"{listed(unknown)} is not an argument of `fit`. {hint}"
+
     def _check_values(self) -> None:
         check_choice("method", self.method, [None, *METHODS])
         check_choice("speed", self.speed, [None, True, False])
@@ -95,5 +105,11 @@ class Options:
     @property
     def named_columns(self) -> dict[str, str]:
         """The arguments that name a column, where they were given."""
-        columns = {"by": self.by, "batch": self.batch, "censored": self.censored, "split": self.split}
+        columns = {
+            "by": self.by,
+            "size": self.size,
+            "batch": self.batch,
+            "censored": self.censored,
+            "split": self.split,
+        }
         return {name: column for name, column in columns.items() if column is not None}

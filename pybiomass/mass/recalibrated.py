@@ -8,14 +8,15 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import InputError, check_between, check_choice, check_columns, check_not_given
+from pybiomass.errors import InputError, check_between, check_choice, check_columns, check_not_given, warn
 from pybiomass.io.files import PathLike
 from pybiomass.io.text import as_text
 from pybiomass.mass import figures
 from pybiomass.mass.conditions import Conditions, find_conditions
+from pybiomass.mass.impossible import INSIST_COLUMN, Impossible, impossible_message
 from pybiomass.mass.model import MassSpecification, Model
 from pybiomass.mass.roles import Roles
-from pybiomass.mass.shift import Shift
+from pybiomass.mass.shift import NO_GROUP, Shift
 from pybiomass.stats.diagnostics import OUTLIER_SD, Check, checks_table
 from pybiomass.stats.forecast import ErrorPart, Forecast, stated_forecast
 from pybiomass.stats.regression import RESIDUAL_SD
@@ -27,10 +28,10 @@ MOST_SCATTER_RATIO = 1.5  # of the SD on the new device to the model's own
 
 
 def recalibrate(model: Model, specimens: pd.DataFrame, frames: pd.DataFrame | None = None) -> Recalibrated:
-    """Carry a model to a new device, by a few animals weighed on it.
+    """Carry a model to a new device or season, by a few animals weighed there.
 
-    The log estimates are shifted, and the slopes and the taxa's effects are kept. The slope is changed only if eight or
-    more animals clearly call for it.
+    The log estimates are shifted, and the slopes and the taxa's effects are kept. The slope, or one taxon against
+    another, is changed only if the weights clearly call for it. A weight that cannot be right is named and left out.
 
     Parameters
     ----------
@@ -66,7 +67,13 @@ def recalibrate(model: Model, specimens: pd.DataFrame, frames: pd.DataFrame | No
     weight = model.weighings(specimens).own
     if (weight <= 0).any():
         raise InputError(f"'{model.response}' is zero or negative in {(weight <= 0).sum()} rows. Correct those.")
-    table = _with_log_estimates(model, specimens[~np.isnan(weight)].reset_index(drop=True), frames)
+    weighed = specimens[~np.isnan(weight)].reset_index(drop=True)
+    table = _with_log_estimates(model, weighed, frames)
+    weighings = Weighings.plain(table[model.response].to_numpy(float))
+    impossible = Impossible.find(table, weighings, table["centre"].to_numpy(), model.roles.group, slope=1.0)
+    if len(impossible.rows):
+        warn(impossible_message(impossible.table(table, weighings, left_out=True)))
+        table = table[~impossible.mask(len(table))]
 
     # The scale and the source of the areas are the new device's.
     kept = {name: value for name, value in model.conditions.items() if name in ("mass_type", "ethanol_pct")}
@@ -82,7 +89,8 @@ def _with_log_estimates(model: Model, weighed: pd.DataFrame, frames: pd.DataFram
         centre[forecast.rows] = _natural_logs(forecast)
         scatter[forecast.rows] = forecast.scale.log_factor**2 * forecast.scatter
     roles = model.roles
-    table = weighed.filter(dict.fromkeys(["specimen", roles.taxon, roles.group, roles.split, roles.response]))
+    kept = ["specimen", roles.taxon, roles.group, roles.split, roles.response, INSIST_COLUMN]
+    table = weighed.filter(dict.fromkeys(kept))
     return table.assign(centre=centre, scatter=scatter).dropna(subset="centre")
 
 
@@ -95,6 +103,7 @@ class RecalibrationSpecification(MassSpecification):
     """It is fitted to a table that has the `base` model's log estimates, as `centre` and `scatter`."""
 
     base: Model
+    by_group: bool = True  # whether the taxa may get their own shifts
 
     report_folds: ClassVar[int] = 50  # with so few animals, each is left out alone
 
@@ -105,13 +114,18 @@ class RecalibrationSpecification(MassSpecification):
 
     def fit(self, table: pd.DataFrame) -> Recalibrated:
         log_mass = np.log(table[self.roles.response].to_numpy(float))
-        shift = Shift.fit(log_mass, table["centre"].to_numpy(float), float(table["scatter"].mean()))
+        groups = table.get(self.roles.group) if self.by_group else None
+        shift = Shift.fit(log_mass, table["centre"].to_numpy(float), float(table["scatter"].mean()), groups)
         return Recalibrated(self.roles, self.conditions, table.reset_index(drop=True), self.base, shift)
 
     def predict(self, model: Model, table: pd.DataFrame, level: float = 0.95) -> pd.DataFrame:
         assert isinstance(model, Recalibrated)
-        forecast = model.from_centre_alone(np.arange(len(table)), table["centre"].to_numpy(), model.kind)
-        return model.tabulate(table, [forecast], level)
+        centre = table["centre"].to_numpy()
+        forecasts = [
+            model.from_centre_alone(np.flatnonzero(own), centre[own], model.kind, group)
+            for group, own in model.shift_groups(table).items()
+        ]
+        return model.tabulate(table, forecasts, level)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -135,6 +149,23 @@ class Recalibrated(Model):
     def weighings(self, data: pd.DataFrame) -> Weighings:
         return self.base.weighings(data)
 
+    def has_seen(self, data: pd.DataFrame) -> np.ndarray:
+        return super().has_seen(data) | self.base.has_seen(data)
+
+    def impossible_weights(self) -> pd.DataFrame:
+        return self.base.impossible_weights()
+
+    def taxon_lines(self) -> pd.DataFrame:
+        table = self.base.taxon_lines()
+        if self.shift.tilted:
+            return table.assign(equation=table["equation"] + ", then recalibrated")
+        factors = np.exp(self.shift.at(np.zeros(len(table)), table["level"]))
+        endings = pd.Series([f", then the mass × {factor:.3g}" for factor in factors], table.index, dtype="str")
+        return table.assign(equation=table["equation"] + endings)
+
+    def caveats(self) -> list[str]:
+        return [f"The model was made elsewhere, and recalibrated: {self._change()}."]
+
     def provenance(self) -> dict[str, str]:
         return self.base.provenance()
 
@@ -150,38 +181,54 @@ class Recalibrated(Model):
         if group in data and group in self.data:
             weighed_here = as_text(data[group]).isin(as_text(self.data[group])).to_numpy()
 
+        groups = self.shift_groups(data)
         found = []
         for forecast in self.base.forecasts(data, frames):
             label = f"{forecast.label}, recalibrated"
             # The shift has measured a group that the model never saw, such as the device itself.
             unknown_to_base = forecast.unseen | forecast.flags.get("flag_new_taxon", False)
             measured = (unknown_to_base & weighed_here[forecast.rows]) | np.isnan(forecast.scatter)
-            found.append(self._measured(forecast.take(measured), label))
-            found.append(self._shifted(forecast.take(~measured), label))
+            for name, members in groups.items():
+                own = members[forecast.rows]
+                found.append(self._measured(forecast.take(own & measured), label, name))
+                found.append(self._shifted(forecast.take(own & ~measured), label, name))
         return [forecast for forecast in found if len(forecast.rows)]
 
-    def from_centre_alone(self, rows: np.ndarray, centre: np.ndarray, label: str) -> Forecast:
+    def shift_groups(self, data: pd.DataFrame) -> dict[str | None, np.ndarray]:
+        """The rows that share a shift, and its error."""
+        if not self.shift.groups or self.roles.group not in data:
+            return {None: np.ones(len(data), bool)}
+        names = as_text(data[self.roles.group]).fillna(NO_GROUP)
+        return {name: (names == name).to_numpy() for name in names.unique()}
+
+    def from_centre_alone(self, rows: np.ndarray, centre: np.ndarray, label: str, group: str | None) -> Forecast:
         """A forecast that takes only its log estimate from the base model, and its error from the new animals."""
         shift = self.shift
-        forecast = stated_forecast(rows, label, centre + shift.at(centre), np.sqrt(shift.scatter))
+        forecast = stated_forecast(rows, label, centre + self._shift_at(centre, group), np.sqrt(shift.scatter))
         forecast = replace(forecast, parts=[ErrorPart(forecast.scatter, shift.df)])
-        return forecast.widened("new device", shared=shift.variance_at(centre))
+        return forecast.widened(f"new device {group}", shared=shift.variance_at(centre, group))
 
-    def _measured(self, forecast: Forecast, label: str) -> Forecast:
+    def _shift_at(self, centre: np.ndarray, group: str | None) -> np.ndarray:
+        return self.shift.at(centre, None if group is None else pd.Series([group]))
+
+    def _measured(self, forecast: Forecast, label: str, group: str | None) -> Forecast:
         no_longer_true = ("flag_new_taxon", "flag_new_group", "flag_no_interval")
         flags = {name: raised & (name not in no_longer_true) for name, raised in forecast.flags.items()}
-        return self.from_centre_alone(forecast.rows, _natural_logs(forecast), label).flagged(**flags)
+        return self.from_centre_alone(forecast.rows, _natural_logs(forecast), label, group).flagged(**flags)
 
-    def _shifted(self, forecast: Forecast, label: str) -> Forecast:
+    def _shifted(self, forecast: Forecast, label: str, group: str | None) -> Forecast:
         """The base model's forecast, shifted, with the new device's scatter and no narrower than before."""
         centre = _natural_logs(forecast)
         unit = forecast.scale.log_factor
         scatter_ratio = np.full(len(centre), self.shift.scatter / self.shift.scatter_before)
-        moved = forecast.moved(self.shift.at(centre) / unit, np.sqrt(np.maximum(scatter_ratio, 1)), scatter_ratio)
-        return replace(moved, label=label).widened("new device", shared=self.shift.variance_at(centre) / unit**2)
+        error_factor = np.sqrt(np.maximum(scatter_ratio, 1))
+        moved = replace(forecast.moved(self._shift_at(centre, group) / unit, error_factor, scatter_ratio), label=label)
+        return moved.widened(f"new device {group}", shared=self.shift.variance_at(centre, group) / unit**2)
 
     def steps(self, specimens: pd.DataFrame) -> list[Step]:
         change = "shifting its log estimates"
+        if self.shift.groups:
+            change += f" for each {self.roles.group}"
         if self.shift.tilted:
             change += " and changing their slope"
         animals = f"{len(self.data):,} animals that were measured as these were, and weighed"
@@ -190,17 +237,22 @@ class Recalibrated(Model):
         )
         return [*self.base.steps(specimens), step]
 
-    def describe(self) -> dict[str, Any]:
-        base = self.base.describe()
-        change = f"multiply the estimates by {np.exp(self.shift.terms[0]):.3g}"
+    def _change(self) -> str:
+        change = f"{len(self.data):,} new weights multiply its estimates by {np.exp(self.shift.terms[0]):.3g}"
+        if self.shift.groups:
+            change += f" on average, and by its own factor for each {self.roles.group}"
         if self.shift.tilted:
             change += ", and change their slope"
+        return change
+
+    def describe(self) -> dict[str, Any]:
+        base = self.base.describe()
         return {
             "formula": base["formula"],
             "n_obs": len(self.data),
             "sigma": np.sqrt(self.shift.scatter),
             "singular": base.get("singular", False),
-            "reason": f"{len(self.data)} animals weighed on a new device {change}. The model before: {base['reason']}",
+            "reason": f"A model was recalibrated: {self._change()}. The model before: {base['reason']}",
         }
 
     def tidy(self, effects: str = "fixed", level: float = 0.95) -> pd.DataFrame:
@@ -218,7 +270,7 @@ class Recalibrated(Model):
     def augment(self) -> pd.DataFrame:
         centre = self.data["centre"].to_numpy()
         table = self.data.drop(columns=["centre", "scatter"])
-        table["fitted"] = centre + self.shift.at(centre)
+        table["fitted"] = centre + self.shift.at(centre, table.get(self.roles.group))
         table["resid"] = np.log(table[self.response]) - table["fitted"]
         table["std_resid"] = table["resid"] / np.sqrt(self.shift.scatter)
         return table.assign(flag_outlier=table["std_resid"].abs() > OUTLIER_SD, flag_not_fitted=False)
@@ -241,11 +293,12 @@ class Recalibrated(Model):
 
     def to_fields(self) -> RecalibratedFields:
         base = {"kind": self.base.kind, **self.base.to_fields()}
-        return {"base": base, "data": self.data, "conditions": self.conditions}
+        return {"base": base, "data": self.data, "conditions": self.conditions, "by_group": bool(self.shift.groups)}
 
     @classmethod
     def from_fields(cls, fields: RecalibratedFields, base: Model) -> Recalibrated:
-        return RecalibrationSpecification.of(base, fields["conditions"], fields["data"]).fit(fields["data"])
+        specification = RecalibrationSpecification.of(base, fields["conditions"], fields["data"])
+        return replace(specification, by_group=fields["by_group"]).fit(fields["data"])
 
     def __repr__(self) -> str:
         return f"pybiomass recalibrated model\n{self.describe()['reason']}"

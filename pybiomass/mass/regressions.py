@@ -12,10 +12,13 @@ import pandas as pd
 from pybiomass.errors import FitError, listed, warn
 from pybiomass.mass.roles import Roles
 from pybiomass.stats.columns import as_factor, combined_factor
-from pybiomass.stats.fitting import Method, fit_regression, restore_regression
+from pybiomass.stats.fitting import fit_regression, restore_regression
 from pybiomass.stats.forecast import Forecast
 from pybiomass.stats.formula import Formula, parse_formula
 from pybiomass.stats.imputation import WorkingResponse
+from pybiomass.stats.method import Method
+from pybiomass.stats.mixed.priors import PriorSds
+from pybiomass.stats.mixed.regression import LearntScatter, MixedRegression
 from pybiomass.stats.observations import Observations
 from pybiomass.stats.regression import Regression
 from pybiomass.stats.weighings import Weighings
@@ -64,24 +67,29 @@ class TrainingRows:
             weighings = weighings.only(as_factor(self.table[self.roles.group]).codes_in([level]) == 0)
         return Observations.select(formula, self.table, weighings, self.settings.weights)
 
-    def method(self, scatter_by: str | None) -> Method:
-        return Method(self.settings.reml, self.settings.robust, scatter_by)
+    def method(self, scatter_by: str | None, prior_sds: PriorSds | None) -> Method:
+        return Method(self.settings.reml, self.settings.robust, scatter_by, prior_sds)
 
 
 @dataclass(frozen=True, eq=False)
 class RegressionSet:
     rows: TrainingRows
-    scatter_by: str | None  # in a mixed model, the grouping whose levels have their own residual variance
+    method: Method
     pooled: Regression
     lines: dict[str, Regression]  # by group
 
     @classmethod
     def fit(
-        cls, rows: TrainingRows, formula: Formula, scatter_by: str | None = None, separate: bool = False
+        cls,
+        rows: TrainingRows,
+        formula: Formula,
+        scatter_by: str | None = None,
+        separate: bool = False,
+        prior_sds: PriorSds | None = None,
     ) -> RegressionSet:
         """If `separate`, each group that has the rows for it gets its own line."""
-        method = rows.method(scatter_by)
-        pooled_only = cls(rows, scatter_by, fit_regression(rows.observations(formula), method), {})
+        method = rows.method(scatter_by, prior_sds)
+        pooled_only = cls(rows, method, fit_regression(rows.observations(formula), method), {})
         if not separate:
             return pooled_only
         lines = {}
@@ -97,6 +105,10 @@ class RegressionSet:
     @property
     def formula(self) -> Formula:
         return self.pooled.formula
+
+    @property
+    def scatter_by(self) -> str | None:
+        return self.method.scatter_by
 
     @property
     def reported(self) -> dict[str | None, Regression]:
@@ -118,12 +130,12 @@ class RegressionSet:
             return []
         return as_factor(self.rows.table[column][self.pooled.observations.used]).levels
 
-    def fixed_part(self, table: pd.DataFrame) -> np.ndarray:
-        """Xβ for each row of `table`: of its group's own line, or else of the pooled regression."""
-        values = self.pooled.design.matrices(table).x @ self.pooled.beta
+    def centre(self, table: pd.DataFrame) -> np.ndarray:
+        """The log estimate for each row of `table`: of its group's own line, or else of the pooled regression."""
+        values = self.pooled.centre(table)
         for level, line in self.lines.items():
             own = as_factor(table[self.rows.roles.group]).codes_in([level]) == 0
-            values[own] = line.design.matrices(table[own]).x @ line.beta
+            values[own] = line.centre(table[own])
         return values
 
     def warn_of_pooling(self) -> None:
@@ -184,6 +196,7 @@ class RegressionSet:
         return {
             "formula": self.formula.text,
             "scatter_by": self.scatter_by,
+            "prior_sds": None if self.method.prior_sds is None else list(self.method.prior_sds.items()),
             "pooled": _regression_fields(self.pooled),
             "lines": [(level, _regression_fields(line)) for level, line in self.lines.items()],
         }
@@ -191,14 +204,17 @@ class RegressionSet:
     @classmethod
     def from_fields(cls, fields: RegressionSetFields, rows: TrainingRows) -> RegressionSet:
         formula = parse_formula(fields["formula"])
-        method = rows.method(fields["scatter_by"])
+        prior_sds = None if fields["prior_sds"] is None else dict(fields["prior_sds"])
+        method = rows.method(fields["scatter_by"], prior_sds)
 
         def restored(stored: RegressionFields, level: str | None) -> Regression:
             response = WorkingResponse(stored["working_response"], stored["missing_information"], stored["imputed_ss"])
-            return restore_regression(rows.observations(formula, level), method, response, stored["theta"])
+            scatter = stored["scatter"]
+            learnt = None if scatter is None else LearntScatter(scatter["sigma"], scatter["weights"])
+            return restore_regression(rows.observations(formula, level), method, response, stored["theta"], learnt)
 
         lines = {level: restored(stored, level) for level, stored in fields["lines"]}
-        return cls(rows, fields["scatter_by"], restored(fields["pooled"], None), lines)
+        return cls(rows, method, restored(fields["pooled"], None), lines)
 
 
 def _forecast(regression: Regression, table: pd.DataFrame, rows: np.ndarray, label: str, stream: str = "") -> Forecast:
@@ -207,8 +223,10 @@ def _forecast(regression: Regression, table: pd.DataFrame, rows: np.ndarray, lab
 
 
 def _regression_fields(regression: Regression) -> RegressionFields:
+    learnt = regression.learnt_scatter if isinstance(regression, MixedRegression) else None
     return {
         "theta": regression.theta,
+        "scatter": None if learnt is None else {"sigma": learnt.sigma, "weights": learnt.weights},
         "working_response": regression.response.values,
         "missing_information": regression.response.missing_information,
         "imputed_ss": regression.response.imputed_ss,

@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from pybiomass.errors import check_columns
+from pybiomass.mass.impossible import INSIST_COLUMN
 from pybiomass.mass.weighings import WEIGHING_COLUMNS, read_weighings
 from pybiomass.stats.columns import as_factor
 from pybiomass.stats.folds import Units, linked_units
 from pybiomass.stats.weighings import Weighings
 from pybiomass.storage.linear import RoleFields
+
+
+def mass_unit(column: str) -> str | None:
+    """The unit that a column's name ends in."""
+    match = re.search(r"[_.](mg|g|ug|µg|kg)$", column)
+    return match[1] if match else None
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,7 @@ class Roles:
     def columns(self) -> list[str]:
         """Those that a model keeps of its table, where the table has them."""
         names = ["specimen", self.taxon, self.group, self.response, self.batch, self.censored, self.split]
+        names.append(INSIST_COLUMN)
         if self.response == "mass_mg":
             names += WEIGHING_COLUMNS
         return [name for name in dict.fromkeys(names) if name is not None]

@@ -10,14 +10,24 @@ from scipy import special
 from statsmodels.regression.linear_model import OLS
 
 from pybiomass.errors import FitError
-from pybiomass.stats.mixed.fit import PRIOR_DF
+from pybiomass.io.text import as_text
 
+PRIOR_DF = 4  # how many new animals the model's own scatter is worth
 LEAST_TO_TILT = 8  # animals, for a change in slope to be tried
-CLEAR_P = 0.01  # at which it is kept
+SPARE_FOR_GROUPS = 5  # animals beyond one for each taxon, for their own shifts to be tried
+CLEAR_P = 0.01  # at which either is kept
+NO_GROUP = "(unidentified)"
+
+
+class GroupShift(NamedTuple):
+    """What one taxon adds to the shift of all."""
+
+    value: float
+    variance: float  # of the error in the two together
 
 
 class Shift(NamedTuple):
-    """A constant, or a line in the natural-log estimate about its `middle`."""
+    """A constant, or a line in the natural-log estimate about its `middle`; and each taxon's own, if they differ."""
 
     middle: float
     terms: np.ndarray  # the shift, and the change in slope if there is one
@@ -25,19 +35,22 @@ class Shift(NamedTuple):
     scatter: float  # the variance among animals on the new device
     scatter_before: float  # the model's own, for those animals; missing if it states none
     df: int
+    groups: dict[str, GroupShift]
+    between: float  # the variance of the groups' shifts
 
     @classmethod
-    def fit(cls, log_mass: np.ndarray, centre: np.ndarray, scatter_before: float) -> Shift:
-        """From the new animals' log masses, and the model's log estimates and scatter for them."""
+    def fit(cls, log_mass: np.ndarray, centre: np.ndarray, scatter_before: float, groups: pd.Series | None) -> Shift:
+        """From the new animals' log masses and taxa, and the model's log estimates and scatter for them."""
         n = len(centre)
         if n < 2:
             raise FitError(f"Too few rows: recalibrating needs two animals weighed alone, and there are {n}.")
         errors = log_mass - centre
-        x = np.column_stack([np.ones(n), centre - centre.mean()])
-        line = OLS(errors, x[:, :1]).fit()
+        above_middle = centre - centre.mean()
+        heights = _heights(errors, above_middle, groups)
+        line = OLS(errors, heights.to_numpy()).fit()
         if n >= LEAST_TO_TILT and np.ptp(centre) > 0:
-            tilted = OLS(errors, x).fit()
-            if tilted.ssr == 0 or tilted.pvalues[1] < CLEAR_P:
+            tilted = OLS(errors, np.column_stack([heights, above_middle])).fit()
+            if tilted.ssr == 0 or tilted.pvalues[-1] < CLEAR_P:
                 line = tilted
 
         # A few animals say little of the scatter, so the model's own counts for a few more.
@@ -48,7 +61,26 @@ class Shift(NamedTuple):
             sum_of_squares += PRIOR_DF * scatter_before
         scatter = sum_of_squares / df
         variances = scatter * np.diag(line.normalized_cov_params)
-        return cls(float(centre.mean()), line.params, variances, scatter, scatter_before, df)
+        shift = cls(float(centre.mean()), line.params, variances, scatter, scatter_before, df, {}, 0.0)
+        return shift if heights.shape[1] == 1 else shift._pooled(list(heights.columns))
+
+    def _pooled(self, names: list[str]) -> Shift:
+        """The first terms are the groups' own heights. They become their mean, and shrunken departures from it."""
+        heights, slope = np.split(self.terms, [len(names)])
+        errors, slope_variance = np.split(self.variances, [len(names)])
+        between = max(heights.var(ddof=1) - errors.mean(), errors.min())
+        precision = 1 / (between + errors)
+        mean = np.average(heights, weights=precision)
+        mean_variance = 1 / precision.sum()
+        kept = between * precision
+        departures = kept * (heights - mean)
+        variances = kept * errors + (1 - kept) ** 2 * mean_variance
+        return self._replace(
+            terms=np.append(mean, slope),
+            variances=np.append(mean_variance, slope_variance),
+            groups={name: GroupShift(*own) for name, *own in zip(names, departures, variances, strict=True)},
+            between=float(between),
+        )
 
     @property
     def names(self) -> list[str]:
@@ -58,12 +90,18 @@ class Shift(NamedTuple):
     def tilted(self) -> bool:
         return len(self.terms) > 1
 
-    def at(self, centre: np.ndarray) -> np.ndarray:
+    def at(self, centre: np.ndarray, groups: pd.Series | None = None) -> np.ndarray:
         """What is added to each natural-log estimate."""
-        return self._columns(centre) @ self.terms
+        shift = self._columns(centre) @ self.terms
+        if not self.groups or groups is None:
+            return shift
+        departures = {name: own.value for name, own in self.groups.items()}
+        return shift + _names(groups).map(departures).to_numpy(float, na_value=0.0)
 
-    def variance_at(self, centre: np.ndarray) -> np.ndarray:
-        return self._columns(centre) ** 2 @ self.variances
+    def variance_at(self, centre: np.ndarray, group: str | None = None) -> np.ndarray:
+        """Of the error in the shift, for animals of one group."""
+        height = self.groups[group].variance if group in self.groups else self.variances[0] + self.between
+        return self._columns(centre) ** 2 @ np.append(height, self.variances[1:])
 
     def _columns(self, centre: np.ndarray) -> np.ndarray:
         return np.vander(centre - self.middle, len(self.terms), increasing=True)
@@ -84,3 +122,23 @@ class Shift(NamedTuple):
                 "conf_high": self.terms + half_width,
             }
         )
+
+
+def _names(groups: pd.Series) -> pd.Series:
+    return as_text(groups).fillna(NO_GROUP)
+
+
+def _heights(errors: np.ndarray, above_middle: np.ndarray, groups: pd.Series | None) -> pd.DataFrame:
+    """A column of ones; or a column for each group, if they clearly differ by more than their sizes explain."""
+    one_height = pd.DataFrame(np.ones((len(errors), 1)))
+    if groups is None:
+        return one_height
+    own_heights = pd.get_dummies(_names(groups), dtype=float)
+    if not 1 < own_heights.shape[1] <= len(errors) - SPARE_FOR_GROUPS:
+        return one_height
+    alike = OLS(errors, np.column_stack([one_height, above_middle])).fit()
+    apart = OLS(errors, np.column_stack([own_heights, above_middle])).fit()
+    if not 0 < apart.ssr < alike.ssr or apart.df_resid == alike.df_resid:
+        return one_height
+    _, p_value, _ = apart.compare_f_test(alike)
+    return own_heights if p_value < CLEAR_P else one_height

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, check_columns, check_not_given
-from pybiomass.mass.conditions import find_conditions
+from pybiomass.io.text import key
+from pybiomass.mass.conditions import Conditions, find_conditions
 from pybiomass.mass.default import DefaultSpecification
+from pybiomass.mass.default_predictors import Columns
 from pybiomass.mass.formula import FormulaSpecification
+from pybiomass.mass.impossible import with_insisted
 from pybiomass.mass.model import MassSpecification
 from pybiomass.mass.options import CaseWeights, Options
 from pybiomass.mass.regressions import Settings
@@ -32,28 +36,60 @@ def specify(data: pd.DataFrame, options: Options) -> Specified:
         from pybiomass.mass.images import specifying as images  # loads the image libraries
 
         specimens, frames = images.specimens_and_frames(data, options.frames)
+        specimens = with_insisted(specimens, options.insist)
         linear = _default(specimens, options, weights=None)
         return Specified(images.specify(linear, specimens, frames, options), specimens)
 
-    table, weights = _with_case_weights(data, options.weights)
+    table, weights = _with_case_weights(with_insisted(data, options.insist), options.weights)
     if options.formula is None:
         return Specified(_default(table, options, weights), table)
     return Specified(_formula(table, options, weights, parse_formula(options.formula)), table)
 
 
 def _default(table: pd.DataFrame, options: Options, weights: str | None) -> DefaultSpecification:
-    check_columns(table, ["area_px", *options.named_columns.values()])
+    size = options.size or _default_size(table)
+    check_columns(table, options.named_columns.values())
     taxon = choose_taxon(table, options.taxon, [options.by] if options.by else []).column
     if taxon is not None and options.taxon is None and options.by is None:
         warn_of_finer_taxa(table, taxon)
     group = options.by or taxon
+    response = _default_response(table)
+    if size in (response, group):
+        raise InputError(f"`size` must name a measure of size, and '{size}' is the response or the groups.")
+    ranks = () if group is None else tuple(ranks_above(table, group))
     return DefaultSpecification(
-        roles=Roles(_default_response(table), taxon, group, options.batch, options.censored, options.split),
-        conditions=find_conditions(table, options.mass_type, options.ethanol_pct),
+        roles=Roles(response, taxon, group, options.batch, options.censored, options.split),
+        conditions=_conditions(table, options, [size]),
         settings=_settings(options, weights),
         speed=options.speed,
-        ranks=() if group is None else tuple(ranks_above(table, group)),
+        columns=Columns(size, group, ranks, _places(table, group)),
     )
+
+
+def _default_size(table: pd.DataFrame) -> str:
+    try:
+        check_columns(table, ["area_px"])
+    except InputError as error:
+        raise InputError(f"{error} Name another measure of size in `size`, or give a formula.") from error
+    return "area_px"
+
+
+def _places(table: pd.DataFrame, group: str | None) -> tuple[str, ...]:
+    """The columns for the sample and the site, in any letter case, unless `by` has made one of them the group."""
+    places: list[str] = []
+    for wanted in ("sample", "site"):
+        named = [name for name in table.columns if key(name) == wanted]
+        check_columns(table, named)
+        filled = [name for name in named if name != group and table[name].notna().any()]
+        places += [wanted] if wanted in filled else filled[:1]
+    return tuple(places)
+
+
+def _conditions(table: pd.DataFrame, options: Options, predictors: list[str]) -> Conditions:
+    """A model in millimetres holds at any scale."""
+    if "px_per_mm" in table and not any("px" in name for name in predictors):
+        table = table.drop(columns="px_per_mm")
+    return find_conditions(table, options.mass_type, options.ethanol_pct)
 
 
 def _default_response(table: pd.DataFrame) -> str:
@@ -74,12 +110,9 @@ def _formula(table: pd.DataFrame, options: Options, weights: str | None, formula
     else:
         group = options.by or taxon
 
-    # A formula in millimetres holds at any scale.
-    in_pixels = any("px" in name for name in formula.predictor_columns)
-    with_conditions = table if in_pixels or "px_per_mm" not in table else table.drop(columns="px_per_mm")
     return FormulaSpecification(
         roles=Roles(formula.response_column, taxon, group, options.batch, options.censored, options.split),
-        conditions=find_conditions(with_conditions, options.mass_type, options.ethanol_pct),
+        conditions=_conditions(table, options, formula.predictor_columns),
         settings=_settings(options, weights),
         formula=formula,
         scatter_by=None if scatter_grouping is None else scatter_grouping.name,
@@ -120,6 +153,8 @@ def _with_case_weights(table: pd.DataFrame, weights: CaseWeights) -> tuple[pd.Da
     if weights is None:
         return table, None
     if isinstance(weights, str):
+        if weights not in table and Path(weights).is_dir():
+            raise InputError("`weights` are case weights. A folder of pretrained networks goes in `encoder_dir`.")
         check_columns(table, [weights], "`weights` names a column of case weights, and the table")
         return table, weights
     wanted = f"`weights` must name a column of case weights, or be a number for each of the {len(table)} rows."

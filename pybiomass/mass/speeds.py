@@ -1,7 +1,7 @@
 """How much each specimen's speed is worth to a mass model.
 
 Runs are short because animals sink fast, so ignoring their speed would make the dense ones too light. A rough speed or
-a lower bound is instead combined with how speed goes with area in the whole table, and the variance that remains widens
+a lower bound is instead combined with how speed goes with size in the whole table, and the variance that remains widens
 the interval (regression calibration).
 """
 
@@ -14,21 +14,23 @@ import pandas as pd
 
 from pybiomass.measuring.flags import flag
 from pybiomass.stats.columns import numbers, numbers_or_missing
-from pybiomass.stats.fitting import Method, fit_regression
+from pybiomass.stats.expressions import quoted
+from pybiomass.stats.fitting import fit_regression
 from pybiomass.stats.formula import parse_formula
 from pybiomass.stats.imputation import moments_below
+from pybiomass.stats.method import Method
 from pybiomass.stats.observations import Observations
 from pybiomass.stats.weighings import Weighings
 from pybiomass.storage.linear import SpeedPriorFields
 
 SPEED_COLUMNS = ["speed_px_s", "speed_se_px_s", "speed_lower_px_s", "flag_short_sequence", "flag_not_sinking"]
 
-# What is known of a specimen's speed, and what `model_used` then says.
+# What is known of a specimen's speed, and what `model_used` then says after the kind of size.
 UNKNOWN = 0
 TIMED = 1
 ROUGH = 2
 BOUNDED = 3
-LABELS = {UNKNOWN: "area", TIMED: "area+speed", ROUGH: "area+rough speed", BOUNDED: "area+speed bound"}
+LABELS = {UNKNOWN: "", TIMED: "+speed", ROUGH: "+rough speed", BOUNDED: "+speed bound"}
 
 _ROUGH_ERROR = 0.1  # a larger relative standard error makes any speed rough
 _UNSTATED_ERROR = 0.5  # assumed of a short sequence that comes with no standard error
@@ -64,18 +66,18 @@ class Speeds(NamedTuple):
 
 
 class SpeedPrior(NamedTuple):
-    """log(speed) is normal about `intercept + slope * log(area)`."""
+    """log(speed) is normal about `intercept + slope * log(size)`."""
 
     intercept: float
     slope: float
     variance: float
 
     @classmethod
-    def fit(cls, specimens: pd.DataFrame) -> SpeedPrior:
+    def fit(cls, specimens: pd.DataFrame, size_column: str) -> SpeedPrior:
         """From every specimen, weighed or not. The bounded ones count as censored, or the fast would be left out."""
         speeds = Speeds.of(specimens)
-        area = numbers(specimens, "area_px")
-        usable = np.isfinite(area) & (area > 0)
+        size = numbers(specimens, size_column)
+        usable = np.isfinite(size) & (size > 0)
         noisy = (speeds.kind == ROUGH) & (speeds.error > _NOISY_ERROR)
         if (speeds.measured & ~noisy).sum() >= _LEAST_PRECISE:
             usable &= ~noisy
@@ -83,14 +85,14 @@ class SpeedPrior(NamedTuple):
         # A lower bound on the speed is an upper limit on its inverse, which a regression can take as censored.
         pace = np.where(usable, 1 / speeds.speed, np.nan)
         weighings = Weighings.plain(pace)._replace(censored=usable & (speeds.kind == BOUNDED))
-        formula = parse_formula("log(pace) ~ log(area_px)")
-        line = fit_regression(Observations.select(formula, pd.DataFrame({"area_px": area}), weighings), Method())
+        formula = parse_formula(f"log(pace) ~ log({quoted(size_column)})")
+        line = fit_regression(Observations.select(formula, pd.DataFrame({size_column: size}), weighings), Method())
         intercept, slope = -line.beta
         return cls(float(intercept), float(slope), line.sigma**2)
 
-    def impute(self, speeds: Speeds, area: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def impute(self, speeds: Speeds, size: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each specimen's speed as the model should take it, and the variance left in its log."""
-        expected = self.intercept + self.slope * np.log(np.where(area > 0, area, np.nan))
+        expected = self.intercept + self.slope * np.log(np.where(size > 0, size, np.nan))
         log_speed = np.log(speeds.speed)
         speed = speeds.speed.copy()
         variance = np.zeros(len(speed))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from pybiomass.errors import InputError, listed
 from pybiomass.io.text import as_text
-from pybiomass.stats.columns import numbers_or_missing
+from pybiomass.stats.columns import holds_numbers, numbers_or_missing
 from pybiomass.stats.weighings import Weighings
 
 WEIGHING_COLUMNS = ["mass_below_mg", "batch", "batch_mass_mg", "batch_size"]  # beside mass_mg, in a specimens table
@@ -43,6 +43,27 @@ def without_partial_batches(
     sizes = members(table).merge(known, how="left", on=["name", "total"], suffixes=("", "_whole"))
     is_partial = (sizes["size"] < sizes["size_whole"]).to_numpy()
     return weighings.only(~is_partial)._replace(batch=np.where(is_partial, -1, weighings.batch))
+
+
+def same_weighings(
+    table: pd.DataFrame, value: np.ndarray, other: pd.DataFrame, other_value: np.ndarray, sizes: list[str]
+) -> np.ndarray:
+    """Whether each row of `table` is a weighed animal of `other`: the same weight, and name and size where both say."""
+
+    def identities(rows: pd.DataFrame, weights: np.ndarray) -> pd.MultiIndex:
+        weighed = ~np.isnan(weights)
+        parts = [weights[weighed].astype(np.float32)]  # a file may have rounded the last digits
+        if "specimen" in table and "specimen" in other:
+            parts.append(as_text(rows["specimen"][weighed]).fillna("").to_numpy())
+        for name in sizes:
+            if name in table and name in other and holds_numbers(other[name]):
+                parts.append(np.nan_to_num(numbers_or_missing(rows, name)[weighed]).astype(np.float32))
+        return pd.MultiIndex.from_arrays(parts)
+
+    same = np.zeros(len(table), bool)
+    if not np.isnan(other_value).all():
+        same[~np.isnan(value)] = identities(table, value).isin(identities(other, other_value))
+    return same
 
 
 def _of_specimens(table: pd.DataFrame) -> Weighings:

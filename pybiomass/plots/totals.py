@@ -10,6 +10,8 @@ from pybiomass.plots.labels import as_labels, axis_title, top_down
 from pybiomass.plots.parts import MOST_GROUPS, points_with_intervals
 from pybiomass.plots.style import theme
 
+_MOST_OVERSHOOT = 4  # of the axis, as a multiple of the largest total
+
 
 def plot_totals(totals: pd.DataFrame) -> gg.ggplot:
     """The largest totals, with their intervals; densities where the table has them.
@@ -44,9 +46,14 @@ def plot_totals(totals: pd.DataFrame) -> gg.ggplot:
         + gg.labs(x=axis_title(biomass), y="")
         + theme(height=1.2 + 0.2 * max(len(largest), 4))
     )
+    notes = []
     if len(totals) > MOST_GROUPS:
-        figure += gg.labs(caption=f"The {MOST_GROUPS} largest of {len(totals)}")
-    return figure
+        notes.append(f"The {MOST_GROUPS} largest of {len(totals)}")
+    edge = _MOST_OVERSHOOT * largest["x"].max()
+    if largest["high"].max() > edge > 0:
+        figure += gg.coord_cartesian(xlim=(0, edge))
+        notes.append("Some intervals run off the figure")
+    return figure + gg.labs(caption=". ".join(notes)) if notes else figure
 
 
 def _labels(totals: pd.DataFrame) -> pd.Series:

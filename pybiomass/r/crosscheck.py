@@ -11,6 +11,7 @@ from pybiomass.errors import InputError
 from pybiomass.mass.linear import LinearModel
 from pybiomass.mass.model import Model
 from pybiomass.stats.columns import as_factor
+from pybiomass.stats.mixed.regression import MixedRegression
 from pybiomass.stats.regression import Regression
 
 
@@ -21,6 +22,7 @@ class RefitArguments(TypedDict):
     data: pd.DataFrame
     weights: np.ndarray  # all 1 for a model that has no case weights
     reml: bool
+    covariances: pd.DataFrame  # of the random effects, where lmer is to take ours; else with no rows
 
 
 def refit_inputs(model: Model) -> list[RefitArguments]:
@@ -31,6 +33,7 @@ def refit_inputs(model: Model) -> list[RefitArguments]:
             "data": _fitted_rows(regression),
             "weights": regression.observations.case_weights,
             "reml": regression.reml,
+            "covariances": _held_covariances(regression),
         }
         for regression in _plain_regressions(model).values()
     ]
@@ -75,6 +78,19 @@ def _fitted_rows(regression: Regression) -> pd.DataFrame:
             factor = as_factor(rows[column])
             rows[column] = pd.Categorical.from_codes(factor.codes, factor.levels)
     return rows
+
+
+def _held_covariances(regression: Regression) -> pd.DataFrame:
+    """lme4 has no priors, so it is given the default model's variances, in units of σ², and finds the rest."""
+    rows = []
+    if isinstance(regression, MixedRegression) and regression.learns_scatter:
+        fit = regression.optimum
+        for grouping, factor in zip(fit.problem.groupings, fit.factors, strict=True):
+            root = grouping.basis @ factor[0]
+            for (first, second), value in np.ndenumerate(root @ root.T):
+                rows.append((grouping.name, grouping.terms[first], grouping.terms[second], value))
+    columns = {"group": "str", "first": "str", "second": "str", "value": "float"}
+    return pd.DataFrame(rows, columns=list(columns)).astype(columns)
 
 
 def _our_figures(regression: Regression) -> pd.DataFrame:

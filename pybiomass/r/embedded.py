@@ -123,7 +123,8 @@ def crosscheck(model: Model) -> pd.DataFrame:
 
     Notes
     -----
-    Where the two differ, the higher `log_lik` is nearer the optimum. Of a default model that uses speed, only the
+    Where the two differ, the higher `log_lik` is nearer the optimum. lme4 has no priors, so for the default model it
+    is given our variances and our weight for each row, and finds the rest. If that model uses speed, only the
     regression with speed is checked, and R is given the speeds that were imputed for it.
     """
     inputs = refit_inputs(model)

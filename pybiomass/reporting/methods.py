@@ -10,17 +10,23 @@ from pybiomass import __version__
 from pybiomass.evaluation.fitted import HeldOut
 from pybiomass.identification.classifier import Classifier
 from pybiomass.mass.conditions import condition_steps
+from pybiomass.mass.methods import impossible_step
 from pybiomass.mass.model import Model
 from pybiomass.measuring.flags import flag
 from pybiomass.measuring.methods import measuring_steps
 from pybiomass.reporting.blocks import Block, Section, bullets, text
-from pybiomass.sampling.methods import total_steps
+from pybiomass.sampling.methods import mean_steps, total_steps
 from pybiomass.sampling.sums import Sums
 from pybiomass.steps import Step
 
 
 def mass_steps(
-    model: Model, specimens: pd.DataFrame, classifier: Classifier | None, sums: Sums, held_out: HeldOut | None
+    model: Model,
+    specimens: pd.DataFrame,
+    classifier: Classifier | None,
+    sums: Sums,
+    means: pd.DataFrame | None,
+    held_out: HeldOut | None,
 ) -> list[Step]:
     steps = [Step(f"Masses were estimated with pybiomass {__version__} (Python {platform.python_version()}).")]
     steps += measuring_steps(specimens, model.predictors(specimens))
@@ -32,6 +38,12 @@ def mass_steps(
     steps += model.steps(specimens)
     steps += condition_steps(model.conditions)
     steps += total_steps(sums)
+    if means is not None:
+        steps += mean_steps(means)
+    if sums.score is not None:
+        steps.append(Step(f"The model was checked against {sums.score.n:,} weights that had no part in making it."))
+        if len(sums.score.left_out):
+            steps.append(impossible_step(len(sums.score.left_out)))
     if held_out is not None:
         steps.append(
             Step(f"The model's accuracy was assessed on its own weighed animals, from {held_out.description}.")

@@ -21,8 +21,9 @@ FLAG_MEANINGS = measuring.FLAG_MEANINGS | {
 }
 
 
-def quality(specimens: pd.DataFrame, frames: pd.DataFrame | None, notes: list[str]) -> Section:
+def quality(specimens: pd.DataFrame, frames: pd.DataFrame | None, notes: list[str], of_weights: list[Block]) -> Section:
     blocks: list[Block] = [bullets(notes)] if notes else []
+    blocks += of_weights
     blocks += _flag_counts(specimens, "animals")
     if frames is not None:
         blocks += _flag_counts(frames, "frames")

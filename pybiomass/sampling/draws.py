@@ -57,8 +57,13 @@ def _draw_masses(masses: Masses, animals: np.ndarray, errors: Errors, rng: np.ra
     forecast = masses.forecasts[masses.source[animals[0]]]
     places = masses.place[animals]
     drawn = errors(places, rng)
+    if forecast.scale.is_log:
+        largest = forecast.largest_error[places, None]
+        np.clip(drawn, -largest, largest, out=drawn)
     drawn += forecast.centre[places, None].astype(np.float32)
     drawn = forecast.scale.back(drawn)
+    if forecast.scale.is_plain_log:  # the errors are factors whose mean is one
+        drawn *= (masses.mean[animals] / drawn.mean(axis=1)).astype(np.float32)[:, None]
     limited = ~np.isnan(masses.limit[animals])
     if limited.any():
         quantiles = 1 - rng.random((limited.sum(), drawn.shape[1]))

@@ -22,6 +22,7 @@ class Masses:
     """
 
     forecasts: list[Forecast]
+    mean: np.ndarray  # what its forecast expects, given any limit
     expected: np.ndarray  # missing where there is neither a weight nor an estimate
     exact: np.ndarray  # whether `expected` adds nothing to the error of its cell
     limit: np.ndarray  # that it is known to be below; missing for most
@@ -55,7 +56,7 @@ class Masses:
             source[forecast.rows] = index
             place[forecast.rows] = np.arange(len(forecast.rows))
         source[exact] = -1
-        return cls(forecasts, expected, exact, limit, draw_factor, source, place)
+        return cls(forecasts, estimate, expected, exact, limit, draw_factor, source, place)
 
 
 def _estimates(forecasts: list[Forecast], limit: np.ndarray) -> np.ndarray:

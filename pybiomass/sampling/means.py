@@ -8,17 +8,15 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from pybiomass.errors import InputError, check_between, check_columns, listed, warn, whole_number
+from pybiomass.errors import InputError, check_between, listed, warn, whole_number
 from pybiomass.io.files import PathLike
 from pybiomass.io.samples import read_samples
-from pybiomass.io.text import key
 from pybiomass.mass.model import Model
-from pybiomass.mass.taxa import TAXON_NAMES
-from pybiomass.sampling.cells import By, Cells, sheet_rows
+from pybiomass.sampling.cells import By, Cells
 from pybiomass.sampling.reference import reference_rows, row_labels
 from pybiomass.sampling.replicates import Replicates
 from pybiomass.sampling.sums import Sums
-from pybiomass.sampling.totals import DRAWS, LEVEL, MOST_DRAWN, taxon_column
+from pybiomass.sampling.totals import DRAWS, LEVEL, MOST_DRAWN
 
 _LEAST_VARIANCE = 1e-20  # of a log; any less is rounding
 
@@ -102,7 +100,7 @@ def sample_means(
     check_between("level", level, 0, 1)
     draws = whole_number("draws", draws, 2)
     seed = whole_number("seed", seed, 0)
-    sheet = _sheet_with_keys(model, specimens, samples, by)
+    sheet = _checked_sheet(samples)
     sums = Sums.of(model, specimens, by, sheet, use_weights, frames, per_frame)
     cells = sums.cells
     references = None if reference is None else reference_rows(cells.keys, reference)
@@ -133,39 +131,13 @@ def sample_means(
     return table.assign(**_ratio_columns(ratio, np.where(testable, variance, np.nan), df, level))
 
 
-def _sheet_with_keys(model: Model, specimens: pd.DataFrame, samples: PathLike | pd.DataFrame, by: By) -> pd.DataFrame:
-    """The sample sheet, with any `by` column that describes the samples but is in `specimens` alone.
-
-    Left there, a site would be treated as a taxon is, and the other sites' samples would count as its zeros.
-    """
+def _checked_sheet(samples: PathLike | pd.DataFrame) -> pd.DataFrame:
     if samples is None:
         raise InputError("`samples` is needed: a sample sheet, with a row for each sample, empty or not.")
     sheet = read_samples(samples).reset_index(drop=True)
     if sheet.empty:
         raise InputError("The sample sheet has no samples.")
-    check_columns(specimens, [], "`specimens`")
-    rows = sheet_rows(specimens, sheet)
-    names = [by] if isinstance(by, str) else by
-    for name in [] if names is None else names:
-        if name in sheet or not _describes_samples(model, specimens, name, rows):
-            continue
-        sheet[name] = specimens[name].groupby(rows).first()
-        unknown = sheet["sample"][sheet[name].isna()]
-        if len(unknown):
-            raise InputError(
-                f"No animal gives the '{name}' of the samples {listed(unknown)}. Add it to the sample sheet."
-            )
-        warn(f"'{name}' never varies within a sample, so it is taken to describe the samples, as a site does.")
     return sheet
-
-
-def _describes_samples(model: Model, specimens: pd.DataFrame, name: str, rows: np.ndarray) -> bool:
-    """Whether a column, other than a taxon, differs between samples and never within one."""
-    if name not in specimens or name == taxon_column(model, specimens) or key(name) in TAXON_NAMES:
-        return False
-    check_columns(specimens, [name], "`specimens`")
-    values = specimens[name]
-    return values.nunique() > 1 and values.groupby(rows).nunique().max() == 1
 
 
 def _replicates(cells: Cells, mass: np.ndarray, per_area: np.ndarray) -> Replicates:

@@ -13,10 +13,13 @@ import pandas as pd
 from pybiomass.errors import InputError, check_choice, check_columns, listed, warn, whole_number
 from pybiomass.io.files import PathLike
 from pybiomass.io.samples import read_samples
+from pybiomass.mass.impossible import impossible_message
 from pybiomass.mass.model import Model
+from pybiomass.mass.scoring import Score
 from pybiomass.sampling.cells import By, Cells
 from pybiomass.sampling.draws import CellDraws, draw_sums
 from pybiomass.sampling.masses import Masses
+from pybiomass.sampling.places import with_keys, with_sites
 from pybiomass.sampling.subsampling import Subsampling
 from pybiomass.stats.columns import row_names
 from pybiomass.stats.forecast import named_generator
@@ -36,6 +39,7 @@ class Sums:
     weighed: np.ndarray  # whether each animal counts at its weighing
     flags: dict[str, np.ndarray]
     unit: str | None
+    score: Score | None  # of the model on the weights that are new to it
 
     @classmethod
     def of(
@@ -53,9 +57,14 @@ class Sums:
         check_columns(specimens, [], "`specimens`")
         check_choice("use_weights", use_weights, [True, False])
         _warn_of_repeats(specimens)
-        cells = Cells.of(specimens, by, None if samples is None else read_samples(samples))
+        sheet = None if samples is None else with_keys(read_samples(samples), specimens, by, model.roles.taxon)
+        cells = Cells.of(specimens, by, sheet)
         weighings = _weighings(model, specimens) if use_weights else Weighings.plain(np.full(len(specimens), np.nan))
-        forecasts = model.checked_forecasts(specimens, frames, per_frame)
+        forecasts = model.checked_forecasts(with_sites(specimens, sheet), frames, per_frame)
+        score = Score.of(model, specimens, forecasts) if use_weights else None
+        if score is not None:
+            _warn_of(score)
+            weighings = weighings.only(~score.impossible.mask(len(specimens)))
         masses = Masses.of(forecasts, weighings, cells.codes)
         lacking = np.isnan(masses.expected).sum()
         if lacking:
@@ -63,7 +72,7 @@ class Sums:
                 f"{lacking} of {len(specimens)} animals have no estimate, "
                 "and are missing from the biomass (`n_no_estimate`)."
             )
-        return cls(cells, masses, weighings.weighed, model.flags(specimens, forecasts), model.unit)
+        return cls(cells, masses, weighings.weighed, model.flags(specimens, forecasts), model.unit, score)
 
     @property
     def suffixes(self) -> list[str]:
@@ -154,6 +163,13 @@ def _warn_of_repeats(specimens: pd.DataFrame) -> None:
     repeated = names[names.duplicated()].unique()
     if len(repeated):
         warn(f"The specimens {listed(repeated)} have several rows; each row is summed.")
+
+
+def _warn_of(score: Score) -> None:
+    if len(score.left_out):
+        warn(impossible_message(score.left_out))
+    if score.contradiction:
+        warn(f"{score.verdict} Its totals cannot be trusted: `recalibrate` it, or fit a new one.")
 
 
 def _weighings(model: Model, specimens: pd.DataFrame) -> Weighings:

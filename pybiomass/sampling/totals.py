@@ -117,8 +117,7 @@ def _limits(sums: Sums, level: float, draws: int, seed: int) -> tuple[np.ndarray
     upper = sums.estimates.copy()
     for cells, drawn in sums.draws(draws, seed):
         lower[cells], upper[cells] = np.quantile(drawn, [(1 - level) / 2, (1 + level) / 2], axis=2)
-    # pred_mean leaves out the variance between taxa, so the draws of many unseen ones can all lie above it.
-    return np.minimum(lower, sums.estimates), np.maximum(upper, sums.estimates)
+    return lower, upper
 
 
 def total_draws(
@@ -240,10 +239,14 @@ def taxon_column(model: Model, specimens: pd.DataFrame) -> str | None:
     return find_taxon(specimens)
 
 
+def sample_column(specimens: pd.DataFrame) -> str | None:
+    """The sample, or else the device's station, where the table has one."""
+    return next((name for name in ("sample", "station") if _has_values(specimens, name)), None)
+
+
 def default_keys(model: Model, specimens: pd.DataFrame) -> list[str]:
-    """The sample (or else the device's station) and the taxon (or else the model's group), where the table has them."""
-    sample = "sample" if _has_values(specimens, "sample") else "station"
-    keys = dict.fromkeys([sample, taxon_column(model, specimens) or model.roles.group])
+    """The sample and the taxon (or else the model's group), where the table has them."""
+    keys = dict.fromkeys([sample_column(specimens), taxon_column(model, specimens) or model.roles.group])
     return [name for name in keys if name is not None and _has_values(specimens, name)]
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -39,6 +39,11 @@ class Matrices(NamedTuple):
 
     def take(self, rows: np.ndarray | slice) -> Matrices:
         return Matrices(self.x[rows], [groups.take(rows) for groups in self.groups])
+
+    def only(self, places: Collection[int], fixed: bool) -> Matrices:
+        """With zeros for the effects of every other grouping, and for X unless `fixed`."""
+        groups = [each._replace(z=each.z * (place in places)) for place, each in enumerate(self.groups)]
+        return Matrices(self.x * fixed, groups)
 
     @property
     def complete(self) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, stats
+from scipy import linalg, special, stats
 from statsmodels.stats.diagnostic import het_breuschpagan
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
@@ -17,6 +17,7 @@ ALPHA = 0.01  # a test fails below this p-value
 MOST_VIF = 10.0
 MOST_COOKS_DISTANCE = 0.5
 OUTLIER_SD = 3.0
+_LEAST_SHARE = 1e-6  # of the scatter, that is left without one row
 _MOST_SHAPIRO_ROWS = 5000  # the test is not defined for more
 _MOST_VIF_COLUMNS = 200  # each takes a regression on all the others
 
@@ -40,8 +41,7 @@ def row_diagnostics(regression: Regression) -> pd.DataFrame:
     """For each row used: what R's fitted, residuals, rstandard, rstudent, hatvalues and cooks.distance give."""
     influence = regression.influence()
     studentized = _studentized(regression)
-    scatter = regression.scatter
-    outlier_limit = stats.t.isf(stats.norm.sf(OUTLIER_SD), np.maximum(scatter.df - 1, 1))
+    p_values = _outlier_p_values(regression, studentized)
     return pd.DataFrame(
         {
             "fitted": regression.fitted,
@@ -50,7 +50,7 @@ def row_diagnostics(regression: Regression) -> pd.DataFrame:
             "student_resid": studentized,
             "hat": regression.leverage,
             "cooksd": influence.cooks_distance,
-            "flag_outlier": np.abs(studentized) > outlier_limit[scatter.codes],
+            "flag_outlier": p_values < 2 * stats.norm.sf(OUTLIER_SD),
             "flag_influential": influence.cooks_distance > MOST_COOKS_DISTANCE,
         }
     )
@@ -59,11 +59,13 @@ def row_diagnostics(regression: Regression) -> pd.DataFrame:
 def _studentized(regression: Regression) -> np.ndarray:
     """Each residual against its own group's scatter, taken without it. statsmodels would refit once for each row."""
     scatter = regression.scatter
-    df = scatter.df[scatter.codes]
-    own_square = regression.observations.case_weights * (regression.response.values - regression.fitted) ** 2
-    others_ss = scatter.variance[scatter.codes] * df - own_square / regression.unfitted_share
-    others_variance = np.maximum(others_ss, 1e-300) / np.where(df > 1.5, df - 1, np.nan)
-    return regression.weighted_residuals / np.sqrt(regression.unfitted_share * others_variance)
+    own_share = (regression.response.values - regression.fitted) ** 2 / (regression.unfitted_share * scatter.variance)
+    others_share = np.maximum(scatter.df - own_share, _LEAST_SHARE) / np.where(scatter.df > 1.5, scatter.df - 1, np.nan)
+    return regression.residuals / np.sqrt(regression.unfitted_share * others_share * scatter.variance)
+
+
+def _outlier_p_values(regression: Regression, studentized: np.ndarray) -> np.ndarray:
+    return 2 * special.stdtr(np.maximum(regression.scatter.df - 1, 1), -np.abs(studentized))
 
 
 def diagnose(regression: Regression) -> pd.DataFrame:
@@ -88,7 +90,7 @@ def _tested(check: str, test: str, statistic: float, p_value: float, good: str, 
 
 def _normality(regression: Regression) -> Check:
     # Groups that differ only in their scatter would look heavy-tailed together.
-    residuals = regression.residuals / np.sqrt(regression.row_variance)
+    residuals = regression.residuals / np.sqrt(regression.scatter.variance)
     residuals = residuals[~np.isnan(residuals)]
     if len(residuals) <= 3:
         return _untested("normality", "Shapiro-Wilk")
@@ -191,14 +193,17 @@ def _inflation_factors(x: pd.DataFrame) -> dict[str, float]:
 
 
 def _influence(regression: Regression) -> Check:
+    """A rare taxon or an extreme size has a large Cook's distance in any model, so the row must also be far out."""
     rows = row_diagnostics(regression)
     if rows["cooksd"].isna().all():
         return _untested("influence", "largest Cook's distance")
-    influential = int(rows["flag_influential"].sum())
+    p_values = _outlier_p_values(regression, rows["student_resid"].to_numpy())
+    is_far_out = p_values * np.isfinite(p_values).sum() < ALPHA  # by Bonferroni's rule
+    influential = int((rows["flag_influential"] & is_far_out).sum())
     if influential:
-        message = f"{influential} of the rows move the fit much. Check them, or fit robustly."
+        message = f"{influential} of the rows are far out, and move the fit much. Check them, or fit robustly."
     else:
-        message = "No single row moves the fit much."
+        message = "No row is both far out and able to move the fit much."
     message += f" Outliers: {rows['flag_outlier'].sum()}."
     return Check("influence", "largest Cook's distance", rows["cooksd"].max(), np.nan, influential == 0, message)
 

@@ -2,27 +2,24 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from pybiomass.errors import FitError
 from pybiomass.stats.imputation import WorkingResponse, first_response, next_response
 from pybiomass.stats.line import Line
-from pybiomass.stats.mixed.regression import MixedRegression
+from pybiomass.stats.method import Method
+from pybiomass.stats.mixed.regression import LearntScatter, MixedRegression
 from pybiomass.stats.observations import Observations
 from pybiomass.stats.regression import Regression
 
 Fit = TypeVar("Fit", Line, MixedRegression)
 
-_MOST_ROUNDS = 1000
+_MOST_ROUNDS = 2000
+_ROUNDS_OF_CIRCLING = 100
 _SETTLED = 1e-5  # of σ: the largest change in σ or in a fitted value that ends the rounds
-
-
-class Method(NamedTuple):
-    reml: bool = True
-    robust: bool = False
-    scatter_by: str | None = None  # the grouping whose levels each have their own residual variance for intervals
+_REWEIGHTED = 1e-3  # the same where only the weights change, which is in ever smaller steps
 
 
 def fit_regression(observations: Observations, method: Method) -> Regression:
@@ -30,21 +27,24 @@ def fit_regression(observations: Observations, method: Method) -> Regression:
     response = first_response(observations)
     _check_scatter(observations, response.values)
     if observations.formula.groupings:
-        mixed = MixedRegression.fit(observations, response, method.reml, method.robust, method.scatter_by)
-        return _settled(mixed).checked()
+        return _settled(MixedRegression.fit(observations, response, method)).finished()
     if method.robust and observations.exact:
         return Line.fit_huber(observations)
     return _settled(Line.fit(observations, response, method.robust))
 
 
 def restore_regression(
-    observations: Observations, method: Method, response: WorkingResponse, theta: np.ndarray
+    observations: Observations,
+    method: Method,
+    response: WorkingResponse,
+    theta: np.ndarray,
+    scatter: LearntScatter | None,
 ) -> Regression:
     """The regression that had this working `response` and these variance parameters. Nothing is searched for."""
     if not len(response.values) == len(response.missing_information) == observations.n:
         raise FitError("The responses are not those of these rows.")
     if observations.formula.groupings:
-        return MixedRegression.at(theta, observations, response, method.reml, method.robust, method.scatter_by)
+        return MixedRegression.at(theta, scatter, observations, response, method)
     return Line.fit(observations, response, method.robust)
 
 
@@ -57,14 +57,22 @@ def _check_scatter(observations: Observations, y: np.ndarray) -> None:
 
 
 def _settled(regression: Fit) -> Fit:
-    """Impute and winsorize the responses, and fit again, until nothing changes."""
-    if regression.plain:
+    """Impute and winsorize the responses, weight them by their scatter, and fit again, until nothing changes."""
+    if regression.plain and not regression.learns_scatter:
         return regression
-    for _ in range(_MOST_ROUNDS):
+    tolerance = _REWEIGHTED if regression.plain else _SETTLED
+    step = 1.0  # the share of the way to its new responses and weights that a round goes
+    last_move = np.zeros(regression.observations.n)
+    for rounds in range(1, _MOST_ROUNDS + 1):
         before = regression
-        response = next_response(before.observations, before.fitted, before.row_variance, before.robust)
-        regression = before.refitted(response)
-        change = max(np.abs(regression.fitted - before.fitted).max(), abs(regression.sigma - before.sigma))
-        if change < _SETTLED * regression.sigma:
+        response = next_response(before.observations, before.fitted, before.scatter.variance, before.robust)
+        regression = before.refitted(before.response.towards(response, step), step)
+        move = regression.fitted - before.fitted
+        if max(np.abs(move).max(), abs(regression.sigma - before.sigma)) < tolerance * regression.sigma:
             return regression
+        swings_back = move @ last_move < -(last_move @ last_move) / 2
+        # Huber's scale jumps when a row crosses its limit, which can keep a robust fit circling.
+        if swings_back or (regression.robust and rounds % _ROUNDS_OF_CIRCLING == 0):
+            step /= 2
+        last_move = move
     raise FitError("The fit did not settle. Too many of the weights may be censored, or in batches that are too alike.")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,10 @@ Errors = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 
 _MOST_DF = 1e12  # stands for infinity
 _QUANTILE_GRID = 2000
+_MOST_T_FACTOR = 3.0
+_MOST_DEVIATE = 2.5
+_MOST_ERROR = 3.5  # SDs
+_MOST_FACTOR = 30
 
 
 def named_generator(seed: int, *names: str) -> np.random.Generator:
@@ -26,8 +31,13 @@ def named_generator(seed: int, *names: str) -> np.random.Generator:
 
 
 def t_factors(rng: np.random.Generator, df: np.ndarray | float, draws: int) -> np.ndarray:
-    """Random factors that turn normal draws into Student's."""
-    return np.sqrt(df / rng.chisquare(df, draws))
+    """Random factors that turn normal draws into Student's, short of the far tails, whose exponential has no mean."""
+    return np.minimum(np.sqrt(df / rng.chisquare(df, draws)), _MOST_T_FACTOR)
+
+
+def bounded_normal(rng: np.random.Generator, shape: int | tuple[int, ...]) -> np.ndarray:
+    """Normal draws for the log of a variance. They are cut off, since a mass is the exponential of an exponential."""
+    return rng.standard_normal(shape).clip(-_MOST_DEVIATE, _MOST_DEVIATE)
 
 
 def covariance_root(covariance: np.ndarray) -> np.ndarray:
@@ -54,6 +64,7 @@ class Forecast:
     scale: Scale
     centre: np.ndarray
     scatter: np.ndarray  # the variance among animals, which corrects the mean
+    mean_correction: np.ndarray  # is added to that variance, for effects that are shrunken or not known
     parts: list[ErrorPart]
     errors: Callable[[int, int], Errors]  # from a seed and a number of draws
     unseen: np.ndarray  # whether the row is of a group, usually the taxon, for which the model has no line of its own
@@ -61,20 +72,25 @@ class Forecast:
 
     @property
     def mean(self) -> np.ndarray:
-        return self.scale.mean(self.centre, np.nan_to_num(self.scatter))
+        return self.scale.mean(self.centre, np.nan_to_num(self.scatter + self.mean_correction).clip(0))
+
+    @property
+    def variance(self) -> np.ndarray:
+        """Of each row's whole error."""
+        return np.sum([part.variance for part in self.parts], axis=0)
+
+    @cached_property
+    def largest_error(self) -> np.ndarray:
+        """Where the draws of a log are cut off, so that no single one can carry their mean."""
+        beyond_interval = np.maximum(_MOST_ERROR * np.sqrt(self.variance), self.half_width(0.95))
+        return np.minimum(beyond_interval, np.log(_MOST_FACTOR) / self.scale.log_factor).astype(np.float32)
 
     def half_width(self, level: float) -> np.ndarray:
-        """Half the width of each row's interval: Student's t for the sum of the parts.
-
-        Satterthwaite's degrees of freedom undercover when a part rests on two or three taxa, because a variance that is
-        low by chance then also loses its say. The parts' own quantiles, summed in squares, overcover. This is halfway.
-        """
-        variance = sum(part.variance for part in self.parts)
+        """Half the width of each row's interval: Student's t for the sum of the parts, by Satterthwaite's rule."""
+        variance = self.variance
         with np.errstate(divide="ignore", invalid="ignore"):
-            satterthwaite_df = variance**2 / sum(part.variance**2 / part.df for part in self.parts)
-        narrow = _t_quantile(satterthwaite_df, level) * np.sqrt(variance)
-        wide = np.sqrt(sum(part.variance * _t_quantile(part.df, level) ** 2 for part in self.parts))
-        return (narrow + wide) / 2
+            df = variance**2 / sum(part.variance**2 / part.df for part in self.parts)
+        return _t_quantile(df, level) * np.sqrt(variance)
 
     def flagged(self, **flags: np.ndarray) -> Forecast:
         """With these flags added or replaced."""
@@ -93,6 +109,7 @@ class Forecast:
             rows=self.rows[places],
             centre=self.centre[places],
             scatter=self.scatter[places],
+            mean_correction=self.mean_correction[places],
             parts=[part.take(places) for part in self.parts],
             errors=errors,
             unseen=self.unseen[places],
@@ -157,6 +174,7 @@ def stated_forecast(
         scale=Scale("log"),
         centre=centre,
         scatter=scatter,
+        mean_correction=np.zeros(len(rows)),
         parts=[ErrorPart(scatter * (1 + 1 / n), max(n - 2, 1))],
         errors=errors,
         unseen=np.zeros(len(rows), bool),

@@ -29,6 +29,16 @@ class WorkingResponse(NamedTuple):
     def complete(cls, values: np.ndarray) -> WorkingResponse:
         return cls(values, np.zeros(len(values)), 0.0)
 
+    def towards(self, other: WorkingResponse, step: float) -> WorkingResponse:
+        """A `step` of 0 to 1 of the way to the `other`."""
+        if step == 1:
+            return other
+        return WorkingResponse(
+            values=(1 - step) * self.values + step * other.values,
+            missing_information=(1 - step) * self.missing_information + step * other.missing_information,
+            imputed_ss=(1 - step) * self.imputed_ss + step * other.imputed_ss,
+        )
+
 
 def first_response(observations: Observations) -> WorkingResponse:
     """Where the search starts: a batch's total is shared equally, and a censored row stands at its limit."""

@@ -16,6 +16,7 @@ from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.diagnostic import linear_reset
 from statsmodels.stats.outliers_influence import OLSInfluence
 
+from pybiomass.stats.censoring import covariance_from_scatter
 from pybiomass.stats.design import Matrices
 from pybiomass.stats.forecast import ErrorPart, Errors, Forecast, covariance_root, named_generator, t_factors
 from pybiomass.stats.imputation import WorkingResponse, informative_rows, winsorized
@@ -46,7 +47,7 @@ class Line(Regression):
         values = winsorized(observations.observed, fitted, 1 / np.sqrt(observations.case_weights))
         return cls.fit(observations, WorkingResponse.complete(values), robust=True)
 
-    def refitted(self, response: WorkingResponse) -> Line:
+    def refitted(self, response: WorkingResponse, step: float) -> Line:
         return Line.fit(self.observations, response, self.robust)
 
     @property
@@ -93,8 +94,14 @@ class Line(Regression):
 
     @cached_property
     def scatter(self) -> Scatter:
-        variance = np.full(2, self.least_squares.ssr / self.informed_df)
-        return Scatter("Residual", ["all"], variance, np.full(2, self.informed_df), np.zeros(self.observations.n, int))
+        n = self.observations.n
+        variance = self._variance / self.observations.case_weights
+        return Scatter("Residual", ["all"], np.zeros(n, int), variance, np.full(n, self.informed_df))
+
+    @property
+    def _variance(self) -> float:
+        """Of a row whose case weight is one."""
+        return float(self.least_squares.ssr) / self.informed_df
 
     @property
     def fitted(self) -> np.ndarray:
@@ -140,12 +147,31 @@ class Line(Regression):
         on_the_line = x @ self.least_squares.params
         return fit_least_squares(on_the_line, x, weights, variance=self.sigma**2, df=self.informed_df)
 
+    @cached_property
+    def _standardized_covariance(self) -> np.ndarray:
+        covariance = self._inference.cov_params()
+        if not self.observations.weighings.censored.any():
+            return covariance
+        x, weights = self._informative
+
+        def regress(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            results = fit_least_squares(y, x, weights)
+            return results.params, results.fittedvalues
+
+        one_variance = np.ones((self.observations.n, 1))
+        return covariance + covariance_from_scatter(
+            self.observations, self.fitted, self.scatter.variance, one_variance, np.zeros(1), regress
+        )
+
     @property
     def covariance(self) -> np.ndarray:
-        return np.atleast_2d(self._inference.cov_params(r_matrix=self.observations.basis))
+        basis = self.observations.basis
+        return basis @ self._standardized_covariance @ basis.T
 
     def t_tests(self, contrasts: np.ndarray, level: float) -> pd.DataFrame:
-        tests = self._inference.t_test(contrasts @ self.observations.basis, use_t=True)
+        tests = self._inference.t_test(
+            contrasts @ self.observations.basis, cov_p=self._standardized_covariance, use_t=True
+        )
         lower, upper = tests.conf_int(alpha=1 - level).T
         return pd.DataFrame(
             {
@@ -161,7 +187,7 @@ class Line(Regression):
 
     def f_test(self, contrasts: np.ndarray) -> FTest:
         same_hypothesis = np.linalg.qr((contrasts @ self.observations.basis).T).Q.T  # with rows of one size
-        test = self._inference.f_test(same_hypothesis)
+        test = self._inference.f_test(same_hypothesis, cov_p=self._standardized_covariance)
         return FTest(float(test.fvalue), len(contrasts), float(test.df_denom), float(test.pvalue))
 
     def reset_test(self) -> FTest:
@@ -201,7 +227,7 @@ class Line(Regression):
             return self.least_squares
         x, weights = self._informative
         y = x @ self.least_squares.params + self.least_squares.resid
-        return fit_least_squares(y, x, weights, variance=self.scatter.variance[0], df=self.informed_df)
+        return fit_least_squares(y, x, weights, variance=self._variance, df=self.informed_df)
 
     def forecast(self, table: pd.DataFrame, label: str, stream: str = "") -> Forecast:
         matrices = self.design.matrices(table)
@@ -210,7 +236,7 @@ class Line(Regression):
         centre = self.least_squares.predict(x)
         line = self._for_intervals.get_prediction(x, weights=1.0)
         shift = line.predicted_mean - centre
-        scatter = self.scatter.variance[0] * self.observations.relative_variance(table)[rows]
+        scatter = self._variance * self.observations.relative_variance(table)[rows]
         draws = _LineDraws(x, self._for_intervals.cov_params(), shift, np.sqrt(scatter), self.informed_df, stream)
         return Forecast(
             rows=rows,
@@ -218,6 +244,7 @@ class Line(Regression):
             scale=self.formula.scale,
             centre=centre,
             scatter=scatter,
+            mean_correction=np.zeros(len(rows)),
             parts=[ErrorPart(scatter + line.var_pred_mean + shift**2, self.informed_df)],
             errors=draws.errors,
             unseen=np.zeros(len(rows), bool),
@@ -262,6 +289,7 @@ class _LineDraws:
     def errors(self, seed: int, draws: int) -> Errors:
         noise = named_generator(seed, "dense", self.stream).standard_normal((len(self.covariance), draws))
         coefficient_errors = (covariance_root(self.covariance) @ noise).astype(np.float32)
+        shift_errors = named_generator(seed, "shift", self.stream).standard_normal(draws, np.float32)
         t_factor = t_factors(named_generator(seed, "scatter", "", self.stream), self.df, draws).astype(np.float32)
 
         def draw(rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -269,7 +297,8 @@ class _LineDraws:
             values *= self.sd[rows, None].astype(np.float32)
             values += self.x[rows].astype(np.float32) @ coefficient_errors
             values *= t_factor
-            values += self.shift[rows, None].astype(np.float32)
+            if self.shift.any():
+                values += self.shift[rows, None].astype(np.float32) * shift_errors
             return values
 
         return draw

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -28,7 +28,8 @@ class Observations:
     basis: np.ndarray  # X @ basis is centred and scaled, and β = basis @ (the coefficients of that)
     weighings: Weighings
     weights_column: str | None
-    case_weights: np.ndarray  # a row's residual variance is σ² divided by this; all 1 with no `weights_column`
+    given_weights: np.ndarray  # the user's case weights; all 1 with no `weights_column`
+    scatter_weights: np.ndarray | None = None  # further weights, where the fit learns how the scatter changes
 
     @classmethod
     def select(
@@ -71,7 +72,20 @@ class Observations:
 
     @property
     def weighted(self) -> bool:
-        return self.weights_column is not None
+        return self.weights_column is not None or self.scatter_weights is not None
+
+    @cached_property
+    def case_weights(self) -> np.ndarray:
+        """A row's residual variance is σ² divided by this."""
+        return self.given_weights if self.scatter_weights is None else self.given_weights * self.scatter_weights
+
+    def reweighted(self, scatter_weights: np.ndarray) -> Observations:
+        return replace(self, scatter_weights=scatter_weights)
+
+    @cached_property
+    def typical_variance(self) -> float:
+        """The mean residual variance that the user's case weights imply, as a multiple of σ²."""
+        return float(np.mean(1 / self.given_weights))
 
     @cached_property
     def exact(self) -> bool:
@@ -88,7 +102,7 @@ class Observations:
 
         A row with no case weight gets the mean of the fitted rows', so the unit of the weights changes no estimate.
         """
-        variance = np.full(len(table), np.mean(1 / self.case_weights))
+        variance = np.full(len(table), self.typical_variance)
         own = numbers_or_missing(table, self.weights_column)
         has_own = np.isfinite(own) & (own > 0)
         variance[has_own] = 1 / own[has_own]

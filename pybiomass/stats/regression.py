@@ -23,13 +23,13 @@ Prepare = Callable[[pd.DataFrame], pd.DataFrame]
 
 
 class Scatter(NamedTuple):
-    """The residual variance of each group. The arrays have one more entry, for a group that was never seen."""
+    """The residual variance that the intervals use. Each array has an entry for each fitted row."""
 
-    grouping: str  # "Residual" where all rows have one variance
+    grouping: str  # "Residual" where no groups have their own
     levels: list[str]
+    codes: np.ndarray
     variance: np.ndarray
     df: np.ndarray
-    codes: np.ndarray  # each fitted row's group
 
 
 class FTest(NamedTuple):
@@ -126,9 +126,14 @@ class Regression(ABC):
     @abstractmethod
     def scatter(self) -> Scatter: ...
 
+    @property
+    def learns_scatter(self) -> bool:
+        """Whether its rows are weighted by a scatter that it estimates, so that `refitted` changes the weights too."""
+        return self.observations.scatter_weights is not None
+
     @abstractmethod
-    def refitted(self, response: WorkingResponse) -> Regression:
-        """The same regression, fitted to another working response."""
+    def refitted(self, response: WorkingResponse, step: float) -> Regression:
+        """The same regression, fitted to another working response. Any scatter weights move by a `step` of 0 to 1."""
 
     # Row by row
 
@@ -140,11 +145,6 @@ class Regression(ABC):
     @property
     @abstractmethod
     def leverage(self) -> np.ndarray: ...
-
-    @property
-    def row_variance(self) -> np.ndarray:
-        """The residual variance of each row, from its group and its case weight."""
-        return self.scatter.variance[self.scatter.codes] / self.observations.case_weights
 
     @property
     def residuals(self) -> np.ndarray:
@@ -184,7 +184,7 @@ class Regression(ABC):
 
     @abstractmethod
     def reset_test(self) -> FTest:
-        """Ramsey's test for adding the square of the fixed part."""
+        """Ramsey's test for adding the square of the fixed part; or its cube, in a model that can bend already."""
 
     @abstractmethod
     def variance_components(self) -> dict[tuple[str, str], float]:
@@ -202,6 +202,10 @@ class Regression(ABC):
         """`r_squared`, and for a mixed model its marginal and conditional forms and the `icc`."""
 
     # New rows
+
+    def centre(self, table: pd.DataFrame) -> np.ndarray:
+        """The fitted line at each row of `table`, random effects included."""
+        return self.design.matrices(table).x @ self.beta
 
     @abstractmethod
     def forecast(self, table: pd.DataFrame, label: str, stream: str = "") -> Forecast:
@@ -222,6 +226,11 @@ class Regression(ABC):
     @abstractmethod
     def cells_per_refit(self) -> int:
         """How many numbers one column of `refit_all` takes in memory."""
+
+    @property
+    def is_confirmed(self) -> bool:
+        """Whether statsmodels made or checked it while it was fitted."""
+        return True
 
     @abstractmethod
     def statsmodels(self, prepare: Prepare) -> Any:

@@ -58,14 +58,16 @@ def group_effects(regression: Regression, level: float, with_fixed: bool, centre
 
 
 def scatter(regression: Regression) -> pd.DataFrame:
-    """The residual SD that each group's intervals and `pred_mean` use."""
+    """The residual SD that the intervals and `pred_mean` use: its root mean square over each group's fitted rows."""
     found = regression.scatter
+    counts = np.bincount(found.codes)
+    variance = np.bincount(found.codes, found.variance * regression.observations.given_weights) / counts
     return pd.DataFrame(
         {
             "group": found.grouping,
             "level": found.levels,
-            "n": np.bincount(found.codes),
-            "sigma": np.sqrt(found.variance[:-1]),
-            "df": found.df[:-1],
+            "n": counts,
+            "sigma": np.sqrt(variance),
+            "df": np.bincount(found.codes, found.df) / counts,
         }
     )

@@ -32,10 +32,18 @@ class SettingFields(TypedDict):
     case_weights: str | None
 
 
+class ScatterFields(TypedDict):
+    """A row's residual variance was taken to be sigma² over its weight and its case weight."""
+
+    sigma: float
+    weights: np.ndarray
+
+
 class RegressionFields(TypedDict):
     """With the table, these give the regression again with no search."""
 
     theta: np.ndarray  # in the solver's coordinates
+    scatter: ScatterFields | None  # of a fit with priors
     working_response: np.ndarray
     missing_information: np.ndarray
     imputed_ss: float
@@ -44,6 +52,7 @@ class RegressionFields(TypedDict):
 class RegressionSetFields(TypedDict):
     formula: str
     scatter_by: str | None
+    prior_sds: list[tuple[str, list[float]]] | None  # each grouping's name, with an SD for each of its terms
     pooled: RegressionFields
     lines: list[tuple[str, RegressionFields]]  # each with its group's name
 
@@ -55,11 +64,19 @@ class SoftwareFields(TypedDict):
     statsmodels: str | None
 
 
+class ImpossibleFields(TypedDict):
+    """The weights that cannot be right."""
+
+    rows: np.ndarray
+    expected: np.ndarray
+
+
 class LinearFields(TypedDict):
     roles: RoleFields
     conditions: ConditionFields
     settings: SettingFields
     data: pd.DataFrame
+    impossible: ImpossibleFields | None
     software: SoftwareFields
 
 
@@ -76,11 +93,13 @@ class SpeedPriorFields(TypedDict):
 
 class DefaultFields(LinearFields):
     speed: bool | None
+    size: str
     ranks: list[str]
+    places: list[str]
     reason: str
     with_speed: RegressionSetFields | None
     # A model that R saved in format 1 may lack these two. They are then fitted when it is opened.
-    area_only: RegressionSetFields | None
+    size_only: RegressionSetFields | None
     speed_prior: SpeedPriorFields | None
 
 
@@ -93,6 +112,7 @@ class RecalibratedFields(TypedDict):
     base: dict[str, Any]  # the fields of a mass model, with its `kind`
     data: pd.DataFrame  # the animals weighed on the new device, with that model's log `centre` and `scatter`
     conditions: ConditionFields
+    by_group: bool  # whether each taxon has its own shift
 
 
 def formula_from_format_1(old: dict[str, Any]) -> FormulaFields:
@@ -130,10 +150,12 @@ def default_from_format_1(old: dict[str, Any]) -> DefaultFields:
     return {
         **_linear_from_format_1(old, old["response"], group),
         "speed": old["settings"]["speed"],
+        "size": "area_px",
         "ranks": ranks,
+        "places": [],
         "reason": old["reason"],
         "with_speed": regressions("with_speed"),
-        "area_only": regressions("area_only"),
+        "size_only": regressions("area_only"),
         "speed_prior": speed_prior,
     }
 
@@ -158,6 +180,7 @@ def _linear_from_format_1(old: dict[str, Any], response: str, group: str | None)
             "case_weights": None,
         },
         "data": old["data"],
+        "impossible": None,
         "software": {"pybiomass": "0.1.0", "statsmodels": None},
     }
 
@@ -166,6 +189,7 @@ def _set_from_format_1(old: dict[str, Any], scatter_by: str | None) -> Regressio
     return {
         "formula": old["pooled"]["formula"],
         "scatter_by": scatter_by,
+        "prior_sds": None,
         "pooled": _regression_from_format_1(old["pooled"]["estimates"]),
         "lines": [(line["level"], _regression_from_format_1(line["estimates"])) for line in old["own"]],
     }
@@ -174,6 +198,7 @@ def _set_from_format_1(old: dict[str, Any], scatter_by: str | None) -> Regressio
 def _regression_from_format_1(old: dict[str, Any]) -> RegressionFields:
     return {
         "theta": old["theta"],
+        "scatter": None,
         "working_response": old["y"],
         "missing_information": old["unexplained"],
         "imputed_ss": old["extra_ss"],

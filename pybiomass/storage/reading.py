@@ -45,7 +45,7 @@ def read_model_bytes(contents: bytes, name: str, build: Callable[[Any], Built]) 
 def _from_format_1(old: dict[str, Any]) -> dict[str, Any]:
     kind = old["kind"]
     if kind == "recalibrated":
-        return old | {"base": _from_format_1(old["base"])}
+        return old | {"base": _from_format_1(old["base"]), "by_group": False}
     if kind == "equations":
         return old
     return {**_FROM_FORMAT_1[kind](old), "kind": kind}

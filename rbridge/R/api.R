@@ -395,16 +395,18 @@ bm_evaluate <- function(specimens, frames = NULL, by = NULL, folds = 5, seed = 0
 
 #' Fit a mass model to the weighed rows of a table
 #'
-#' With no formula, log mass is fitted to log area and, where the speed is known or bounded, to log speed: by partial
-#' pooling if there are at least three taxa, and by OLS otherwise. `glance()` says which, and why. An argument that does
-#' not apply to the model that you ask for is an error.
+#' With no formula, log mass is fitted to log size and, where the speed is known or bounded, to log speed. Each taxon
+#' has its own line and scatter, pooled with the others'; each sample and site has an effect; and the line may bend. A
+#' formula is fitted exactly as lme4 or lm would fit it. An argument that does not apply to the model that you ask for
+#' is an error.
 #'
-#' @param data A specimens table: `area_px` and `mass_mg`, with the speed, the taxon and its higher ranks where they are
-#'   known. With `formula`, any table that has the formula's columns. Rows with missing values are counted and left out.
+#' @param data A specimens table: `area_px` and `mass_mg`, with the speed, the taxon, its higher ranks, the `sample` and
+#'   the `site` where they are known. With `formula`, any table that has the formula's columns. Rows with missing values
+#'   are counted and left out.
 #' @param formula A formula in lme4's notation, such as "log(mass_mg) ~ log(length_mm) + (log(length_mm) | taxon)".
-#' @param method "ols" or "mixed"; by default the table or the formula decides. "deep" corrects the default model from
-#'   the images, with a pretrained network. "cnn" trains a network of "Computer vision-based estimation of invertebrate
-#'   biomass", and needs the `train` extra.
+#' @param method "mixed" is the default model, and "ols" a plain least-squares line. "deep" corrects the default model
+#'   from the images, with a pretrained network. "cnn" trains a network of "Computer vision-based estimation of
+#'   invertebrate biomass", and needs the `train` extra.
 #' @param by A column of groups, in place of the taxon: each gets a line under "ols", and random effects under "mixed".
 #' @param speed Whether the default model uses the sinking speed. By default it does if enough weighed animals have one.
 #' @param reml Whether a mixed model is fitted by REML, or by maximum likelihood.
@@ -426,11 +428,14 @@ bm_evaluate <- function(specimens, frames = NULL, by = NULL, folds = 5, seed = 0
 #' @param device For "deep" and "cnn": "auto", "cpu" or "cuda".
 #' @param encoder_dir For "deep" and "cnn": a folder that holds the encoder's weights, as resnet18.safetensors and so
 #'   on. By default they are downloaded from Hugging Face, once.
-#' @param taxon The column of taxa, or FALSE if there is none. By default it is the one named taxon, or else species,
-#'   genus, family or order, in any letter case; among a formula's groups, if it has such a one. Each taxon gets its own
-#'   scatter in `pred_mean` and the intervals.
+#' @param taxon The column of taxa, or FALSE if there is none. By default it is the one named taxon, or else taxa,
+#'   morphospecies, species, genus, family or order, in any letter case; among a formula's groups, if it has such a one.
+#'   Each taxon gets its own scatter in `pred_mean` and the intervals.
 #' @param weights Case weights, as in lm and lmer: a column's name, or a number for each row. A row's residual variance
 #'   is inversely proportional to its weight. A row with a weight of zero, or none, is not fitted.
+#' @param size The column of sizes for the default model, such as "length_mm"; `area_px` by default.
+#' @param insist The names of specimens whose weights you have checked, or TRUE for all. Otherwise a weight that cannot
+#'   be right, such as one in another unit, is named in a warning, and the default model leaves it out.
 #' @param ... For "cnn". `network`: "metadata", "single" or "multi". `loss`: "log_l1", "log_l2", "log_percentage", "l1",
 #'   "l2" or "percentage". `augmentation`: "flips", "rotation", "photometric" or "none". `head_layers`: 1 or 2. `side`
 #'   (128), `epochs` (30), `batch_size` (32), `learning_rate` (0.0003), `validation_share` (0.2) and `pretrained`.
@@ -456,7 +461,7 @@ bm_evaluate <- function(specimens, frames = NULL, by = NULL, folds = 5, seed = 0
 bm_fit <- function(data, formula = NULL, method = NULL, by = NULL, speed = NULL, reml = TRUE, robust = FALSE,
                    batch = NULL, censored = NULL, mass_type = NULL, ethanol_pct = NULL, frames = NULL, encoder = NULL,
                    max_frames = 8, split = NULL, seed = 0, device = "auto", encoder_dir = NULL, taxon = NULL,
-                   weights = NULL, ...) {
+                   weights = NULL, size = NULL, insist = FALSE, ...) {
   forward("fit")
 }
 
@@ -1070,10 +1075,10 @@ bm_read_table <- function(path, decimal = NULL, worksheet = NULL) {
   forward("read_table")
 }
 
-#' Carry a model to a new device, by a few animals weighed on it
+#' Carry a model to a new device or season, by a few animals weighed there
 #'
-#' The log estimates are shifted, and the slopes and the taxa's effects are kept. The slope is changed only if eight or
-#' more animals clearly call for it.
+#' The log estimates are shifted, and the slopes and the taxa's effects are kept. The slope, or one taxon against
+#' another, is changed only if the weights clearly call for it. A weight that cannot be right is named and left out.
 #'
 #' @param model A model of log mass.
 #' @param specimens Animals from the new device, with the model's predictors and its response. At least two must have
@@ -1130,15 +1135,15 @@ bm_render <- function(meshes, folder, views = 92, side = 224, scale = "standard"
   forward("render")
 }
 
-#' Write a self-contained HTML report: the totals, how far to trust them, the model's checks, and the methods
+#' Write a self-contained HTML report: each site's and sample's biomass, how far to trust it, and the methods
 #'
 #' @param model Any mass model, or a pasture model.
 #' @param specimens The animals to estimate and sum, with the model's predictors; or the quadrats, with `path`.
 #' @param path The file to write.
 #' @param frames The frames table. It adds pictures of the flagged animals, and a model that looks at images needs it.
 #' @param samples A sample sheet, with `sample`, the `fraction` of it that was imaged, and its `area_m2`. It adds
-#'   densities.
-#' @param by The columns to sum by; the sample and the taxon by default.
+#'   densities, and with a `site` (and `date`) the means of replicate samples.
+#' @param by Columns to sum by, after each sample's total; the sample and the taxon by default.
 #' @param classifier The classifier that [bm_identify()] was given. It adds the accuracy of the identifications.
 #' @param title The page's heading.
 #' @param notes Sentences to show under "Data quality".
@@ -1146,9 +1151,9 @@ bm_render <- function(meshes, folder, views = 92, side = 224, scale = "standard"
 #'   default, the one that [bm_fit()] was given.
 #' @return The path of the report.
 #' @section Notes:
-#' The accuracy is that of the animals that the model was fitted to. It looks too good if one individual has several
-#' rows and there is no `split`, or if `specimens` are from another device or season. The Methods paragraph says only
-#' what pybiomass did: add how the animals were collected, preserved and weighed.
+#' Weights in `specimens` that the model was not made from are used to score it. The cross-validated accuracy is that of
+#' its own weighed animals, and looks too good if one individual has several rows and there is no `split`. The Methods
+#' paragraph says only what pybiomass did: add how the animals were collected, preserved and weighed.
 #'
 #' @examples
 #' specimens <- bm_example()$specimens
@@ -1167,10 +1172,11 @@ bm_report <- function(model, specimens, path, frames = NULL, samples = NULL, by 
 #' @param out The folder for the results. Earlier results there are replaced, once all the new ones are ready.
 #' @param masses The weights sheet, with the animals' names and their masses. A model is fitted to it, unless `model` is
 #'   given.
-#' @param model A model, or its file, to apply.
+#' @param model A model, or its file, to apply. Any new weights score it, and if they contradict it, it is recalibrated
+#'   on them.
 #' @param samples A sample sheet, with `sample`, the `fraction` of it that was imaged, and its `area_m2`. It adds
 #'   densities.
-#' @param method The model to fit: "ols", "mixed", "deep" or "cnn". By default the table decides between the first two.
+#' @param method The model to fit: "mixed" (the default), "ols", "deep" or "cnn".
 #' @param by A column of groups, in place of the taxon: each gets a line under "ols", and random effects under "mixed".
 #' @param classifier A classifier, or its file, for the animals that have no taxon. By default one is fitted to the
 #'   labelled animals, if there are three each of two taxa.
@@ -1193,8 +1199,11 @@ bm_report <- function(model, specimens, path, frames = NULL, samples = NULL, by 
 #'   after an interruption, and measures only what is new.
 #' @param scheduler The address of a Dask scheduler to do the work on images.
 #' @param taxon The column of taxa for the model, such as one from the weights sheet, or FALSE for none. By default it
-#'   is the one named taxon, or else species, genus, family or order.
+#'   is the one named taxon, or else taxa, morphospecies, species, genus, family or order.
 #' @param split A column whose rows stay together when the accuracy is cross-validated, such as the individual.
+#' @param size The column of sizes for the model, such as "area_mm2"; `area_px` by default.
+#' @param insist The names of specimens whose weights you have checked, or TRUE for all. Otherwise a weight that cannot
+#'   be right is listed in weight_problems.csv and left out, and its animal is estimated.
 #' @return The estimates, with a row for each animal: `specimen`, its `sample`, taxon and weight where it has them,
 #'   `pred_median`, `pred_mean`, `pred_lower`, `pred_upper`, `model_used` and the flags.
 #' @section Notes:
@@ -1210,7 +1219,7 @@ bm_run <- function(export, out, masses = NULL, model = NULL, samples = NULL, met
                    classifier = NULL, identify = TRUE, device = "auto", encoder_dir = NULL, unit = NULL,
                    mass_column = NULL, specimen_column = NULL, decimal = NULL, worksheet = NULL, px_per_mm = NULL,
                    specimen_from = "auto", device_areas = FALSE, overlays = FALSE, workers = NULL, cache = NULL,
-                   scheduler = NULL, taxon = NULL, split = NULL) {
+                   scheduler = NULL, taxon = NULL, split = NULL, size = NULL, insist = FALSE) {
   result <- forward("run")
   invisible(result)
 }

@@ -7,8 +7,9 @@
 #'   its "estimate" and one for its "std_error", and the "fit" has rows for "sigma" and "log_lik". Separate lines have a
 #'   first column for their group.
 #' @section Notes:
-#' Where the two differ, the higher `log_lik` is nearer the optimum. Of a default model that uses speed, only the
-#' regression with speed is checked, and R is given the speeds that were imputed for it.
+#' Where the two differ, the higher `log_lik` is nearer the optimum. lme4 has no priors, so for the default model it is
+#' given our variances and our weight for each row, and finds the rest. If that model uses speed, only the regression
+#' with speed is checked, and R is given the speeds that were imputed for it.
 #' @examples
 #' bm_crosscheck(bm_fit(bm_example()$specimens, method = "ols"))
 #' @export

@@ -25,18 +25,21 @@ bm_fit(
   encoder_dir = NULL,
   taxon = NULL,
   weights = NULL,
+  size = NULL,
+  insist = FALSE,
   ...
 )
 }
 \arguments{
-\item{data}{A specimens table: \code{area_px} and \code{mass_mg}, with the speed, the taxon and its higher ranks where they are
-known. With \code{formula}, any table that has the formula's columns. Rows with missing values are counted and left out.}
+\item{data}{A specimens table: \code{area_px} and \code{mass_mg}, with the speed, the taxon, its higher ranks, the \code{sample} and
+the \code{site} where they are known. With \code{formula}, any table that has the formula's columns. Rows with missing values
+are counted and left out.}
 
 \item{formula}{A formula in lme4's notation, such as "log(mass_mg) ~ log(length_mm) + (log(length_mm) | taxon)".}
 
-\item{method}{"ols" or "mixed"; by default the table or the formula decides. "deep" corrects the default model from
-the images, with a pretrained network. "cnn" trains a network of "Computer vision-based estimation of invertebrate
-biomass", and needs the \code{train} extra.}
+\item{method}{"mixed" is the default model, and "ols" a plain least-squares line. "deep" corrects the default model
+from the images, with a pretrained network. "cnn" trains a network of "Computer vision-based estimation of
+invertebrate biomass", and needs the \code{train} extra.}
 
 \item{by}{A column of groups, in place of the taxon: each gets a line under "ols", and random effects under "mixed".}
 
@@ -74,12 +77,17 @@ accuracy and \code{\link[=bm_compare_models]{bm_compare_models()}} follow it, as
 \item{encoder_dir}{For "deep" and "cnn": a folder that holds the encoder's weights, as resnet18.safetensors and so
 on. By default they are downloaded from Hugging Face, once.}
 
-\item{taxon}{The column of taxa, or FALSE if there is none. By default it is the one named taxon, or else species,
-genus, family or order, in any letter case; among a formula's groups, if it has such a one. Each taxon gets its own
-scatter in \code{pred_mean} and the intervals.}
+\item{taxon}{The column of taxa, or FALSE if there is none. By default it is the one named taxon, or else taxa,
+morphospecies, species, genus, family or order, in any letter case; among a formula's groups, if it has such a one.
+Each taxon gets its own scatter in \code{pred_mean} and the intervals.}
 
 \item{weights}{Case weights, as in lm and lmer: a column's name, or a number for each row. A row's residual variance
 is inversely proportional to its weight. A row with a weight of zero, or none, is not fitted.}
+
+\item{size}{The column of sizes for the default model, such as "length_mm"; \code{area_px} by default.}
+
+\item{insist}{The names of specimens whose weights you have checked, or TRUE for all. Otherwise a weight that cannot
+be right, such as one in another unit, is named in a warning, and the default model leaves it out.}
 
 \item{...}{For "cnn". \code{network}: "metadata", "single" or "multi". \code{loss}: "log_l1", "log_l2", "log_percentage", "l1",
 "l2" or "percentage". \code{augmentation}: "flips", "rotation", "photometric" or "none". \code{head_layers}: 1 or 2. \code{side}
@@ -92,9 +100,10 @@ towards these by an MMD loss of weight \code{mmd_weight} (1).}
 A model. A fit that fails is an error; a singular one is usable, and \code{glance()} says that it is singular.
 }
 \description{
-With no formula, log mass is fitted to log area and, where the speed is known or bounded, to log speed: by partial
-pooling if there are at least three taxa, and by OLS otherwise. \code{glance()} says which, and why. An argument that does
-not apply to the model that you ask for is an error.
+With no formula, log mass is fitted to log size and, where the speed is known or bounded, to log speed. Each taxon
+has its own line and scatter, pooled with the others'; each sample and site has an effect; and the line may bend. A
+formula is fitted exactly as lme4 or lm would fit it. An argument that does not apply to the model that you ask for
+is an error.
 }
 \section{Notes}{
 

@@ -2,7 +2,7 @@
 % Please edit documentation in R/api.R
 \name{bm_recalibrate}
 \alias{bm_recalibrate}
-\title{Carry a model to a new device, by a few animals weighed on it}
+\title{Carry a model to a new device or season, by a few animals weighed there}
 \usage{
 bm_recalibrate(model, specimens, frames = NULL)
 }
@@ -18,8 +18,8 @@ been weighed alone.}
 A model for the new device. Its \code{tidy} gives the shift in log mass.
 }
 \description{
-The log estimates are shifted, and the slopes and the taxa's effects are kept. The slope is changed only if eight or
-more animals clearly call for it.
+The log estimates are shifted, and the slopes and the taxa's effects are kept. The slope, or one taxon against
+another, is changed only if the weights clearly call for it. A weight that cannot be right is named and left out.
 }
 \section{Notes}{
 

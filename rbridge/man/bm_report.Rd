@@ -2,7 +2,7 @@
 % Please edit documentation in R/api.R
 \name{bm_report}
 \alias{bm_report}
-\title{Write a self-contained HTML report: the totals, how far to trust them, the model's checks, and the methods}
+\title{Write a self-contained HTML report: each site's and sample's biomass, how far to trust it, and the methods}
 \usage{
 bm_report(
   model,
@@ -27,9 +27,9 @@ bm_report(
 \item{frames}{The frames table. It adds pictures of the flagged animals, and a model that looks at images needs it.}
 
 \item{samples}{A sample sheet, with \code{sample}, the \code{fraction} of it that was imaged, and its \code{area_m2}. It adds
-densities.}
+densities, and with a \code{site} (and \code{date}) the means of replicate samples.}
 
-\item{by}{The columns to sum by; the sample and the taxon by default.}
+\item{by}{Columns to sum by, after each sample's total; the sample and the taxon by default.}
 
 \item{classifier}{The classifier that \code{\link[=bm_identify]{bm_identify()}} was given. It adds the accuracy of the identifications.}
 
@@ -44,13 +44,13 @@ default, the one that \code{\link[=bm_fit]{bm_fit()}} was given.}
 The path of the report.
 }
 \description{
-Write a self-contained HTML report: the totals, how far to trust them, the model's checks, and the methods
+Write a self-contained HTML report: each site's and sample's biomass, how far to trust it, and the methods
 }
 \section{Notes}{
 
-The accuracy is that of the animals that the model was fitted to. It looks too good if one individual has several
-rows and there is no \code{split}, or if \code{specimens} are from another device or season. The Methods paragraph says only
-what pybiomass did: add how the animals were collected, preserved and weighed.
+Weights in \code{specimens} that the model was not made from are used to score it. The cross-validated accuracy is that of
+its own weighed animals, and looks too good if one individual has several rows and there is no \code{split}. The Methods
+paragraph says only what pybiomass did: add how the animals were collected, preserved and weighed.
 }
 
 \examples{

@@ -29,7 +29,9 @@ bm_run(
   cache = NULL,
   scheduler = NULL,
   taxon = NULL,
-  split = NULL
+  split = NULL,
+  size = NULL,
+  insist = FALSE
 )
 }
 \arguments{
@@ -41,12 +43,13 @@ used.}
 \item{masses}{The weights sheet, with the animals' names and their masses. A model is fitted to it, unless \code{model} is
 given.}
 
-\item{model}{A model, or its file, to apply.}
+\item{model}{A model, or its file, to apply. Any new weights score it, and if they contradict it, it is recalibrated
+on them.}
 
 \item{samples}{A sample sheet, with \code{sample}, the \code{fraction} of it that was imaged, and its \code{area_m2}. It adds
 densities.}
 
-\item{method}{The model to fit: "ols", "mixed", "deep" or "cnn". By default the table decides between the first two.}
+\item{method}{The model to fit: "mixed" (the default), "ols", "deep" or "cnn".}
 
 \item{by}{A column of groups, in place of the taxon: each gets a line under "ols", and random effects under "mixed".}
 
@@ -87,9 +90,14 @@ after an interruption, and measures only what is new.}
 \item{scheduler}{The address of a Dask scheduler to do the work on images.}
 
 \item{taxon}{The column of taxa for the model, such as one from the weights sheet, or FALSE for none. By default it
-is the one named taxon, or else species, genus, family or order.}
+is the one named taxon, or else taxa, morphospecies, species, genus, family or order.}
 
 \item{split}{A column whose rows stay together when the accuracy is cross-validated, such as the individual.}
+
+\item{size}{The column of sizes for the model, such as "area_mm2"; \code{area_px} by default.}
+
+\item{insist}{The names of specimens whose weights you have checked, or TRUE for all. Otherwise a weight that cannot
+be right is listed in weight_problems.csv and left out, and its animal is estimated.}
 }
 \value{
 The estimates, with a row for each animal: \code{specimen}, its \code{sample}, taxon and weight where it has them,

@@ -14,15 +14,22 @@ def test_models_are_refitted_by_maximum_likelihood_on_common_rows(specimens):
     specimens.loc[:4, "speed_px_s"] = np.nan
     models = {
         "line": pb.fit(specimens, method="ols", speed=False),
-        "area": pb.fit(specimens, speed=False),
-        "both": pb.fit(specimens),
+        "area": pb.fit(specimens, f"{LINE} + (1 | taxon)"),
+        "both": pb.fit(specimens, f"{LINE} + log(speed_px_s) + (1 | taxon)"),
     }
     with pytest.warns(pb.DataWarning, match="145 rows"):
         table = pb.compare_models(models).set_index("model")
     assert list(table.index) == ["both", "area", "line"]
     assert list(table.lrt_against[:2]) == ["area", "line"]
-    assert table.aic["area"] == pytest.approx(pb.fit(specimens[5:], speed=False, reml=False).glance().aic[0])
+    assert table.aic["area"] == pytest.approx(pb.fit(specimens[5:], table.formula["area"], reml=False).glance().aic[0])
     assert table.cv_mdape.is_monotonic_increasing
+
+
+def test_the_default_model_is_ranked_but_not_tested(specimens):
+    models = {"area": pb.fit(specimens, speed=False), "both": pb.fit(specimens), "line": pb.fit(specimens, LINE)}
+    table = pb.compare_models(models, folds=0).set_index("model")
+    assert list(table.index) == ["both", "area", "line"]
+    assert table.lrt_p_value.isna().all()
 
 
 def test_another_response_cannot_be_compared(specimens):

@@ -69,9 +69,10 @@ def assert_same(ours, expected, factor=1.0):
 def test_renaming_columns(table, options, new_names):
     names = dict(zip(NAMES, new_names, strict=True))
     if options["formula"] is None:  # the default model finds these two by name
-        names |= {"mass": "mass_mg", "area": "area_px"}
+        names |= {"mass": "mass_mg", "site": "sample"}
     renamed = table.rename(columns={NAMES[role]: name for role, name in names.items()})
-    assert_same(estimates(renamed, options, names, taxon=names["taxon"]), estimates(table, options))
+    size = None if options["formula"] else names["area"]
+    assert_same(estimates(renamed, options, names, taxon=names["taxon"], size=size), estimates(table, options))
 
 
 @few_examples

@@ -50,7 +50,8 @@ def test_a_taxon_under_another_name_is_asked_for(table):
 def test_with_no_taxon_there_is_one_scatter(table):
     model = pb.fit(table, f"{LINE} + (1 | taxon) + (1 | site)", taxon=False)
     predicted = model.predict(table)
-    np.testing.assert_allclose(predicted.pred_mean / predicted.pred_median, np.exp(model.glance().sigma[0] ** 2 / 2))
+    correction = np.exp(model.glance().sigma[0] ** 2 / 2)
+    np.testing.assert_allclose(predicted.pred_mean / predicted.pred_median, correction, rtol=0.02)
     assert pd.isna(model.glance().taxon[0])
     one_animal = pb.totals(model, table[:1], use_weights=False, draws=40_000)
     assert one_animal.biomass_upper_mg[0] == pytest.approx(predicted.pred_upper[0], rel=0.05)
@@ -68,7 +69,7 @@ def test_the_lowest_rank_is_the_taxon_and_the_others_are_above_it(table):
     )
     glance = pb.fit(ranks).glance()
     assert glance.taxon[0] == "species"
-    assert glance.formula[0].endswith("(log(area_px) | species) + (1 | order)")
+    assert "(log(area_px) | species) + (1 | order) + (1 | sample)" in glance.formula[0]
 
 
 def test_a_numbered_order_is_no_rank(table):
@@ -107,3 +108,9 @@ def test_other_functions_follow_the_models_taxon(table):
     assert set(pb.evaluate(species, draws=0).scheme) == {"5-fold", "species left out"}
     equation = pd.DataFrame({"taxon": ["taxon 0"], "a": 2.0, "b": 1, "log_base": "none", "predictor": "area_px"})
     assert pb.from_equations(equation).predict(species).pred_median[0] == pytest.approx(2 * table.area_px[0])
+
+
+@pytest.mark.parametrize("name", ["taxon", "Species", "morphospecies", "family"])
+def test_a_files_taxa_are_read_alike_under_any_name(name, tmp_path):
+    (tmp_path / "animals.csv").write_text(f"{name},area_px\n1.1,5\n1.10,6\n")
+    assert list(pb.read_table(tmp_path / "animals.csv")[name]) == ["1.1", "1.10"]

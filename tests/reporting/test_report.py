@@ -55,9 +55,8 @@ def test_report_in_a_browser(export, frames, tmp_path):
     assert "script" not in page.tags
     assert all(link.startswith(("data:image/", "#")) for link in page.links)
     assert all(name in page.text for name in HOSTILE)
-    assert float(re.search(r"come to ([\d.]+) mg", page.text)[1]) == pytest.approx(
-        pb.totals(model, specimens).biomass_mg[0], rel=0.005
-    )
+    densities = pb.totals(model, specimens, "sample", samples=export / "samples.csv").biomass_mg_m2
+    assert float(re.search(r"to ([\d.]+) mg/m²", page.text)[1]) == pytest.approx(densities.max(), rel=0.005)
     assert "Simulated data" in page.text
     assert sum(link.startswith("data:image/jpeg") for link in page.links) > 0
 

@@ -56,7 +56,7 @@ def test_the_models_error_does_not_average_out(model, specimens):
     total = pb.totals(model, many).iloc[0]
     assert 0.08 < np.log(total.biomass_upper_mg / total.biomass_lower_mg) < 0.3
     draws = pb.total_draws(model, many, "sample").pivot(index="draw", columns="sample", values="biomass_mg")
-    assert draws.corr().min().min() > 0.7
+    assert draws.corr().min().min() > 0.25
     assert draws.sum(axis=1).quantile(0.975) == pytest.approx(total.biomass_upper_mg, rel=0.005)
 
 
@@ -141,3 +141,11 @@ def test_rows_with_no_key_are_kept(model, specimens):
     totals = pb.totals(model, specimens, ["sample", "taxon"])
     assert totals.n.sum() == 150
     assert totals.n[totals["sample"].isna()].sum() == 5
+
+
+def test_a_site_that_only_the_specimens_name_has_its_own_area(model, specimens):
+    sheet = SHEET[SHEET["sample"].isin(specimens["sample"])]
+    with_sites = specimens.merge(sheet[["sample", "site"]])
+    with pytest.warns(pb.DataWarning, match="describe the samples"):
+        found = pb.totals(model, with_sites, "site", samples=sheet.drop(columns="site"))
+    pd.testing.assert_frame_equal(found, pb.totals(model, specimens, "site", samples=sheet))

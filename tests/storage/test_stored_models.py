@@ -13,6 +13,8 @@ from pybiomass.loading import KINDS
 
 FOLDER = Path(__file__).parents[1] / "models"
 MAKE = runpy.run_path(str(FOLDER / "make.py"))
+# A file holds its coefficients. The scatter that turns a median into a mean is worked out when it is opened.
+TOLERANCES = {"pred_median": 2e-3, "confidence": 2e-3, "pred_mean": 0.02}
 
 
 def test_every_kind_is_stored():
@@ -22,4 +24,6 @@ def test_every_kind_is_stored():
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("*/*.pbm")), ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_it_predicts_what_it_did(path, tmp_path):
     found = MAKE["predictions"](pb.load(path, "cpu"), MAKE["blobs"](tmp_path))
-    np.testing.assert_allclose(found, pd.read_csv(path.with_name("predictions.csv"))[path.stem], rtol=2e-3)
+    stored = pd.read_csv(path.with_name("predictions.csv"), index_col="kind").loc[path.stem]
+    for name in found.columns:
+        np.testing.assert_allclose(found[name], stored[name], rtol=TOLERANCES[name])

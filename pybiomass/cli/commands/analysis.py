@@ -70,6 +70,8 @@ COMMANDS = [
             options.MASS_METHOD,
             *options.TAXON_OR_NONE,
             options.BY,
+            options.SIZE,
+            options.INSIST,
             options.SPLIT,
             InputFile("--classifier", "a saved classifier, for the animals that have no taxon"),
             Switch(

@@ -39,6 +39,8 @@ DESCRIPTIVE_HEADERS = {
 # The column of weights has too many spellings to list, so it is found by the words in its header.
 _MASS_WORDS = re.compile(r"mass|weight|wgt|\b(wt|dw|dm|afdm|afdw)\b")
 _DRY_WORDS = re.compile(r"\b(dry|dw|dm)")
+_ASH_FREE_WORDS = re.compile(r"\b(ash.?free|afdm|afdw)")
+_WET_WORDS = re.compile(r"\b(wet|fresh)")
 _NOT_THE_ANIMALS_MASS = re.compile(r"\b(tare|empty|cup|tin|boat|pan|foil|gross|date|type|unit|units|sd|se|error)\b")
 _MAX_HEADER_LENGTH = 49  # a longer cell that mentions a mass is a title or a note
 
@@ -73,6 +75,16 @@ def standard_name(header: str) -> str:
         if has_any_header([header], headers):
             return name
     return header
+
+
+def kind_of_mass(header: str) -> str | None:
+    """The kind that a header of masses states: "dry", "ash-free" or "wet"."""
+    words = as_words(header)
+    if _ASH_FREE_WORDS.search(words):
+        return "ash-free"
+    if _WET_WORDS.search(words):
+        return None if _is_dry_mass(header) else "wet"
+    return "dry" if _is_dry_mass(header) else None
 
 
 def _find_mass_column(sheet: Sheet) -> str:

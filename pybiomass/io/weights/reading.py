@@ -10,7 +10,14 @@ import pandas as pd
 from pybiomass.errors import InputError, listed
 from pybiomass.io.files import PathLike
 from pybiomass.io.sheets import Sheet, read_sheet
-from pybiomass.io.weights.headers import SheetColumns, find_columns, find_unit, is_weights_header, standard_name
+from pybiomass.io.weights.headers import (
+    SheetColumns,
+    find_columns,
+    find_unit,
+    is_weights_header,
+    kind_of_mass,
+    standard_name,
+)
 from pybiomass.io.weights.matching import match_names
 from pybiomass.io.weights.problems import problem_table, with_problems
 from pybiomass.io.weights.rows import read_rows, split_names
@@ -53,7 +60,12 @@ def read_weights(
             f"is that of an imaged specimen ({listed(specimens, 3)})."
         )
     rows = with_problems(rows)
-    return Weights(_specimen_table(rows, other_columns, specimens), problem_table(rows))
+    table = _specimen_table(rows, other_columns, specimens)
+    kind = kind_of_mass(columns.mass)
+    if kind is not None and "mass_type" not in table:
+        is_weighed = table.filter(WEIGHT_COLUMNS).notna().any(axis=1)
+        table["mass_type"] = pd.Series(kind, table.index, dtype="str").where(is_weighed)
+    return Weights(table, problem_table(rows))
 
 
 def _other_columns(sheet: Sheet, columns: SheetColumns, has_batches: bool) -> pd.DataFrame:

@@ -17,6 +17,7 @@ from pybiomass.io.files import PathLike
 from pybiomass.io.text import as_text
 from pybiomass.mass import figures
 from pybiomass.mass.default import DefaultModel, DefaultSpecification
+from pybiomass.mass.impossible import Impossible
 from pybiomass.mass.model import MassSpecification, Model
 from pybiomass.stats.calibration import LEVEL, Calibration
 from pybiomass.stats.diagnostics import OUTLIER_SD, Check, checks_table
@@ -79,13 +80,16 @@ class ImageSpecification(MassSpecification):
     linear: DefaultSpecification
     settings: ImageSettings
 
+    def left_out(self, table: pd.DataFrame) -> Impossible:
+        return self.linear.left_out(table)
+
     def fit_linear(self, table: pd.DataFrame) -> DefaultModel:
         return replace(self.linear, roles=self.roles).fit(table)
 
 
 def log_masses_to_learn(linear: DefaultModel, has_image: np.ndarray) -> np.ndarray:
     """The log weight of each row of the linear model's table; missing where a network cannot learn from it."""
-    log_mass = np.log(linear.roles.weighings(linear.data).own)
+    log_mass = np.log(linear.weighings(linear.data).own)
     log_mass[~has_image | np.isnan(linear_estimates(linear, linear.data).centre)] = np.nan
     count = np.isfinite(log_mass).sum()
     if count < LEAST_PICTURED:
@@ -150,6 +154,13 @@ class ImageModel(Model):
 
     def weighings(self, data: pd.DataFrame) -> Weighings:
         return self.linear.weighings(data)
+
+    def impossible_weights(self) -> pd.DataFrame:
+        return self.linear.impossible_weights()
+
+    def taxon_lines(self) -> pd.DataFrame:
+        table = self.linear.taxon_lines()
+        return table.assign(equation=table["equation"] + ", then corrected from the images")
 
     def provenance(self) -> dict[str, str]:
         return {"provider": self.corrector.network.session.provider}

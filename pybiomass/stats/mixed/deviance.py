@@ -14,6 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pybiomass.stats.mixed.priors import Prior
+
 
 class CrossProducts(NamedTuple):
     zz: np.ndarray  # (levels, k, k): Z'Z within each level of the main grouping
@@ -33,6 +35,7 @@ class Structure(NamedTuple):
     reml: bool
     levels: list[int]
     patterns: list[np.ndarray]  # (k, k) booleans: the free entries of L
+    prior: Prior | None = None
 
     @property
     def q(self) -> int:
@@ -84,6 +87,7 @@ class _Eliminated(NamedTuple):
     reduced: np.ndarray  # W'V⁻¹W, V being the main grouping's covariance
     spread: np.ndarray  # the other groupings' L's on a diagonal, then ones
     root_inverse: np.ndarray  # of the Cholesky factor of the penalised, reduced cross-products
+    log_det: np.ndarray
     rss: np.ndarray
     deviance: np.ndarray
 
@@ -114,7 +118,7 @@ def _eliminate(structure: Structure, cross: CrossProducts, factors: list[np.ndar
     integrated = q + structure.p if structure.reml else q  # REML integrates out the fixed effects too
     log_det = main_log_dets.sum(axis=1) + 2 * np.log(diagonal[:, :integrated]).sum(axis=1)
     deviance = log_det + structure.df * (1 + np.log(2 * np.pi * rss / structure.df))
-    return _Eliminated(gain, gain_zw, reduced, spread, np.linalg.inv(root), rss, deviance)
+    return _Eliminated(gain, gain_zw, reduced, spread, np.linalg.inv(root), log_det, rss, deviance)
 
 
 def _invert(matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -149,20 +153,27 @@ def _cholesky(matrices: np.ndarray) -> np.ndarray:
 def deviance_and_gradient(
     structure: Structure, cross: CrossProducts, theta: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """-2 × the log-likelihood, with β and σ profiled out, as (batch,); and its gradient, as (batch, θ)."""
+    """-2 × the log-likelihood, with β and σ profiled out, as (batch,); and its gradient, as (batch, θ).
+
+    With a prior it is -2 × the log posterior, at the prior's σ.
+    """
     factors = structure.factors(theta)
     state = _eliminate(structure, cross, factors)
+    prior = structure.prior
+    rss_in_variances = np.full(len(theta), structure.df) if prior is None else state.rss / prior.sigma**2
 
     # The deviance is a weighted sum of the logs of the Cholesky diagonal, so its derivative with respect to the
     # penalised cross-products is the same weighted sum of the inverse factor's rows.
-    weights = np.concatenate([np.ones(structure.q), np.full(structure.p, float(structure.reml)), [structure.df]])
-    by_penalised = state.root_inverse.mT @ (weights[:, None] * state.root_inverse)
+    weights = np.ones(state.root_inverse.shape[:2])
+    weights[:, structure.q : -1] = structure.reml
+    weights[:, -1] = rss_in_variances
+    by_penalised = state.root_inverse.mT @ (weights[..., None] * state.root_inverse)
     by_reduced = state.spread @ by_penalised @ state.spread.mT if structure.q else by_penalised
 
     # The main grouping's L acts through its covariance LL', on Z'V⁻¹Z and Z'V⁻¹W.
     zvw = cross.zw - cross.zz @ state.gain_zw
     zvz = cross.zz - cross.zz @ state.gain @ cross.zz
-    weighted_zvw = (zvw.reshape(len(theta), -1, len(weights)) @ by_reduced).reshape(zvw.shape)
+    weighted_zvw = (zvw.reshape(len(theta), -1, zvw.shape[-1]) @ by_reduced).reshape(zvw.shape)
     by_covariance = (zvz - weighted_zvw @ zvw.mT).sum(axis=1)
     by_factor = [by_covariance @ factors[0]]
 
@@ -171,8 +182,12 @@ def deviance_and_gradient(
         by_spread = state.reduced @ state.spread @ by_penalised
         by_factor += [by_spread[:, block[:, :, None], block[:, None, :]].sum(axis=1) for block in structure.blocks()]
 
-    gradient = [2 * part[:, pattern] for part, pattern in zip(by_factor, structure.patterns, strict=True)]
-    return state.deviance, np.concatenate(gradient, axis=1)
+    by_grouping = [2 * part[:, pattern] for part, pattern in zip(by_factor, structure.patterns, strict=True)]
+    gradient = np.concatenate(by_grouping, axis=1)
+    if prior is None:
+        return state.deviance, gradient
+    penalty, penalty_gradient = prior.penalty(theta)
+    return state.log_det + rss_in_variances + penalty, gradient + penalty_gradient
 
 
 def solve(structure: Structure, cross: CrossProducts, factors: list[np.ndarray]) -> Solution:

@@ -8,8 +8,9 @@ from functools import lru_cache
 import numpy as np
 
 from pybiomass.stats.design import Matrices
-from pybiomass.stats.forecast import covariance_root, named_generator, t_factors
+from pybiomass.stats.forecast import bounded_normal, covariance_root, named_generator
 from pybiomass.stats.mixed.intervals import Uncertainty
+from pybiomass.stats.scatter import RowScatter
 
 _CACHED_LEVELS = 2000
 
@@ -22,7 +23,7 @@ class ErrorDraws:
         uncertainty: Uncertainty,
         rows: Matrices,
         shift: np.ndarray,
-        relative_variance: np.ndarray,
+        scatter: RowScatter,
         stream: str,
         seed: int,
         draws: int,
@@ -31,34 +32,36 @@ class ErrorDraws:
         self.fit = uncertainty.fit
         self.rows = rows
         self.shift = shift.astype(np.float32)
-        self.relative_sd = np.sqrt(relative_variance, dtype=np.float32)
+        self.sd = np.sqrt(scatter.variance, dtype=np.float32)
+        self.log_sd_slopes = np.column_stack([scatter.by_common, scatter.by_group]).astype(np.float32) / 2
         self.stream = stream
         self.seed = seed
         self.draws = draws
+        self.shift_errors = named_generator(seed, "shift", stream).standard_normal(draws, np.float32)
         self.dense_errors = self._dense_errors()
-        self.between_t_factors = [
-            t_factors(named_generator(seed, "between", str(place)), df, draws)
-            for place, df in enumerate(uncertainty.between_df)
-        ]
+        self.common_scatter_errors = self._common_scatter_errors()
+        self.between_factors = [self._between_factors(place) for place in range(len(rows.groups))]
         self.level_errors = lru_cache(_CACHED_LEVELS)(self._level_errors)
-        self.taxon_scales = lru_cache(_CACHED_LEVELS)(self._taxon_scales)
+        self.scatter_errors = lru_cache(_CACHED_LEVELS)(self._scatter_errors)
 
     def __call__(self, chosen: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         taxa = self._taxa(chosen)
         by_taxon = np.argsort(taxa, kind="stable")  # so that each taxon's rows are one slice
-        errors = self._line_errors(self.rows.take(chosen[by_taxon]))
+        ordered = chosen[by_taxon]
+        errors = self._line_errors(self.rows.take(ordered))
         residuals = rng.standard_normal(errors.shape, np.float32)
-        if self.fit.observations.weighted:
-            residuals *= self.relative_sd[chosen[by_taxon], None]
+        residuals *= self.sd[ordered, None]
         for code, members in _members(taxa[by_taxon]):
-            t_factor, sd = self.taxon_scales(code)
-            errors[members] *= t_factor
-            residuals[members] *= sd
+            scatter_errors = self.scatter_errors(code)
+            sd_factors = self.log_sd_slopes[ordered[members]] @ scatter_errors
+            residuals[members] *= np.exp(sd_factors, out=sd_factors)
+            errors[members] *= self._line_factors(code, scatter_errors)
         errors += residuals
 
         in_order = residuals  # its memory is used again
         in_order[by_taxon] = errors
-        in_order += self.shift[chosen, None]
+        if self.shift.any():
+            in_order += self.shift[chosen, None] * self.shift_errors
         return in_order
 
     def _taxa(self, chosen: np.ndarray) -> np.ndarray:
@@ -73,7 +76,7 @@ class ErrorDraws:
         order = np.roll(np.arange(len(covariance)), self.fit.structure.p)
         noise = named_generator(self.seed, "dense", self.stream).standard_normal((len(order), self.draws))
         errors = np.empty_like(noise)
-        errors[order] = self.fit.sigma * covariance_root(covariance[np.ix_(order, order)]) @ noise
+        errors[order] = self.uncertainty.sigma * covariance_root(covariance[np.ix_(order, order)]) @ noise
         return errors
 
     def _line_errors(self, rows: Matrices) -> np.ndarray:
@@ -89,12 +92,12 @@ class ErrorDraws:
     def _level_errors(self, place: int, code: int) -> np.ndarray:
         """The (k, draws) error in the effects of a new level, or of one of the main grouping."""
         groups = self.rows.groups[place]
-        rng = named_generator(self.seed, "level", groups.names[code])
-        noise = self.fit.sigma * rng.standard_normal((groups.z.shape[1], self.draws))
+        rng = named_generator(self.seed, "level", self.fit.problem.groupings[place].name, groups.names[code])
+        noise = self.uncertainty.sigma * rng.standard_normal((groups.z.shape[1], self.draws))
         if code >= self.fit.structure.levels[place]:
             errors = self.uncertainty.factors[place][0] @ noise
-            if place != self.fit.scatter_place:  # a new taxon's whole line gets its t factor later
-                errors *= self.between_t_factors[place]
+            if place != self.fit.scatter_place:  # a new taxon's whole line gets that factor later
+                errors *= self.between_factors[place]
         else:
             solution = self.uncertainty.solution
             errors = (
@@ -102,20 +105,37 @@ class ErrorDraws:
             )
         return errors.astype(np.float32)
 
-    def _taxon_scales(self, code: int) -> tuple[np.ndarray, np.ndarray]:
-        """For one taxon, by draw: the t factor on its line's error, and its residual SD."""
+    def _between_factors(self, place: int) -> np.ndarray:
+        """By draw, a grouping's SD as a multiple of its estimate."""
+        rng = named_generator(self.seed, "between", self.fit.problem.groupings[place].name)
+        return _sd_factors(bounded_normal(rng, self.draws) / np.sqrt(2 * self.uncertainty.between_df[place]))
+
+    def _common_scatter_errors(self) -> np.ndarray:
+        covariance = self.fit.variance_function.common_covariance
+        noise = bounded_normal(named_generator(self.seed, "scatter", self.stream), (len(covariance), self.draws))
+        return covariance_root(covariance) @ noise
+
+    def _scatter_errors(self, code: int) -> np.ndarray:
+        """The (parameters, draws) errors in one taxon's variance function: the common ones, and then its own."""
+        function = self.fit.variance_function
         place = self.fit.scatter_place
-        scatter = self.fit.scatter
         name = "" if place is None else self.rows.groups[place].names[code]
-        rng = named_generator(self.seed, "scatter", name, self.stream)
-        if place is None or code < len(scatter.levels):
-            t_factor = t_factors(rng, scatter.df[code], self.draws)
-            sd = np.sqrt(scatter.variance[code]) * t_factor
-        else:  # in each draw, a new taxon scatters as some known one does
-            known = rng.integers(len(scatter.levels), size=self.draws)
-            sd = np.sqrt(scatter.variance[known]) * t_factors(rng, scatter.df[known], self.draws)
-            t_factor = self.between_t_factors[place]
-        return t_factor.astype(np.float32), sd.astype(np.float32)
+        noise = bounded_normal(named_generator(self.seed, "own scatter", name, self.stream), self.draws)
+        group = min(code, self.fit.scatter_groups)
+        own = np.sqrt(function.group_variance[group]) * noise - function.coupling[group] @ self.common_scatter_errors
+        return np.vstack([self.common_scatter_errors, own]).astype(np.float32)
+
+    def _line_factors(self, code: int, scatter_errors: np.ndarray) -> np.ndarray:
+        """A known taxon's line is as uncertain as its animals scatter; a new one's, as taxa differ."""
+        place = self.fit.scatter_place
+        if place is not None and code >= self.fit.scatter_groups:
+            return self.between_factors[place]
+        return _sd_factors((scatter_errors[0] + scatter_errors[-1]) / 2)
+
+
+def _sd_factors(log_errors: np.ndarray) -> np.ndarray:
+    """An SD's multiples, from draws of the error in its log. As under a χ², an estimate is more often too small."""
+    return np.exp(log_errors + log_errors.var()).astype(np.float32)
 
 
 def _members(codes: np.ndarray) -> Iterator[tuple[int, np.ndarray | slice]]:

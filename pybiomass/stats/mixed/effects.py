@@ -48,8 +48,10 @@ def _for_each_level(uncertainty: Uncertainty, place: int, x: np.ndarray, z: np.n
         np.put_along_axis(by_dense, fit.structure.blocks()[place - 1], z[None], axis=1)
     variance += ((by_dense @ solution.dense_cov[0]) * by_dense).sum(axis=1)
 
-    error = fit.sigma * np.sqrt(variance)
-    df = fit.scatter.df[:-1] if place == fit.scatter_place else fit.scatter.df[-1]
+    error = uncertainty.sigma * np.sqrt(variance)
+    df: np.ndarray | float = fit.structure.df
+    if place == fit.scatter_place:
+        df = np.bincount(fit.scatter.codes, fit.scatter.df) / np.bincount(fit.scatter.codes)
     half_width = special.stdtrit(df, (1 + level) / 2) * error
     return pd.DataFrame(
         {

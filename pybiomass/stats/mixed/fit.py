@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from pybiomass.errors import FitError
+from pybiomass.stats.censoring import covariance_from_scatter
 from pybiomass.stats.design import Matrices
 from pybiomass.stats.imputation import WorkingResponse, informative_rows
 from pybiomass.stats.mixed.deviance import CrossProducts, Solution, Structure, solve
@@ -15,12 +16,11 @@ from pybiomass.stats.mixed.optimise import best_optimum, descend
 from pybiomass.stats.mixed.problem import Problem
 from pybiomass.stats.observations import Observations
 from pybiomass.stats.regression import Scatter
+from pybiomass.stats.scatter import Residuals, RowScatter, VarianceFunction
 
-PRIOR_DF = 4  # how many animals' worth of the common scatter a rare taxon's own is blended with
-FADING_DF = 10  # that weight is halved for a taxon with this many of its own: a fixed one narrows the widest taxa
 SINGULAR = 1e-4  # lme4's tolerance for a standard deviation of zero, relative to the residual one
+_LEAST_ALONE = 10  # rows outside batches, for the scatter to be learnt from those alone
 _RUNAWAY = 1e5  # a relative SD that means that no residual is left
-_PRIOR_ROUNDS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +33,7 @@ class MixedFit:
     cross: CrossProducts
     theta: np.ndarray
     scatter_place: int | None  # the grouping whose levels have their own residual variance; None if all have σ²
+    scatter_start: VarianceFunction | None = None  # that of a fit much like this one, to save time
 
     @classmethod
     def search(
@@ -49,7 +50,8 @@ class MixedFit:
                 f"'{problem.observations.formula.text}' did not converge. The groups may explain the response "
                 "exactly, or the random terms may be too many for these data."
             )
-        theta = np.where(np.abs(theta) < SINGULAR / 10, 0.0, theta)
+        if problem.structure.prior is None:
+            theta = np.where(np.abs(theta) < SINGULAR / 10, 0.0, theta)
         return cls(problem, response, line, cross, theta, scatter_place)
 
     @classmethod
@@ -58,6 +60,16 @@ class MixedFit:
             raise FitError("The variance parameters are not those of this formula.")
         line, cross = _line_and_rest(problem, response)
         return cls(problem, response, line, cross, theta, scatter_place)
+
+    def refitted(self, response: WorkingResponse, step: float) -> MixedFit:
+        """The fit to another response. With a prior, the weights move by `step` towards the scatter of this fit."""
+        problem = self.problem
+        if self.structure.prior is not None:
+            assumed = self.structure.prior.sigma**2 / self.observations.case_weights
+            variance = assumed * (self.scatter.variance / assumed) ** step * self.observations.given_weights
+            problem = problem.with_scatter(float(np.sqrt(variance.mean())), variance.mean() / variance)
+        found = MixedFit.search(problem, response, self.scatter_place, near=self.theta)
+        return replace(found, scatter_start=self.variance_function)
 
     @property
     def observations(self) -> Observations:
@@ -91,11 +103,29 @@ class MixedFit:
     @cached_property
     def standardized_covariance(self) -> np.ndarray:
         """Of the fixed effects in the solver's coordinates, at the fitted variances."""
-        solution = self.solution
-        if not self.observations.exact:
-            solution = solve(self.structure, self.information(), self.factors)
         q = self.structure.q
-        return self.sigma**2 * solution.dense_cov[0, q:, q:]
+        covariance = self.sigma**2 * self.informed_solution.dense_cov[0, q:, q:]
+        if self.observations.weighings.censored.any():
+            covariance = covariance + self._covariance_from_scatter()
+        return covariance
+
+    def _covariance_from_scatter(self) -> np.ndarray:
+        rows, weights = self._informative_rows
+
+        def regress(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            cross = self.problem.cross_products(y[:, None], rows, weights)
+            cross.ww[0, -1, -1] = 2 * cross.ww[0, -1, -1] + 1  # so that an exact fit can be solved for too
+            solution = solve(self.structure, cross, self.factors)
+            return solution.dense[0, self.structure.q :], self.problem.values(solution, rows)
+
+        return covariance_from_scatter(
+            self.observations,
+            self.fitted,
+            self.scatter.variance,
+            self._row_scatter.by_common,
+            self.variance_function.prior_precision,
+            regress,
+        )
 
     @property
     def covariance(self) -> np.ndarray:
@@ -111,44 +141,95 @@ class MixedFit:
     def fitted(self) -> np.ndarray:
         return self.centre(self.problem.rows)
 
+    @property
+    def varying_places(self) -> list[int]:
+        """The groupings that have several levels. The effects of one with a single level are shared, as β is."""
+        return [place for place, levels in enumerate(self.structure.levels) if levels > 1]
+
+    @property
+    def shared_part(self) -> np.ndarray:
+        """The fitted values without the effects that vary between groups."""
+        return self.fitted - self.problem.values(
+            self.solution, self.problem.rows.only(self.varying_places, fixed=False)
+        )
+
     @cached_property
     def leverage(self) -> np.ndarray:
         return self.observations.case_weights * self.problem.variances(self.solution, self.problem.rows)
 
+    @property
+    def scatter_groups(self) -> int:
+        return 1 if self.scatter_place is None else self.structure.levels[self.scatter_place]
+
     def scatter_codes(self, rows: Matrices) -> np.ndarray:
-        """Each row's index into the arrays of `scatter`."""
+        """Each row's group in the `variance_function`."""
         if self.scatter_place is None:
             return np.zeros(len(rows.x), int)
-        return np.minimum(rows.groups[self.scatter_place].codes, self.structure.levels[self.scatter_place])
+        return np.minimum(rows.groups[self.scatter_place].codes, self.scatter_groups)
+
+    @property
+    def residuals(self) -> Residuals:
+        """They are scaled to the typical case weight, so the unit of the weights is of no account."""
+        observations = self.observations
+        censored = observations.weighings.censored
+        values = np.where(censored, observations.observed, self.response.values) - self.fitted
+        informative = 1 - self.response.missing_information
+        # Animals are batched for being light, so a batch's residuals do not average out, and overstate the scatter.
+        batched = observations.weighings.batched
+        if (~batched).sum() >= _LEAST_ALONE:
+            values[batched] = informative[batched] = 0
+        return Residuals(
+            values=values * np.sqrt(observations.given_weights * observations.typical_variance),
+            censored=censored,
+            informative=informative,
+            leverage=self.leverage if observations.exact else self._informative_leverage(),
+            fitted=self.fitted,
+            codes=self.scatter_codes(self.problem.rows),
+        )
+
+    def _informative_leverage(self) -> np.ndarray:
+        rows, weights = self._informative_rows
+        return weights * self.observations.case_weights * self.problem.variances(self.informed_solution, rows)
+
+    def prior_variance_function(self) -> VarianceFunction:
+        if self.structure.prior is not None:
+            return VarianceFunction.for_log_masses(self.fitted, self.scatter_groups)
+        variance = self.sigma**2 * self.observations.typical_variance
+        return VarianceFunction.for_any_response(variance, self.scatter_groups)
+
+    @cached_property
+    def variance_function(self) -> VarianceFunction:
+        return (self.scatter_start or self.prior_variance_function()).fitted_to(self.residuals)
+
+    @cached_property
+    def _row_scatter(self) -> RowScatter:
+        return self.variance_function.at(self.fitted, self.scatter_codes(self.problem.rows))
 
     @cached_property
     def scatter(self) -> Scatter:
-        """Each group's residual variance, shrunk towards the others' as under a scaled inverse-χ² prior."""
+        observations = self.observations
         codes = self.scatter_codes(self.problem.rows)
-        squares = self.observations.case_weights * (self.response.values - self.fitted) ** 2
-        sum_of_squares = np.bincount(codes, squares)
-        df = np.bincount(codes, 1 - self.leverage - self.response.missing_information).clip(0)
-        total_df = max(df.sum(), PRIOR_DF)
+        variance = self._row_scatter.variance / (observations.given_weights * observations.typical_variance)
+        df = self.variance_function.df(self._row_scatter, codes)
         if self.scatter_place is None:
-            return Scatter("Residual", ["all"], np.full(2, self.sigma**2), np.full(2, total_df), codes)
-
-        prior_df = PRIOR_DF / (1 + df / FADING_DF)
-        prior = self.sigma**2
-        for _ in range(_PRIOR_ROUNDS):  # the prior's likeliest scale is the harmonic mean of the shrunken variances
-            variance = (sum_of_squares + prior_df * prior) / (df + prior_df)
-            prior = max(1 / np.mean(1 / variance), 0.01 * self.sigma**2)
+            return Scatter("Residual", ["all"], codes, variance, df)
         grouping = self.problem.groupings[self.scatter_place]
-        return Scatter(
-            grouping=grouping.name,
-            levels=grouping.levels,
-            variance=np.append(variance, variance.mean()),
-            df=np.append(df + prior_df, total_df),
-            codes=codes,
-        )
+        return Scatter(grouping.name, grouping.levels, codes, variance, df)
+
+    @cached_property
+    def _informative_rows(self) -> tuple[Matrices, np.ndarray]:
+        return informative_rows(self.observations, self.problem.rows, self.response, self.fitted)
+
+    @cached_property
+    def informed_solution(self) -> Solution:
+        """The `solution`, with covariances for only what batched and censored weighings really tell."""
+        if self.observations.exact:
+            return self.solution
+        return solve(self.structure, self.information(), self.factors)
 
     def information(self, precision: np.ndarray | float = 1.0) -> CrossProducts:
         """Cross-products that weigh each row by what its weighing really tells, and by its relative `precision`."""
-        rows, weights = informative_rows(self.observations, self.problem.rows, self.response, self.fitted)
+        rows, weights = self._informative_rows
         y = self.problem.values(self.solution, rows) + self.response.values - self.fitted
         return self.problem.cross_products(y[:, None], rows, weights * precision)
 

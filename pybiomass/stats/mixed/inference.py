@@ -77,7 +77,7 @@ def _denominator_df(t_df: np.ndarray) -> float:
 
 
 def reset_test(fit: MixedFit) -> FTest:
-    """The F test for adding the square of the fixed part, at the fitted variances. statsmodels has it only for OLS."""
+    """The F test for adding a power of the fixed part, at the fitted variances. statsmodels has it only for OLS."""
     observations = fit.observations
     fixed_part = observations.x @ fit.beta
     df = observations.n - observations.p - 1 - fit.response.missing_information.sum()
@@ -85,19 +85,19 @@ def reset_test(fit: MixedFit) -> FTest:
         return NOT_TESTED
     if observations.formula.has_intercept:
         fixed_part = fixed_part - fixed_part.mean()
-    square = fixed_part**2
-    weighted_square = observations.case_weights * square
+    power = fixed_part ** (2 if fit.structure.prior is None else 3)
+    weighted_power = observations.case_weights * power
 
-    # The part of the square that the model cannot fit. Its sum of squares is raised, so that an exact fit can be
+    # The part of the power that the model cannot fit. Its sum of squares is raised, so that an exact fit can be
     # solved for too.
-    cross = fit.problem.cross_products(square[:, None])
+    cross = fit.problem.cross_products(power[:, None])
     cross.ww[0, -1, -1] = 2 * cross.ww[0, -1, -1] + 1
-    fitted_square = fit.problem.values(solve(fit.structure, cross, fit.factors), fit.problem.rows)
-    unfitted = weighted_square @ (square - fitted_square)
-    if unfitted <= 1e-9 * (weighted_square @ square):
+    fitted_power = fit.problem.values(solve(fit.structure, cross, fit.factors), fit.problem.rows)
+    unfitted = weighted_power @ (power - fitted_power)
+    if unfitted <= 1e-9 * (weighted_power @ power):
         return NOT_TESTED
 
-    explained = (weighted_square @ (fit.response.values - fit.fitted)) ** 2 / unfitted
+    explained = (weighted_power @ (fit.response.values - fit.fitted)) ** 2 / unfitted
     residual_variance = (fit.solution.rss[0] - fit.response.imputed_ss - explained) / df
     statistic = float(explained / max(residual_variance, 1e-300))
     return FTest(statistic, 1, df, float(special.fdtrc(1, df, statistic)))

@@ -133,6 +133,8 @@ def best_optimum(structure: Structure, cross: CrossProducts, starts: int = START
 
 def _starting_points(structure: Structure) -> np.ndarray:
     """Small to large variances, with slopes that are free or follow the intercept either way."""
+    if structure.prior is not None:
+        return structure.prior.theta[None]
     points = set()
     for size, (own_sd, following) in product(_START_SIZES, _START_SHAPES):
         theta: list[float] = []

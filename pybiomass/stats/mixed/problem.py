@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,9 +11,11 @@ from scipy import sparse
 from pybiomass.errors import FitError
 from pybiomass.stats.design import Groups, Matrices, standardizing_basis
 from pybiomass.stats.mixed.deviance import CrossProducts, Solution, Structure
+from pybiomass.stats.mixed.priors import Prior, PriorSds
 from pybiomass.stats.observations import Observations
 
 MOST_OTHER_EFFECTS = 1500  # outside the largest grouping, which has no limit
+_MOST_DENSE_EFFECTS = 32
 _CELLS = 2_000_000  # of work space for one block of rows
 
 
@@ -38,9 +41,14 @@ class Problem:
     grouping's "place".
     """
 
-    def __init__(self, observations: Observations, reml: bool) -> None:
+    def __init__(self, observations: Observations, reml: bool, prior_sds: PriorSds | None = None) -> None:
+        """With `prior_sds`, the effects are independent at the predictors' mean, and any number of rows will do."""
         self.observations = observations
-        in_formula = [_random_effects(observations, position) for position in range(len(observations.matrices.groups))]
+        self.prior_sds = prior_sds
+        in_formula = [
+            _random_effects(observations, position, has_prior=prior_sds is not None)
+            for position in range(len(observations.matrices.groups))
+        ]
         self.groupings = sorted(in_formula, key=lambda grouping: -grouping.size)
         self.structure = Structure(
             n=observations.n,
@@ -54,6 +62,15 @@ class Problem:
                 f"The groupings besides the largest have {self.structure.q} effects; the limit is {MOST_OTHER_EFFECTS}."
             )
         self.rows = self.convert(observations.matrices)
+
+    def with_scatter(self, sigma: float, scatter_weights: np.ndarray) -> Problem:
+        """The problem in which a row's residual variance is known to be σ² over its weights, and θ has its prior."""
+        assert self.prior_sds is not None
+        sds = [np.array(self.prior_sds[grouping.name]) / np.diag(grouping.basis) for grouping in self.groupings]
+        problem = copy(self)
+        problem.observations = self.observations.reweighted(scatter_weights)
+        problem.structure = self.structure._replace(prior=Prior(np.concatenate(sds) / sigma, sigma))
+        return problem
 
     @property
     def places_in_formula_order(self) -> list[int]:
@@ -75,10 +92,12 @@ class Problem:
         return Matrices(matrices.x @ self.observations.basis, groups)
 
     def dense_columns(self, rows: Matrices) -> Any:
-        """The other groupings' columns and X, side by side; sparse if there are other groupings."""
+        """The other groupings' columns and X, side by side; sparse if they are many."""
         if len(rows.groups) == 1:
             return rows.x
         others = zip(rows.groups[1:], self.structure.levels[1:], strict=True)
+        if self.structure.q <= _MOST_DENSE_EFFECTS:
+            return np.hstack([*(_dense_z(groups, levels) for groups, levels in others), rows.x])
         return sparse.hstack([*(_full_z(groups, levels) for groups, levels in others), rows.x], format="csr")
 
     def cross_products(
@@ -138,33 +157,39 @@ class Problem:
         return variances
 
 
-def _random_effects(observations: Observations, position: int) -> RandomEffects:
+def _check_estimable(observations: Observations, position: int) -> None:
     design = observations.design
     name = design.formula.groupings[position].name
     levels = design.group_levels[position]
     terms = design.effect_names[position]
-    blocks = design.block_names[position]
     if len(levels) < 2:
         raise FitError(f"The group '{name}' needs at least 2 levels, and has only '{levels[0]}'.")
     if len(terms) != len(set(terms)):
         raise FitError(f"The formula gives '{name}' the same random effect twice.")
-    if observations.n <= len(levels) * max(map(len, blocks)):
+    if observations.n <= len(levels) * max(map(len, design.block_names[position])):
         raise FitError(
             f"Too few rows: {observations.n} cannot tell the {len(levels) * len(terms)} random effects of "
             f"'{name}' from the residuals. Use fewer random terms."
         )
 
+
+def _random_effects(observations: Observations, position: int, has_prior: bool) -> RandomEffects:
+    if not has_prior:
+        _check_estimable(observations, position)
+    design = observations.design
+    terms = design.effect_names[position]
     z = observations.matrices.groups[position].z
     basis = np.zeros((len(terms), len(terms)))
     pattern = np.zeros(basis.shape, bool)
     start = 0
-    for block in blocks:
+    for block in design.block_names[position]:
         own = slice(start, start + len(block))
         basis[own, own] = standardizing_basis(z[:, own], block)
-        pattern[own, own] = np.tri(len(block))
+        pattern[own, own] = np.eye(len(block)) if has_prior else np.tri(len(block))
         start = own.stop
-    basis /= np.sqrt(observations.case_weights.mean())  # so that θ does not depend on the unit of the case weights
-    return RandomEffects(name, position, levels, terms, basis, pattern)
+    basis /= np.sqrt(observations.given_weights.mean())  # so that θ does not depend on the unit of the case weights
+    name = design.formula.groupings[position].name
+    return RandomEffects(name, position, design.group_levels[position], terms, basis, pattern)
 
 
 def _for_rows(by_level: np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -175,6 +200,15 @@ def _for_rows(by_level: np.ndarray, codes: np.ndarray) -> np.ndarray:
 
 def _dense(matrix: Any) -> np.ndarray:
     return matrix.toarray() if sparse.issparse(matrix) else matrix
+
+
+def _dense_z(groups: Groups, levels: int) -> np.ndarray:
+    """What `_full_z` gives, as an array."""
+    n, k = groups.z.shape
+    z = np.zeros((n, levels, k))
+    seen = np.flatnonzero(groups.codes < levels)
+    z[seen, groups.codes[seen]] = groups.z[seen]
+    return z.reshape(n, levels * k)
 
 
 def _full_z(groups: Groups, levels: int) -> Any:

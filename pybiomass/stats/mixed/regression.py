@@ -2,26 +2,38 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from pybiomass.errors import FitError, InputError
-from pybiomass.stats.forecast import Forecast
+from pybiomass.stats.forecast import ErrorPart, Forecast
 from pybiomass.stats.imputation import WorkingResponse
+from pybiomass.stats.method import Method
 from pybiomass.stats.mixed import effects, inference, simulation, variances
 from pybiomass.stats.mixed.draws import ErrorDraws
 from pybiomass.stats.mixed.fit import SINGULAR, MixedFit
 from pybiomass.stats.mixed.intervals import Uncertainty
+from pybiomass.stats.mixed.means import MeanCorrection
 from pybiomass.stats.mixed.problem import Problem
 from pybiomass.stats.mixed.results import MixedResults
 from pybiomass.stats.mixed.statsmodels_model import checked_results
 from pybiomass.stats.observations import Observations
 from pybiomass.stats.regression import FTest, Prepare, Regression, Scatter
 from pybiomass.stats.results import BADLY_SCALED
+
+_MOST_CELLS_TO_CHECK = 2_000_000  # rows × random effects, where there are several groupings
+
+
+class LearntScatter(NamedTuple):
+    """What the rows of a fit with priors were last weighted by."""
+
+    sigma: float
+    weights: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,45 +44,62 @@ class MixedRegression(Regression):
     optimum: MixedFit
 
     @classmethod
-    def fit(
-        cls, observations: Observations, response: WorkingResponse, reml: bool, robust: bool, scatter_by: str | None
-    ) -> Self:
-        problem = Problem(observations, reml)
-        return cls(observations, response, robust, MixedFit.search(problem, response, _place(problem, scatter_by)))
+    def fit(cls, observations: Observations, response: WorkingResponse, method: Method) -> Self:
+        problem = Problem(observations, method.reml, method.prior_sds)
+        if method.prior_sds is not None:
+            x = problem.rows.x
+            about_line = response.values - x @ (response.values @ x) / len(x)
+            sigma = about_line.std() / np.sqrt(observations.typical_variance)
+            problem = problem.with_scatter(float(sigma), np.ones(observations.n))
+        return cls._of(MixedFit.search(problem, response, _place(problem, method.scatter_by)), method.robust)
 
     @classmethod
     def at(
         cls,
         theta: np.ndarray,
+        scatter: LearntScatter | None,
         observations: Observations,
         response: WorkingResponse,
-        reml: bool,
-        robust: bool,
-        scatter_by: str | None,
+        method: Method,
     ) -> Self:
         """The regression whose optimum is known to be `theta`."""
-        problem = Problem(observations, reml)
-        return cls(observations, response, robust, MixedFit.at(theta, problem, response, _place(problem, scatter_by)))
+        problem = Problem(observations, method.reml, method.prior_sds)
+        if scatter is not None:
+            problem = problem.with_scatter(*scatter)
+        return cls._of(MixedFit.at(theta, problem, response, _place(problem, method.scatter_by)), method.robust)
 
-    def refitted(self, response: WorkingResponse) -> MixedRegression:
-        optimum = MixedFit.search(self.optimum.problem, response, self.optimum.scatter_place, near=self.theta)
-        return MixedRegression(self.observations, response, self.robust, optimum)
+    @classmethod
+    def _of(cls, optimum: MixedFit, robust: bool) -> Self:
+        return cls(optimum.observations, optimum.response, robust, optimum)
 
-    def checked(self) -> Self:
-        """Itself, once statsmodels has found the same effects and likelihood at its optimum.
+    def refitted(self, response: WorkingResponse, step: float) -> MixedRegression:
+        return self._of(self.optimum.refitted(response, step), self.robust)
 
-        With several groupings statsmodels needs a dense column for each level, so that waits until it is asked for.
-        """
-        if len(self.formula.groupings) > 1 or self._results is not None:
-            return self
-        if (
-            checked_results(self.optimum, standardized=True) is not None
-        ):  # only the formula's units were too much for it
-            return self
-        raise FitError(
-            f"statsmodels does not confirm the optimum of '{self.formula.text}', so the fit cannot be trusted. "
-            "The groups may explain the response almost exactly."
-        )
+    def finished(self) -> Self:
+        """The fit as a model file will give it again, once statsmodels has found the same effects and likelihood."""
+        fit = self._of(replace(self.optimum, scatter_start=None), self.robust)
+        if not fit.is_confirmed:
+            return fit
+        # Where only the formula's units are too much for statsmodels, it confirms the fit in the solver's.
+        if fit._results is None and checked_results(fit.optimum, standardized=True) is None:
+            raise FitError(
+                f"statsmodels does not confirm the optimum of '{fit.formula.text}', so the fit cannot be trusted. "
+                "The groups may explain the response almost exactly."
+            )
+        return fit
+
+    @property
+    def is_confirmed(self) -> bool:
+        """With several groupings statsmodels needs a dense column for each level, so a large fit waits to be asked."""
+        groupings = self.optimum.problem.groupings
+        cells = self.observations.n * sum(grouping.size for grouping in groupings)
+        return len(groupings) == 1 or (self.learns_scatter and cells <= _MOST_CELLS_TO_CHECK)
+
+    @property
+    def learnt_scatter(self) -> LearntScatter | None:
+        prior = self.optimum.structure.prior
+        weights = self.observations.scatter_weights
+        return None if prior is None or weights is None else LearntScatter(prior.sigma, weights)
 
     @cached_property
     def _results(self) -> Any | None:
@@ -109,6 +138,12 @@ class MixedRegression(Regression):
     @property
     def log_lik(self) -> float:
         return self.optimum.log_lik if self.plain else np.nan
+
+    @property
+    def n_parameters(self) -> int:
+        if not self.learns_scatter:
+            return super().n_parameters
+        return self.observations.p + len(self.theta) + math.ceil(self.optimum.variance_function.effective_parameters)
 
     @property
     def smallest_group_sd(self) -> float:
@@ -154,16 +189,27 @@ class MixedRegression(Regression):
     def _uncertainty(self) -> Uncertainty:
         return Uncertainty.of(self.optimum)
 
+    @cached_property
+    def _mean_correction(self) -> MeanCorrection:
+        return MeanCorrection(self._uncertainty)
+
     def group_effects(self, level: float, with_fixed: bool, centred: bool = False) -> list[pd.DataFrame]:
         return effects.group_effects(self._uncertainty, level, with_fixed, centred)
+
+    def centre(self, table: pd.DataFrame) -> np.ndarray:
+        return self.optimum.centre(self.optimum.problem.convert(self.design.matrices(table)))
 
     def forecast(self, table: pd.DataFrame, label: str, stream: str = "") -> Forecast:
         optimum = self.optimum
         matrices = self.design.matrices(table)
         complete = np.flatnonzero(matrices.complete)
         rows = optimum.problem.convert(matrices.take(complete))
-        relative_variance = self.observations.relative_variance(table)[complete]
-        scatter = self.scatter.variance[optimum.scatter_codes(rows)] * relative_variance
+        centre = optimum.centre(rows)
+        codes = optimum.scatter_codes(rows)
+        typical = optimum.variance_function.at(centre, codes)
+        relative_variance = self.observations.relative_variance(table)[complete] / self.observations.typical_variance
+        scatter = typical._replace(variance=typical.variance * relative_variance)
+        among_animals = ErrorPart(scatter.variance, optimum.variance_function.df(scatter, codes))
         shift = self._uncertainty.shift(rows)
 
         flags = {"flag_extrapolated": self.observations.outside_range(table)[complete]}
@@ -178,10 +224,11 @@ class MixedRegression(Regression):
             rows=complete,
             label=label,
             scale=self.formula.scale,
-            centre=optimum.centre(rows),
-            scatter=scatter,
-            parts=self._uncertainty.error_parts(rows, shift, scatter),
-            errors=partial(ErrorDraws, self._uncertainty, rows, shift, relative_variance, stream),
+            centre=centre,
+            scatter=scatter.variance,
+            mean_correction=self._mean_correction.at(rows),
+            parts=self._uncertainty.error_parts(rows, shift, among_animals),
+            errors=partial(ErrorDraws, self._uncertainty, rows, shift, scatter, stream),
             unseen=unseen_taxon,
             flags=flags,
         )

@@ -17,10 +17,11 @@ def simulate(fit: MixedFit, count: int, rng: np.random.Generator, conditional: b
     departures = rng.standard_normal((observations.n, count)) / np.sqrt(observations.case_weights)[:, None]
     if conditional:
         return fit.fitted[:, None] + fit.sigma * departures
-    for groups, factor, levels in zip(fit.problem.rows.groups, fit.factors, fit.structure.levels, strict=True):
-        for column in (groups.z @ factor[0]).T:
-            departures += column[:, None] * rng.standard_normal((levels, count))[groups.codes]
-    return (observations.x @ fit.beta)[:, None] + fit.sigma * departures
+    for place in fit.varying_places:
+        groups = fit.problem.rows.groups[place]
+        for column in (groups.z @ fit.factors[place][0]).T:
+            departures += column[:, None] * rng.standard_normal((fit.structure.levels[place], count))[groups.codes]
+    return fit.shared_part[:, None] + fit.sigma * departures
 
 
 def refit_all(fit: MixedFit, responses: np.ndarray) -> pd.DataFrame:

@@ -24,7 +24,7 @@ def variance_components(
         for i, term in enumerate(grouping.terms):
             components[grouping.name, f"sd__{term}"] = sd[:, i]
         for i, j in combinations(range(len(grouping.terms)), 2):
-            if grouping.pattern[j, i]:
+            if grouping.pattern[j, i] or grouping.basis[i, j]:
                 product = sd[:, i] * sd[:, j]
                 correlation = covariance[:, i, j] / np.where(product > 0, product, np.nan)
                 components[grouping.name, f"cor__{grouping.terms[i]}.{grouping.terms[j]}"] = correlation.clip(-1, 1)
@@ -34,10 +34,11 @@ def variance_components(
 
 def explained(fit: MixedFit) -> dict[str, float]:
     """The ICC, and Nakagawa and Schielzeth's two R², with Johnson's term for random slopes."""
-    fixed = float(np.var(fit.observations.x @ fit.beta, ddof=1))
+    fixed = float(np.var(fit.shared_part, ddof=1))
     random = 0.0
-    for groups, factor in zip(fit.problem.rows.groups, fit.factors, strict=True):
-        random += fit.sigma**2 * float(((groups.z @ factor[0]) ** 2).sum(axis=1).mean())
+    for place in fit.varying_places:
+        spread = fit.problem.rows.groups[place].z @ fit.factors[place][0]
+        random += fit.sigma**2 * float((spread**2).sum(axis=1).mean())
     residual = fit.sigma**2 * float(np.mean(1 / fit.observations.case_weights))
     total = fixed + random + residual
     return {

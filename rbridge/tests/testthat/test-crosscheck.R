@@ -9,6 +9,15 @@ test_that("lm and lmer find what we found", {
   expect_lt(largest_difference(bm_fit(specimens, method = "ols", by = "taxon", speed = FALSE)), 1e-8)
 })
 
+test_that("at the default model's variances, lmer finds the rest of it", {
+  specimens <- example_specimens()
+  expect_lt(largest_difference(bm_fit(specimens)), 1e-6)
+  expect_lt(largest_difference(bm_fit(specimens, taxon = FALSE, speed = FALSE)), 1e-6)
+  awkward <- stats::setNames(specimens[c("taxon", "area_px", "mass_mg")], c("my taxon", "area (px)", "mass_mg"))
+  awkward[["area (px)"]] <- 1000 * awkward[["area (px)"]]
+  expect_lt(largest_difference(bm_fit(awkward, taxon = "my taxon", size = "area (px)")), 1e-6)
+})
+
 test_that("they are given the case weights", {
   specimens <- weighted_specimens()
   line <- bm_crosscheck(bm_fit(specimens, line_formula, weights = specimens$w))

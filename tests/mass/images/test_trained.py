@@ -50,13 +50,13 @@ def test_resuming_and_fine_tuning(devices, tmp_path, monkeypatch):
     pd.testing.assert_frame_equal(again.predict(specimens, frames=frames), whole.predict(specimens, frames=frames))
     assert "epoch" in pb.report(again, specimens, tmp_path / "r.html", frames=frames).read_text("utf-8")
 
-    before = whole.learnt.network.session.run
+    before = whole.corrector.network.session.run
     inputs = {"images": np.ones((1, 3, 64, 64), np.float32), "metadata": np.ones((1, 4), np.float32)}
     for freeze in (True, False):
         tuned = pb.fit(
             others, method="cnn", frames=other_frames, start_from=tmp_path / "m.pbm", freeze=freeze, epochs=1
         )
-        moved = ~np.isclose(tuned.learnt.network.session.run(inputs), before(inputs), atol=1e-6)[0]
+        moved = ~np.isclose(tuned.corrector.network.session.run(inputs), before(inputs), atol=1e-6)[0]
         assert (moved[0], moved[1:].any()) == (True, not freeze)
 
 
