@@ -10,7 +10,8 @@ def test_aligning_a_deep_model(devices, tmp_path):
     (frames, specimens), (other_frames, others) = devices
     model = pb.fit(specimens.drop(columns="taxon"), method="deep", frames=frames, speed=False, max_frames=2)
     pb.adapt(model, other_frames).save(tmp_path / "m.pbm")
-    before, after = (each.predict(others, frames=other_frames) for each in (model, pb.load(tmp_path / "m.pbm")))
+    before = model.predict(others, frames=other_frames)
+    after = pb.load(tmp_path / "m.pbm").predict(others, frames=other_frames)
     assert before.flag_unfamiliar.all()
     assert mdape(after, others.mass_mg) < mdape(before, others.mass_mg)
 

@@ -19,16 +19,21 @@ def test_recalibrating_on_shrimp(shrimp):
 
 @pytest.mark.parametrize("formula", [None, "log10(1000 * mass_mg) ~ log(area_px) + log(speed_px_s) + (1 | taxon)"])
 def test_recalibrated_totals_hold(formula, tmp_path):
-    covered = []
+    totals_covered = []
+    animals_covered = []
     for seed in range(20):
         table = simulated_specimens(seed, each=60)
-        old, new = table[::2], table[1::2].assign(area_px=lambda rows: 2.5 * rows.area_px)
+        new = table[1::2].assign(area_px=lambda rows: 2.5 * rows.area_px)
         weighed = new.sample(10, random_state=seed)
-        model, rest = pb.recalibrate(pb.fit(old, formula), weighed), new.drop(weighed.index)
-        total, each = pb.totals(model, rest, use_weights=False, draws=400).iloc[0], model.predict(rest)
-        inside = total.biomass_lower_mg < rest.mass_mg.sum() < total.biomass_upper_mg
-        covered.append((inside, rest.mass_mg.between(each.pred_lower, each.pred_upper).mean()))
-    assert np.mean(covered, axis=0).min() >= 0.9
+        rest = new.drop(weighed.index)
+        model = pb.recalibrate(pb.fit(table[::2], formula), weighed)
+
+        total = pb.totals(model, rest, use_weights=False, draws=400).iloc[0]
+        totals_covered.append(total.biomass_lower_mg < rest.mass_mg.sum() < total.biomass_upper_mg)
+        each = model.predict(rest)
+        animals_covered.append(rest.mass_mg.between(each.pred_lower, each.pred_upper).mean())
+    assert np.mean(totals_covered) >= 0.9
+    assert np.mean(animals_covered) >= 0.9
     model.save(tmp_path / "m.pbm")
     pd.testing.assert_frame_equal(pb.load(tmp_path / "m.pbm").predict(rest), each)
     if formula is None:

@@ -52,10 +52,17 @@ def test_a_whole_run_on_the_device(methods, export, frames):
     specimens = pb.summarize(frames, export / "weights.csv")
     assert_says(
         methods(pb.fit(specimens), specimens, samples=export / "samples.csv"),
-        true=["BIODISCOVER", "scikit-image", "sinking speed", f"{STATSMODELS} (Seabold and Perktold 2010) confirmed",
-              "95% intervals", "area sampled", "Journal of Statistical Software 67"],
+        true=[
+            "BIODISCOVER",
+            "scikit-image",
+            "sinking speed",
+            f"{STATSMODELS} (Seabold and Perktold 2010) confirmed",
+            "95% intervals",
+            "area sampled",
+            "Journal of Statistical Software 67",
+        ],
         false=["photograph", "another"],
-    )  # fmt: skip
+    )
 
 
 def test_a_table_of_lengths_claims_no_device_and_no_images(methods, specimens):
@@ -109,10 +116,14 @@ def test_a_recalibrated_model_came_from_another_device_and_was_tested_on_this_on
     here = specimens.assign(area_px=2 * specimens.area_px, mass_mg=1.01 * specimens.mass_mg.where(specimens.index < 6))
     assert_says(
         methods(pb.recalibrate(pb.fit(specimens), here), here),
-        true=["150 weighed animals of another data set", "made for another device", "recalibrated on 6 animals",
-              "each specimen was left out"],
+        true=[
+            "150 weighed animals of another data set",
+            "made for another device",
+            "recalibrated on 6 animals",
+            "each specimen was left out",
+        ],
         false=["weighed on another device"],
-    )  # fmt: skip
+    )
 
 
 @pytest.mark.parametrize("given_to", ["fit", "report", "report of a saved model"])

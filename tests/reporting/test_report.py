@@ -14,13 +14,25 @@ from PIL import Image
 
 import pybiomass as pb
 
+BROWSERS = ["chromium", "chromium-browser", "google-chrome"]
+BROWSER_OPTIONS = [
+    "--headless",
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
 HOSTILE = ["<script>document.title='run'</script>", "$\\frac{$ {{7*7}}", '"><img src=x onerror=alert(1)>']
 
 
 class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
-        self.tags, self.links, self.text = set(), [], ""
+        self.tags = set()
+        self.links = []
+        self.text = ""
         self.feed(html)
 
     def handle_starttag(self, tag, attributes):
@@ -31,27 +43,23 @@ class Page(HTMLParser):
         self.text += data
 
 
+def opened_in_a_browser(path, profile):
+    installed = [shutil.which(name) for name in BROWSERS if shutil.which(name)]
+    command = [need(installed, "Chromium")[0], *BROWSER_OPTIONS, f"--user-data-dir={profile}"]
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        command.append("--no-sandbox")
+    command += ["--dump-dom", path.as_uri()]
+    return Page(subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout)
+
+
 def test_report_in_a_browser(export, frames, tmp_path):
-    browser = need(
-        next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None), "Chromium"
-    )
     specimens = pb.summarize(frames, export / "weights.csv")
     specimens["taxon"] = specimens.taxon.replace(["Araneae", "Diptera", "Hemiptera"], HOSTILE)
     model = pb.fit(specimens)
     path = pb.report(
         model, specimens, tmp_path / "r #1.html", frames=frames, samples=export / "samples.csv", title=HOSTILE[2]
     )
-    quiet = (
-        "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-        "--disable-component-update --disable-sync"
-    )
-    root = ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    command = [browser, *quiet.split(), *root, f"--user-data-dir={tmp_path / 'profile'}"]
-    page = Page(
-        subprocess.run(
-            [*command, "--dump-dom", path.as_uri()], capture_output=True, text=True, timeout=120, check=True
-        ).stdout
-    )
+    page = opened_in_a_browser(path, tmp_path / "profile")
     assert "script" not in page.tags
     assert all(link.startswith(("data:image/", "#")) for link in page.links)
     assert all(name in page.text for name in HOSTILE)
@@ -80,7 +88,8 @@ def test_any_model_has_a_report(tmp_path, kind):
 
 
 def test_every_figure_draws_and_saves(specimens, frames, tmp_path):
-    model, held_out = pb.fit(specimens), pb.cross_validate(specimens)
+    model = pb.fit(specimens)
+    held_out = pb.cross_validate(specimens)
     figures = [
         pb.plot_masses(specimens),
         pb.plot_predictors(specimens),

@@ -61,7 +61,6 @@ def test_the_parser_answers_or_refuses(tokens):
 @pytest.mark.parametrize("response", ["log10(y)", "log2(y)", "log(1000 * y)", "log(y / 7)"])
 def test_predictions_come_back_in_the_responses_own_unit(response):
     columns = ["pred_median", "pred_mean", "pred_lower", "pred_upper"]
-    ours, natural = (
-        pb.fit(TABLE, f"{left} ~ log(x) + (1 | g)").predict(TABLE)[columns] for left in (response, "log(y)")
-    )
+    ours = pb.fit(TABLE, f"{response} ~ log(x) + (1 | g)").predict(TABLE)[columns]
+    natural = pb.fit(TABLE, "log(y) ~ log(x) + (1 | g)").predict(TABLE)[columns]
     np.testing.assert_allclose(ours, natural, rtol=1e-5)

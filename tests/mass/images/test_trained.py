@@ -17,7 +17,9 @@ TINY = SMALL | {"encoder": "test_resnet", "pretrained": False, "epochs": 3}
 def test_each_network_learns_and_is_exported(network, devices):
     (frames, specimens), (other_frames, others) = devices
     model = pb.fit(specimens[:70], frames=frames, network=network, epochs=8, learning_rate=1e-3, **SMALL)
-    test, about, history = specimens[70:], model.glance().iloc[0], model.tidy("history")
+    about = model.glance().iloc[0]
+    history = model.tidy("history")
+    test = specimens[70:]
     predicted = model.predict(test, frames=frames)
     familiar = ~predicted.flag_unfamiliar
     errors = np.log(predicted.pred_median / test.mass_mg)[familiar]
@@ -33,7 +35,8 @@ def test_each_network_learns_and_is_exported(network, devices):
 def test_resuming_and_fine_tuning(devices, tmp_path, monkeypatch):
     (frames, specimens), (other_frames, others) = devices
     options = TINY | {"frames": frames, "augmentation": "photometric", "loss": "percentage"}
-    whole, save = pb.fit(specimens, **options), loop.save_checkpoint
+    whole = pb.fit(specimens, **options)
+    save = loop.save_checkpoint
 
     def interrupted(*arguments):
         save(*arguments)
@@ -57,7 +60,8 @@ def test_resuming_and_fine_tuning(devices, tmp_path, monkeypatch):
             others, method="cnn", frames=other_frames, start_from=tmp_path / "m.pbm", freeze=freeze, epochs=1
         )
         moved = ~np.isclose(tuned.corrector.network.session.run(inputs), before(inputs), atol=1e-6)[0]
-        assert (moved[0], moved[1:].any()) == (True, not freeze)
+        assert moved[0]  # the estimate
+        assert moved[1:].any() == (not freeze)  # the features
 
 
 @pytest.mark.parametrize(
