@@ -25,7 +25,7 @@ from pybiomass.stats.expressions import Expression, quoted
 from pybiomass.stats.forecast import Forecast
 from pybiomass.stats.weighings import Weighings
 from pybiomass.steps import Step
-from pybiomass.storage.linear import DefaultFields
+from pybiomass.storage.linear import DefaultFields, formula_without_speed
 
 LEAST_MEASURED = 8  # weighed animals with a speed, for it to be used by default
 LEAST_MEASURED_IF_ASKED = 4
@@ -246,12 +246,14 @@ class DefaultModel(LinearModel):
         weighings = roles.weighings(data).only(~impossible.mask(len(data)))
         rows = TrainingRows(predictors.prepare(data).table, weighings, roles, settings)
 
-        if fields["size_only"] is None:
-            weighed = weighings.weighed & ~np.isnan(numbers(data, columns.size))
-            size_only = fit_default(rows, columns, weighed, with_speed=False)
-        else:
-            size_only = RegressionSet.from_fields(fields["size_only"], rows)
         with_speed = fields["with_speed"]
+        if fields["size_only"] is not None:
+            size_only = RegressionSet.from_fields(fields["size_only"], rows)
+        elif with_speed is not None:
+            formula = formula_without_speed(with_speed)
+            size_only = RegressionSet.fit(rows, formula, with_speed["scatter_by"], separate=bool(with_speed["lines"]))
+        else:
+            raise FitError("It holds no regression.")
         return cls(
             roles=roles,
             conditions=fields["conditions"],

@@ -39,7 +39,7 @@ class Predictors:
     columns: Columns
     carried: tuple[str, ...]  # columns that are passed on as they are
     speed_prior: SpeedPrior | None  # None where speed is not used
-    fitted_table: pd.DataFrame  # whose taxonomy fills in the ranks that another table lacks
+    fitted_table: pd.DataFrame  # which fills in the ranks and sites that another table lacks
 
     def prepare(self, specimens: pd.DataFrame) -> Prepared:
         check_columns(specimens, [self.columns.size])
@@ -53,9 +53,18 @@ class Predictors:
         columns = {name: specimens[name].array for name in self.carried if name in specimens}
         columns |= {self.columns.size: size, "speed_px_s": speed, ALL_COLUMN: ALL_COLUMN}
         columns[BOUNDED_COLUMN] = (speeds.kind == BOUNDED).astype(float)
-        columns |= {name: _text_or_missing(specimens, name).fillna(UNKNOWN_PLACE).array for name in self.columns.places}
+        columns |= {name: values.array for name, values in self._places(specimens).items()}
         columns |= {name: values.array for name, values in self._taxonomy(specimens).items()}
         return Prepared(pd.DataFrame(columns), speeds.kind, log_speed_variance)
+
+    def _places(self, specimens: pd.DataFrame) -> dict[str, pd.Series]:
+        """A sample that was fitted is at the site that it was at then, unless the table says otherwise."""
+        columns = {name: _text_or_missing(specimens, name) for name in self.columns.places}
+        if len(columns) == 2:
+            sample, site = columns
+            if columns[site].hasnans:
+                columns[site] = columns[site].fillna(columns[sample].map(self._parents(sample, site)).astype("str"))
+        return {name: values.fillna(UNKNOWN_PLACE) for name, values in columns.items()}
 
     def _taxonomy(self, specimens: pd.DataFrame) -> dict[str, pd.Series]:
         """The group and each rank above it. Where a rank is not known, the one below stands alone in it."""
@@ -74,7 +83,7 @@ class Predictors:
         return columns
 
     def _parents(self, lower_rank: str, rank: str) -> pd.Series:
-        """What each name of `lower_rank` belongs to in the fitted table."""
+        """What each name of `lower_rank`, or each sample, belongs to in the fitted table."""
         table = self.fitted_table
         return as_text(table[rank]).groupby(as_text(table[lower_rank]).array).min()
 

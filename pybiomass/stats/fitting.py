@@ -68,7 +68,8 @@ def _settled(regression: Fit) -> Fit:
         response = next_response(before.observations, before.fitted, before.scatter.variance, before.robust)
         regression = before.refitted(before.response.towards(response, step), step)
         move = regression.fitted - before.fitted
-        if max(np.abs(move).max(), abs(regression.sigma - before.sigma)) < tolerance * regression.sigma:
+        typical_sd = regression.sigma * np.sqrt(regression.observations.typical_variance)
+        if max(np.abs(move).max() / typical_sd, abs(before.sigma / regression.sigma - 1)) < tolerance:
             return regression
         swings_back = move @ last_move < -(last_move @ last_move) / 2
         # Huber's scale jumps when a row crosses its limit, which can keep a robust fit circling.

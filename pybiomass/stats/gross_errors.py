@@ -20,6 +20,7 @@ LEAST_IN_TAXON = 3
 # It must also stand this far apart from the possible weights. The end of a long tail does not.
 FACTOR_APART = 2
 
+_FEW = 8  # the robust SD of so few weights may well be half the true one
 _LEAST_FOR_SLOPE = 4
 _MOST_FOR_SLOPE = 300  # the time that a repeated median takes grows with the square of this
 
@@ -102,7 +103,7 @@ def _is_far(residuals: np.ndarray, factor: float, sds: float) -> np.ndarray:
     if len(others) == 0:
         return np.zeros(len(residuals), bool)
     robust_sd = np.quantile(others, 0.5, method="lower") / stats.norm.ppf(0.75)
-    limit = max(np.log(factor), sds * robust_sd)
+    limit = max(np.log(factor), sds * robust_sd * (1 + _FEW / len(others)))
     return _beyond_a_gap(residuals, limit) | _beyond_a_gap(-residuals, limit)
 
 

@@ -160,6 +160,13 @@ def default_from_format_1(old: dict[str, Any]) -> DefaultFields:
     }
 
 
+def formula_without_speed(with_speed: RegressionSetFields) -> Formula:
+    """For animals with no speed, where a file of format 1 has only the regression with speed."""
+    speed_terms = ("log(speed_px_s)", "I(log(speed_px_s", "speed_bounded")
+    terms = [term for term in with_speed["formula"].split(" + ") if not term.startswith(speed_terms)]
+    return parse_formula(" + ".join(terms))
+
+
 def _linear_from_format_1(old: dict[str, Any], response: str, group: str | None) -> LinearFields:
     settings = old["settings"]
     return {

@@ -125,3 +125,9 @@ def test_an_unseen_taxon_borrows_from_its_order():
     assert predicted.pred_median.iloc[1] / predicted.pred_median.iloc[0] > 20
     assert log_width(predicted)[2] > 1.3 * log_width(predicted)[0]
     assert model.predict(table).pred_median.equals(model.predict(with_orders).pred_median)
+
+
+def test_a_fitted_sample_keeps_its_site(specimens):
+    with_sites = specimens.assign(site=specimens["sample"].map({"A": "Up", "B": "Up", "C": "Down"}))
+    model = pb.fit(with_sites)
+    pd.testing.assert_frame_equal(model.predict(specimens), model.predict(with_sites))

@@ -16,7 +16,8 @@ def test_light_animals_are_fitted_as_they_were_weighed(weigh):
     whole = pb.fit(table)
     partial = pb.fit(weigh(table, np.random.default_rng(0)))
     assert partial.glance()[f"n_{weigh.__name__}"][0] == 150
-    assert partial.glance().sigma[0] == pytest.approx(whole.glance().sigma[0], rel=0.05)
+    light = table.nsmallest(150, "area_px")
+    assert partial.predict(light).pred_mean.sum() == pytest.approx(whole.predict(light).pred_mean.sum(), rel=0.03)
     np.testing.assert_allclose(partial.tidy().estimate[1:], whole.tidy().estimate[1:], atol=0.05)
 
 

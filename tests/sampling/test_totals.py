@@ -144,7 +144,7 @@ def test_rows_with_no_key_are_kept(model, specimens):
 
 
 def test_a_site_that_only_the_specimens_name_has_its_own_area(model, specimens):
-    sheet = SHEET[SHEET["sample"].isin(specimens["sample"])]
+    sheet = SHEET[:3].rename(columns={"Sample": "sample"})
     with_sites = specimens.merge(sheet[["sample", "site"]])
     with pytest.warns(pb.DataWarning, match="describe the samples"):
         found = pb.totals(model, with_sites, "site", samples=sheet.drop(columns="site"))

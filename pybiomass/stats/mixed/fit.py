@@ -19,7 +19,6 @@ from pybiomass.stats.regression import Scatter
 from pybiomass.stats.scatter import Residuals, RowScatter, VarianceFunction
 
 SINGULAR = 1e-4  # lme4's tolerance for a standard deviation of zero, relative to the residual one
-_LEAST_ALONE = 10  # rows outside batches, for the scatter to be learnt from those alone
 _RUNAWAY = 1e5  # a relative SD that means that no residual is left
 
 
@@ -173,15 +172,10 @@ class MixedFit:
         observations = self.observations
         censored = observations.weighings.censored
         values = np.where(censored, observations.observed, self.response.values) - self.fitted
-        informative = 1 - self.response.missing_information
-        # Animals are batched for being light, so a batch's residuals do not average out, and overstate the scatter.
-        batched = observations.weighings.batched
-        if (~batched).sum() >= _LEAST_ALONE:
-            values[batched] = informative[batched] = 0
         return Residuals(
             values=values * np.sqrt(observations.given_weights * observations.typical_variance),
             censored=censored,
-            informative=informative,
+            informative=1 - self.response.missing_information,
             leverage=self.leverage if observations.exact else self._informative_leverage(),
             fitted=self.fitted,
             codes=self.scatter_codes(self.problem.rows),
