@@ -16,6 +16,7 @@ from pybiomass.evaluation.loop import predict_held_out
 from pybiomass.mass.impossible import impossible_message
 from pybiomass.mass.model import MassSpecification, Model
 from pybiomass.mass.options import IMAGE_METHODS, Options
+from pybiomass.mass.places import HELD_OUT_COLUMN
 from pybiomass.mass.specifying import WEIGHTS_COLUMN, specify
 from pybiomass.mass.taxa import ranks_above
 from pybiomass.stats.folds import Folds
@@ -132,9 +133,14 @@ def predictor(
 ) -> Predict:
     """How each fold's model estimates its held-out rows."""
     check_choice("per_frame", per_frame, [True, False])
-    if per_frame:
-        return lambda model, rows: model.predict(rows, level, frames, per_frame=True)
-    return partial(specification.predict, level=level)
+
+    def predict(model: Model, rows: pd.DataFrame) -> pd.DataFrame:
+        rows = rows.assign(**{HELD_OUT_COLUMN: True})
+        if per_frame:
+            return model.predict(rows, level, frames, per_frame=True)
+        return specification.predict(model, rows, level)
+
+    return predict
 
 
 def estimate_held_out(

@@ -11,10 +11,11 @@ import pandas as pd
 from pybiomass.errors import FitError, check_columns, warn
 from pybiomass.mass import speeds
 from pybiomass.mass.default_formula import default_reason, fit_default
-from pybiomass.mass.default_predictors import ALL_COLUMN, UNKNOWN_PLACE, Columns, Predictors
+from pybiomass.mass.default_predictors import ALL_COLUMN, Columns, Predictors
 from pybiomass.mass.impossible import Impossible, impossible_message, insisted
 from pybiomass.mass.linear import LinearModel, LinearSpecification
 from pybiomass.mass.methods import Software, impossible_step
+from pybiomass.mass.places import UNKNOWN_PLACE
 from pybiomass.mass.regressions import RegressionSet, Settings, TrainingRows
 from pybiomass.mass.roles import Roles
 from pybiomass.mass.speeds import SPEED_COLUMNS, SpeedPrior, Speeds
@@ -30,6 +31,7 @@ from pybiomass.storage.linear import DefaultFields, formula_without_speed
 LEAST_MEASURED = 8  # weighed animals with a speed, for it to be used by default
 LEAST_MEASURED_IF_ASKED = 4
 LEAST_SHARE_WITH_SPEED = 0.25  # of the weighed animals, counting those with a bound
+MOST_SHARE_WEIGHED = 0.9  # above this, a table may be of the weighed animals alone, with a few weights lost
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +43,7 @@ class DefaultSpecification(LinearSpecification):
         size = self.columns.size
         check_columns(table, [size])
         data = self.kept_columns(table, [size, *self.columns.ranks, *self.columns.places, *SPEED_COLUMNS])
-        weighings = self.checked_weighings(data, Expression.parse(["log", "(", quoted(self.roles.response), ")"]))
+        weighings = self.checked_weighings(table, Expression.parse(["log", "(", quoted(self.roles.response), ")"]))
         impossible = self.left_out(data)
         weighings = weighings.only(~impossible.mask(len(data)))
         weighed = weighings.weighed & ~np.isnan(numbers(data, size))
@@ -61,6 +63,8 @@ class DefaultSpecification(LinearSpecification):
             )
         elif self.speed is False:
             of_speed = f"{_kind_of_size(size).capitalize()} alone is used, as asked."
+        elif not with_speed.any():
+            of_speed = f"{_kind_of_size(size).capitalize()} alone is used, as no weighed animal has a sinking speed."
         else:
             cause = f"as {measured} of {weighed.sum()} weighed animals have a speed"
             of_speed = f"{_kind_of_size(size).capitalize()} alone is used, {cause}."
@@ -89,7 +93,8 @@ class DefaultSpecification(LinearSpecification):
 
     def predictors(self, data: pd.DataFrame, speed_prior: SpeedPrior | None) -> Predictors:
         carried = [name for name in ("specimen", self.roles.taxon, self.settings.weights) if name is not None]
-        return Predictors(self.columns, tuple(carried), speed_prior, data)
+        lists_all = self.roles.weighings(data).weighed.mean() < MOST_SHARE_WEIGHED
+        return Predictors(self.columns, tuple(carried), speed_prior, data, bool(lists_all))
 
     def _uses_speed(self, measured: int, with_speed: int, weighed: int) -> bool:
         """Given the weighed animals with a measured speed, those with a speed or a bound, and all of them."""

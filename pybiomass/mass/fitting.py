@@ -42,9 +42,9 @@ def fit(
     """Fit a mass model to the weighed rows of a table.
 
     With no formula, log mass is fitted to log size and, where the speed is known or bounded, to log speed. Each taxon
-    has its own line and scatter, pooled with the others'; each sample and site has an effect; and the line may bend.
-    A formula is fitted exactly as lme4 or lm would fit it. An argument that does not apply to the model that you ask
-    for is an error.
+    has its own line and scatter, pooled with the others'; each sample and site has an effect; and the line may bend,
+    which shows as a random effect of the one group `all`. A formula is fitted exactly as lme4 or lm would fit it. An
+    argument that does not apply to the model that you ask for is an error.
 
     Parameters
     ----------
@@ -67,8 +67,8 @@ def fit(
     robust
         Whether to limit the pull of outliers, by Huber's method.
     batch
-        A column that names the batch of rows weighed together; their response holds the batch's total. A specimens
-        table's batches are used without it.
+        A column that names the batch of rows weighed together; their response holds the batch's total. The batches
+        that `summarize` gives, with their `batch_mass_mg`, are used without it.
     censored
         A true-or-false column that marks the rows whose response is an upper limit. A specimens table's limits are
         used without it.

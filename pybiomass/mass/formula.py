@@ -21,7 +21,7 @@ from pybiomass.stats.regression import Regression
 from pybiomass.storage.linear import FormulaFields
 
 _REASON = "The formula was given."
-_CLOSE_FIT = np.log(5)  # no residual is this large
+_CLOSE_FIT = np.log(5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class FormulaSpecification(LinearSpecification):
     def fit(self, table: pd.DataFrame) -> FormulaModel:
         check_columns(table, self.formula.columns)
         data = self.kept_columns(table, [*self.formula.columns, "flag_short_sequence"])
-        weighings = self.checked_weighings(data, self.formula.response)
+        weighings = self.checked_weighings(table, self.formula.response)
         rows = TrainingRows(data, weighings, self.roles, self.settings)
         regressions = RegressionSet.fit(rows, self.formula, self.scatter_by, separate=self.settings.by is not None)
 
@@ -67,21 +67,29 @@ class FormulaSpecification(LinearSpecification):
 
     def _impossible(self, rows: TrainingRows, regression: Regression) -> Impossible:
         """Weights are judged where the response is a mass, or is modelled by its log, and goes by some number."""
-        scale = self.formula.scale
-        observations = regression.observations
-        sizes = regression.design.numeric_predictors
-        if not sizes or not (scale.is_log or mass_unit(self.roles.response)):
+        is_mass = self.formula.scale.is_log or mass_unit(self.roles.response) is not None
+        if not is_mass or not regression.design.numeric_predictors or _fits_closely(regression):
             return Impossible.none()
         log_size = np.full(len(rows.table), np.nan)
-        if scale.is_plain_log:
-            farthest = scale.log_factor * np.abs(regression.response.values - regression.fitted).max()
-            if observations.exact and not regression.robust and farthest < _CLOSE_FIT:  # there is no need to look
-                return Impossible.none()
-            log_size[observations.used] = scale.log_factor * observations.x @ regression.beta
-        else:
-            size = numbers(observations.table, sizes[0].columns[0])
-            log_size[observations.used] = np.log(np.where(size > 0, size, np.nan))
+        log_size[regression.observations.used] = _log_size(regression)
         return Impossible.find(rows.table, rows.weighings, log_size, self.roles.group)
+
+
+def _fits_closely(regression: Regression) -> bool:
+    """Whether every weight is so near a line of log mass that none need be judged, which saves time."""
+    scale = regression.formula.scale
+    if not (scale.is_plain_log and regression.plain):
+        return False
+    return bool(scale.log_factor * np.abs(regression.residuals).max() < _CLOSE_FIT)
+
+
+def _log_size(regression: Regression) -> np.ndarray:
+    """What log mass should be a line in: the fixed part of a model of logs, or else the log of the first predictor."""
+    observations = regression.observations
+    if regression.formula.scale.is_plain_log:
+        return observations.x @ regression.beta
+    size = numbers(observations.table, regression.design.numeric_predictors[0].columns[0])
+    return np.log(np.where(size > 0, size, np.nan))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -121,7 +121,10 @@ def impossible_message(weights: pd.DataFrame) -> str:
     if len(weights) > _MOST_NAMED:
         named.append(f"{len(weights) - _MOST_NAMED} more")
     if weights["left_out"].all():
-        outcome = "Such a weight is left out, and the animal is estimated. Correct it, or use it by `insist`."
+        outcome = (
+            "Such a weight is left out, and the animal is estimated. Check it, and the animal's size. "
+            "To use it, name the specimen in `insist`, or give insist=True for all."
+        )
     else:
         outcome = "A formula is fitted to every row, as lme4 or lm would fit it. Correct such a weight, or remove it."
     subject = "A weight" if len(weights) == 1 else f"{len(weights)} weights"

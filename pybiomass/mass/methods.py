@@ -62,7 +62,7 @@ def impossible_step(count: int) -> Step:
     weights = "One weight was" if count == 1 else f"{count:,} weights were"
     return Step(
         f"{weights} left out as a gross error: over {FACTOR_FROM_TAXON} times and {SDS_FROM_TAXON} robust SDs from the "
-        f"line of the taxon, or over {FACTOR_FROM_ALL} times from that of all animals."
+        f"line of the taxon, or about {FACTOR_FROM_ALL} times or more from that of all animals."
     )
 
 

@@ -77,7 +77,7 @@ class Model(Stored):
     conditions: Conditions
     data: pd.DataFrame  # the columns that it uses of the table that it was fitted to; empty if there was none
 
-    # What a new kind of model must say.
+    # What a new kind of model must say, beside `tidy`, which stands below with the other summaries.
 
     @abstractmethod
     def forecasts(self, data: pd.DataFrame, frames: pd.DataFrame | None = None) -> list[Forecast]:
@@ -281,10 +281,10 @@ class Model(Stored):
         Parameters
         ----------
         effects
-            "fixed" for the coefficients; "ran_coefs" for each group's own coefficients; "ran_vals" for its departures
-            from the fixed ones; "ran_pars" for the variance components; "scatter" for each taxon's residual SD;
-            "equations" for each taxon's line written out, with its number weighed and range of sizes; "terms" for an F
-            test of each term. A trained network also has "history".
+            "fixed" for the coefficients; "equations" for each taxon's whole line written out; "ran_vals" for each
+            group's departures from the coefficients; "ran_coefs" for those two added, as by lme4's coef, without the
+            effects of any other grouping; "ran_pars" for the variance components; "scatter" for each taxon's residual
+            SD; "terms" for an F test of each term. A trained network also has "history".
         level
             The coverage of the confidence intervals.
 

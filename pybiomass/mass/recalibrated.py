@@ -256,8 +256,10 @@ class Recalibrated(Model):
         }
 
     def tidy(self, effects: str = "fixed", level: float = 0.95) -> pd.DataFrame:
-        check_choice("effects", effects, ["fixed", "ran_pars"])
+        check_choice("effects", effects, ["fixed", "ran_pars", "equations"])
         check_between("level", level, 0, 1)
+        if effects == "equations":
+            return self.taxon_lines()
         if effects == "fixed":
             return self.shift.coefficients(level)
         row = (*RESIDUAL_SD, np.sqrt(self.shift.scatter), self.shift.scatter)

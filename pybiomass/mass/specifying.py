@@ -56,6 +56,7 @@ def _default(table: pd.DataFrame, options: Options, weights: str | None) -> Defa
     response = _default_response(table)
     if size in (response, group):
         raise InputError(f"`size` must name a measure of size, and '{size}' is the response or the groups.")
+    _check_no_unnamed_batches(table, options, response)
     ranks = () if group is None else tuple(ranks_above(table, group))
     return DefaultSpecification(
         roles=Roles(response, taxon, group, options.batch, options.censored, options.split),
@@ -64,6 +65,20 @@ def _default(table: pd.DataFrame, options: Options, weights: str | None) -> Defa
         speed=options.speed,
         columns=Columns(size, group, ranks, _places(table, group)),
     )
+
+
+def _check_no_unnamed_batches(table: pd.DataFrame, options: Options, response: str) -> None:
+    """Rows of a `batch` that all have one weight were probably weighed together, and each would count as the whole."""
+    if options.batch is not None or "batch" not in table or "batch_mass_mg" in table or response not in table:
+        return
+    check_columns(table, ["batch", response])
+    weights = table[response].groupby(table["batch"], observed=True)
+    of_several = weights.nunique()[weights.count() > 1]
+    if len(of_several) and (of_several == 1).all():
+        raise InputError(
+            f"The rows of each 'batch' have one value of '{response}'. If that is their total, give batch='batch'. "
+            "If each was weighed alone, rename the column."
+        )
 
 
 def _default_size(table: pd.DataFrame) -> str:
@@ -104,6 +119,8 @@ def _formula(table: pd.DataFrame, options: Options, weights: str | None, formula
     check_columns(table, [*formula.columns, *options.named_columns.values()])
     taxon, candidates = choose_taxon(table, options.taxon, [options.by] if options.by else formula.group_columns)
 
+    if "batch" not in formula.columns:
+        _check_no_unnamed_batches(table, options, formula.response_column)
     scatter_grouping = None if options.taxon is False else _scatter_grouping(formula, taxon)
     if scatter_grouping is not None and taxon not in scatter_grouping.columns:
         group: str | None = scatter_grouping.columns[-1]

@@ -29,6 +29,9 @@ Samples: TypeAlias = PathLike | pd.DataFrame | None
 
 _NUMBERS_AT_ONCE = 500_000
 
+_MOST_SHARE = 0.3  # of the biomass, for one extrapolated animal
+_LEAST_FOR_GIANT = 20  # animals in the table
+
 
 @dataclass(frozen=True, eq=False)
 class Sums:
@@ -72,7 +75,9 @@ class Sums:
                 f"{lacking} of {len(specimens)} animals have no estimate, "
                 "and are missing from the biomass (`n_no_estimate`)."
             )
-        return cls(cells, masses, weighings.weighed, model.flags(specimens, forecasts), model.unit, score)
+        flags = model.flags(specimens, forecasts)
+        _warn_of_giants(specimens, masses, flags["flag_extrapolated"] & ~weighings.weighed)
+        return cls(cells, masses, weighings.weighed, flags, model.unit, score)
 
     @property
     def suffixes(self) -> list[str]:
@@ -163,6 +168,17 @@ def _warn_of_repeats(specimens: pd.DataFrame) -> None:
     repeated = names[names.duplicated()].unique()
     if len(repeated):
         warn(f"The specimens {listed(repeated)} have several rows; each row is summed.")
+
+
+def _warn_of_giants(specimens: pd.DataFrame, masses: Masses, extrapolated: np.ndarray) -> None:
+    """One mistyped size can outweigh all the other animals."""
+    is_giant = extrapolated & (masses.expected > _MOST_SHARE * np.nansum(masses.expected))
+    if is_giant.any() and len(specimens) >= _LEAST_FOR_GIANT:
+        noun, names = row_names(specimens, is_giant)
+        warn(
+            f"Over {_MOST_SHARE:.0%} of the biomass rests on one animal that is outside the model's range "
+            f"({noun} {listed(names)}). Check its size, or weigh it."
+        )
 
 
 def _warn_of(score: Score) -> None:

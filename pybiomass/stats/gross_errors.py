@@ -10,15 +10,15 @@ from scipy import stats
 
 from pybiomass.stats.weighings import Weighings
 
-# A weight is impossible if it is this far from the line of all the animals,
+# Weights are impossible if they are typically this far from the line of all the animals, and stand apart from the rest.
 FACTOR_FROM_ALL = 100
-SDS_FROM_ALL = 4
-# or this far from its own taxon's line, where the taxon has enough weights to show one.
+LEAST_FACTOR_FROM_ALL = 20
+APART_FROM_ALL = 4
+# So is one that is this far from its own taxon's line, where the taxon has enough weights to show one.
 FACTOR_FROM_TAXON = 7
 SDS_FROM_TAXON = 5
+APART_FROM_TAXON = 2
 LEAST_IN_TAXON = 3
-# It must also stand this far apart from the possible weights. The end of a long tail does not.
-FACTOR_APART = 2
 
 _FEW = 8  # the robust SD of so few weights may well be half the true one
 _LEAST_FOR_SLOPE = 4
@@ -42,34 +42,43 @@ def screen(weighings: Weighings, log_size: np.ndarray, taxa: np.ndarray, slope: 
 
     own = weighings.take(judged)
     x = log_size[judged]
-    from_all = _residuals(own, x, slope)
-    from_all -= np.median(from_all)
-    in_large_taxon, from_taxon = _within_taxa(from_all, x, taxa[judged], slope is None)
+    weighing = np.where(own.batched, own.batch, -1 - np.arange(len(x)))  # a code for each time the balance was read
+    from_all = _residuals(own, x, slope, np.ones(len(x), bool))
+    far_from_all = _is_far_from_all(from_all)
+    if slope is None:  # wrong weights pull even a median a little, so the line is drawn again without the furthest
+        from_all = _residuals(own, x, slope, np.abs(from_all) < np.log(LEAST_FACTOR_FROM_ALL))
+        far_from_all = _is_far_from_all(from_all)
 
-    far_from_all = _is_far(from_all, FACTOR_FROM_ALL, SDS_FROM_ALL)
-    far_from_taxon = np.zeros(len(x), bool)
-    far_from_taxon[in_large_taxon] = _is_far(from_taxon[in_large_taxon], FACTOR_FROM_TAXON, SDS_FROM_TAXON)
+    rest = np.flatnonzero(~far_from_all)
+    has_line, from_taxon = _within_taxa(from_all[rest], x[rest], taxa[judged][rest], slope is None)
+    far_from_taxon = rest[has_line][_is_far_from_taxon(from_taxon[has_line])]
+    is_far = far_from_all.copy()
+    is_far[far_from_taxon] = True
+    distance = from_all.copy()
+    distance[far_from_taxon] = from_taxon[np.isin(rest, far_from_taxon)]
 
-    # A batch is impossible if most of its members are.
-    weighing = np.where(own.batched, own.batch, -1 - np.arange(len(x)))
-    found.impossible[judged] = _medians((far_from_all | far_from_taxon).astype(float), weighing) > 0.5
-    found.expected[judged] = own.value / np.exp(_medians(np.where(far_from_taxon, from_taxon, from_all), weighing))
+    found.impossible[judged] = _medians(is_far.astype(float), weighing) > 0.5  # a batch is, if most of its members are
+    found.expected[judged] = own.value / np.exp(_medians(distance, weighing))
     return found
 
 
-def _residuals(weighings: Weighings, x: np.ndarray, slope: float | None) -> np.ndarray:
-    """Each log weight less the slope's part. The members of a batch share its residual."""
+def _residuals(weighings: Weighings, x: np.ndarray, slope: float | None, trusted: np.ndarray) -> np.ndarray:
+    """About the median line of the `trusted` rows. The members of a batch share its residual."""
     batched = weighings.batched
     batch = weighings.batch[batched]
     log_value = np.log(weighings.value)
+    if trusted.sum() < LEAST_IN_TAXON:
+        trusted = np.ones(len(x), bool)
     if slope is None:
         equal_shares = log_value.copy()
         equal_shares[batched] -= np.log(np.bincount(batch)[batch])
-        alone = ~batched if (~batched).sum() >= _LEAST_FOR_SLOPE else np.ones(len(x), bool)
-        slope = _median_slope(equal_shares[alone], x[alone])
+        alone = trusted & ~batched
+        rows = alone if alone.sum() >= _LEAST_FOR_SLOPE else trusted
+        slope = _median_slope(equal_shares[rows], x[rows])
     expected = np.exp(slope * (x - x.mean()))
     expected[batched] = np.bincount(batch, expected[batched])[batch]
-    return log_value - np.log(expected)
+    residuals = log_value - np.log(expected)
+    return residuals - np.median(residuals[trusted])
 
 
 def _within_taxa(residuals: np.ndarray, x: np.ndarray, taxa: np.ndarray, tilt: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -97,18 +106,28 @@ def _median_slope(y: np.ndarray, x: np.ndarray) -> float:
     return float(stats.siegelslopes(y[chosen], x[chosen]).slope)
 
 
-def _is_far(residuals: np.ndarray, factor: float, sds: float) -> np.ndarray:
-    distances = np.abs(residuals)
-    others = distances[distances > 0]  # a median's own residual says nothing of the scatter
-    if len(others) == 0:
-        return np.zeros(len(residuals), bool)
-    robust_sd = np.quantile(others, 0.5, method="lower") / stats.norm.ppf(0.75)
-    limit = max(np.log(factor), sds * robust_sd * (1 + _FEW / len(others)))
-    return _beyond_a_gap(residuals, limit) | _beyond_a_gap(-residuals, limit)
+def _is_far_from_all(residuals: np.ndarray) -> np.ndarray:
+    is_far = np.zeros(len(residuals), bool)
+    for side in (residuals, -residuals):
+        for start in _after_gaps(side, LEAST_FACTOR_FROM_ALL, APART_FROM_ALL):
+            if np.median(side[side >= start]) > np.log(FACTOR_FROM_ALL):
+                is_far |= side >= start
+    return is_far
 
 
-def _beyond_a_gap(residuals: np.ndarray, limit: float) -> np.ndarray:
-    """The residuals from the first one upwards that is over the `limit`, and well apart from the one below it."""
+def _is_far_from_taxon(residuals: np.ndarray) -> np.ndarray:
+    is_far = np.zeros(len(residuals), bool)
+    distances = np.abs(residuals[residuals != 0])  # a median's own residual says nothing of the scatter
+    if len(distances) == 0:
+        return is_far
+    robust_sd = np.quantile(distances, 0.5, method="lower") / stats.norm.ppf(0.75)
+    factor = max(FACTOR_FROM_TAXON, np.exp(SDS_FROM_TAXON * robust_sd * (1 + _FEW / len(distances))))
+    for side in (residuals, -residuals):
+        is_far |= side >= _after_gaps(side, factor, APART_FROM_TAXON).min(initial=np.inf)
+    return is_far
+
+
+def _after_gaps(residuals: np.ndarray, least_factor: float, apart: float) -> np.ndarray:
+    """The residuals over `least_factor` that are well `apart` from the next one down. The end of a long tail is not."""
     ordered = np.sort(residuals)
-    starts = ordered[1:][(ordered[1:] > limit) & (np.diff(ordered) > np.log(FACTOR_APART))]
-    return residuals >= starts.min(initial=np.inf)
+    return ordered[1:][(ordered[1:] > np.log(least_factor)) & (np.diff(ordered) > np.log(apart))]

@@ -396,9 +396,9 @@ bm_evaluate <- function(specimens, frames = NULL, by = NULL, folds = 5, seed = 0
 #' Fit a mass model to the weighed rows of a table
 #'
 #' With no formula, log mass is fitted to log size and, where the speed is known or bounded, to log speed. Each taxon
-#' has its own line and scatter, pooled with the others'; each sample and site has an effect; and the line may bend. A
-#' formula is fitted exactly as lme4 or lm would fit it. An argument that does not apply to the model that you ask for
-#' is an error.
+#' has its own line and scatter, pooled with the others'; each sample and site has an effect; and the line may bend,
+#' which shows as a random effect of the one group `all`. A formula is fitted exactly as lme4 or lm would fit it. An
+#' argument that does not apply to the model that you ask for is an error.
 #'
 #' @param data A specimens table: `area_px` and `mass_mg`, with the speed, the taxon, its higher ranks, the `sample` and
 #'   the `site` where they are known. With `formula`, any table that has the formula's columns. Rows with missing values
@@ -411,8 +411,8 @@ bm_evaluate <- function(specimens, frames = NULL, by = NULL, folds = 5, seed = 0
 #' @param speed Whether the default model uses the sinking speed. By default it does if enough weighed animals have one.
 #' @param reml Whether a mixed model is fitted by REML, or by maximum likelihood.
 #' @param robust Whether to limit the pull of outliers, by Huber's method.
-#' @param batch A column that names the batch of rows weighed together; their response holds the batch's total. A
-#'   specimens table's batches are used without it.
+#' @param batch A column that names the batch of rows weighed together; their response holds the batch's total. The
+#'   batches that [bm_summarize()] gives, with their `batch_mass_mg`, are used without it.
 #' @param censored A true-or-false column that marks the rows whose response is an upper limit. A specimens table's
 #'   limits are used without it.
 #' @param mass_type "dry", "ash-free" or "wet". It is recorded, and rows whose `mass_type` differs are flagged.

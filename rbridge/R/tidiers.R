@@ -30,10 +30,11 @@ with_broom_names <- function(table) {
 #' A model as data frames, with broom's column names
 #'
 #' @param x A mass model.
-#' @param effects `"fixed"` for the coefficients, with Satterthwaite's degrees of freedom; `"ran_coefs"` for each
-#'   taxon's own coefficients; `"ran_vals"` for its departures from the fixed ones; `"ran_pars"` for the variance
-#'   components; `"scatter"` for each taxon's residual SD; `"terms"` for an F test of each term. A trained network also
-#'   has `"history"`.
+#' @param effects `"fixed"` for the coefficients, with Satterthwaite's degrees of freedom; `"equations"` for each
+#'   taxon's whole line written out; `"ran_vals"` for each group's departures from the coefficients; `"ran_coefs"` for
+#'   those two added, as by [coef()], without the effects of any other grouping, such as a higher rank or the default
+#'   model's bend; `"ran_pars"` for the variance components; `"scatter"` for each taxon's residual SD; `"terms"` for an
+#'   F test of each term. A trained network also has `"history"`.
 #' @param conf.int,conf.level Whether to give confidence intervals, and their coverage.
 #' @param newdata Other rows, which get the columns of [predict()][bm_model] in place of residuals.
 #' @param ... For `augment()` with `newdata`, `predict()`'s `level`, `frames` and `per_frame`. Otherwise it must be

@@ -49,8 +49,8 @@ invertebrate biomass", and needs the \code{train} extra.}
 
 \item{robust}{Whether to limit the pull of outliers, by Huber's method.}
 
-\item{batch}{A column that names the batch of rows weighed together; their response holds the batch's total. A
-specimens table's batches are used without it.}
+\item{batch}{A column that names the batch of rows weighed together; their response holds the batch's total. The
+batches that \code{\link[=bm_summarize]{bm_summarize()}} gives, with their \code{batch_mass_mg}, are used without it.}
 
 \item{censored}{A true-or-false column that marks the rows whose response is an upper limit. A specimens table's
 limits are used without it.}
@@ -101,9 +101,9 @@ A model. A fit that fails is an error; a singular one is usable, and \code{glanc
 }
 \description{
 With no formula, log mass is fitted to log size and, where the speed is known or bounded, to log speed. Each taxon
-has its own line and scatter, pooled with the others'; each sample and site has an effect; and the line may bend. A
-formula is fitted exactly as lme4 or lm would fit it. An argument that does not apply to the model that you ask for
-is an error.
+has its own line and scatter, pooled with the others'; each sample and site has an effect; and the line may bend,
+which shows as a random effect of the one group \code{all}. A formula is fitted exactly as lme4 or lm would fit it. An
+argument that does not apply to the model that you ask for is an error.
 }
 \section{Notes}{
 

@@ -16,10 +16,11 @@
 \arguments{
 \item{x}{A mass model.}
 
-\item{effects}{\code{"fixed"} for the coefficients, with Satterthwaite's degrees of freedom; \code{"ran_coefs"} for each
-taxon's own coefficients; \code{"ran_vals"} for its departures from the fixed ones; \code{"ran_pars"} for the variance
-components; \code{"scatter"} for each taxon's residual SD; \code{"terms"} for an F test of each term. A trained network also
-has \code{"history"}.}
+\item{effects}{\code{"fixed"} for the coefficients, with Satterthwaite's degrees of freedom; \code{"equations"} for each
+taxon's whole line written out; \code{"ran_vals"} for each group's departures from the coefficients; \code{"ran_coefs"} for
+those two added, as by \code{\link[=coef]{coef()}}, without the effects of any other grouping, such as a higher rank or the default
+model's bend; \code{"ran_pars"} for the variance components; \code{"scatter"} for each taxon's residual SD; \code{"terms"} for an
+F test of each term. A trained network also has \code{"history"}.}
 
 \item{conf.int, conf.level}{Whether to give confidence intervals, and their coverage.}
 

@@ -131,3 +131,37 @@ def test_a_fitted_sample_keeps_its_site(specimens):
     with_sites = specimens.assign(site=specimens["sample"].map({"A": "Up", "B": "Up", "C": "Down"}))
     model = pb.fit(with_sites)
     pd.testing.assert_frame_equal(model.predict(specimens), model.predict(with_sites))
+
+
+@pytest.fixture
+def one_rich_sample():
+    """Half of the animals are weighed, and those of sample A are twice as heavy."""
+    table = simulated_specimens(each=60, sd=0.1)
+    table["mass_mg"] = (table.mass_mg * np.where(table["sample"] == "A", 2, 1))[::2]
+    return table
+
+
+@pytest.mark.parametrize("prefix", ["", "2027-"], ids=["same animal names", "new animal names"])
+def test_next_seasons_samples_are_new_though_their_names_are_not(one_rich_sample, prefix):
+    model = pb.fit(one_rich_sample)
+    later = simulated_specimens(seed=1, each=60).assign(specimen=lambda rows: prefix + rows.specimen)
+    renamed = later.assign(sample=later["sample"] + " in 2027")
+    pd.testing.assert_frame_equal(model.predict(later), model.predict(renamed))
+    assert model.predict(later).flag_new_group.all()
+
+
+def test_its_own_animals_keep_their_samples(one_rich_sample):
+    model = pb.fit(one_rich_sample)
+    whole = model.predict(one_rich_sample)
+    assert not whole.flag_new_group.any()
+    pd.testing.assert_frame_equal(model.predict(one_rich_sample[1::2]), whole[1::2])
+    pd.testing.assert_frame_equal(model.predict(one_rich_sample.drop(columns="sample")), whole)
+    pd.testing.assert_frame_equal(model.predict(one_rich_sample.rename(columns={"taxon": "Taxon"})), whole)
+    assert not pb.cross_validate(one_rich_sample).flag_new_group.any()
+
+
+def test_a_size_that_outweighs_the_rest_is_named(one_rich_sample):
+    model = pb.fit(one_rich_sample)
+    one_rich_sample.loc[1, "area_px"] *= 1000
+    with pytest.warns(pb.DataWarning, match="one animal.*'001'"):
+        pb.totals(model, one_rich_sample)

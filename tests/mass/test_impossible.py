@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import simulated_specimens
+from populations import insects
 
 import pybiomass as pb
 
@@ -108,3 +109,14 @@ def test_a_saved_model_still_leaves_it_out(specimens, tmp_path):
     pb.write_table(slipped, tmp_path / "specimens.csv")
     total = pb.totals(pb.load(tmp_path / "model.pbm"), pb.read_table(tmp_path / "specimens.csv"))
     assert total.n_weighed[0] == 149
+
+
+@pytest.mark.parametrize(("weighed", "slips"), [(8, 1), (20, 1), (80, 16), (80, 30)])
+def test_slips_among_real_insects(real_data, weighed, slips):
+    animals = insects().rename(columns={"size": "area_px"})
+    found = []
+    for seed in range(20):
+        table = animals.sample(weighed, random_state=seed, ignore_index=True)
+        model = pb.fit(with_slips(table, range(slips), 1000 if seed % 2 else 0.001))
+        found.append(set(range(slips)) <= set(named(model)))
+    assert np.mean(found) >= 0.85

@@ -59,3 +59,11 @@ def test_a_taxon_that_is_wholly_below_the_limit_can_be_fitted():
     is_below = table.mass_mg < limit
     model = pb.fit(table.assign(mass_mg=table.mass_mg.mask(is_below), mass_below_mg=np.where(is_below, limit, np.nan)))
     assert model.predict(table[light]).pred_median.median() < limit
+
+
+@pytest.mark.parametrize("formula", [None, LINE])
+def test_batches_that_were_not_declared_are_refused(specimens, formula):
+    table = specimens.assign(batch=specimens.index // 3)
+    assert pb.fit(table, formula).glance().n_batched[0] == 0
+    with pytest.raises(pb.InputError, match="give batch='batch'"):
+        pb.fit(table.assign(mass_mg=table.groupby("batch").mass_mg.transform("sum")), formula)

@@ -228,7 +228,7 @@ class ImageModel(Model):
         }
 
     def tidy(self, effects: str = "fixed", level: float = 0.95) -> pd.DataFrame:
-        return self.linear.tidy(effects, level)
+        return self.taxon_lines() if effects == "equations" else self.linear.tidy(effects, level)
 
     def vcov(self) -> pd.DataFrame:
         return self.linear.vcov()

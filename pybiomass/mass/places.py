@@ -1,0 +1,66 @@
+"""Which of a model's samples and sites a table's animals are from.
+
+Laboratories reuse names such as S1 every season, so a sample's name does not prove that it is the one that was fitted.
+"""
+
+from __future__ import annotations
+
+import pandas as pd
+
+from pybiomass.io.text import as_text, key
+from pybiomass.stats.columns import numbers
+
+UNKNOWN_PLACE = "(unknown)"
+HELD_OUT_COLUMN = "(held out)"  # marks rows that were taken from the fitted table, and so are from its samples
+_SAME_SIZE = 1.25  # one animal's sizes differ by less, when it is measured again or frame by frame
+
+
+def place_columns(
+    table: pd.DataFrame, fitted: pd.DataFrame, places: tuple[str, ...], size: str, lists_all: bool
+) -> dict[str, pd.Series]:
+    """Each row's level of each of the `places`: the sample, the site, or both.
+
+    The `fitted` table `lists_all` the animals of its samples if it has some that were not weighed.
+    """
+    columns = {name: text_or_missing(table, name) for name in places}
+    samples = [name for name in places if key(name) == "sample"]
+    if samples and "specimen" in table and "specimen" in fitted and HELD_OUT_COLUMN not in table:
+        columns[samples[0]] = _told_apart(columns[samples[0]], table, fitted, samples[0], size, lists_all)
+    if len(places) == 2:
+        sample, site = places
+        if columns[site].hasnans:
+            columns[site] = columns[site].fillna(columns[sample].map(parents(fitted, sample, site)).astype("str"))
+    return {name: values.fillna(UNKNOWN_PLACE) for name, values in columns.items()}
+
+
+def _told_apart(
+    samples: pd.Series, table: pd.DataFrame, fitted: pd.DataFrame, column: str, size: str, lists_all: bool
+) -> pd.Series:
+    """The `samples`, renamed where most of their animals cannot be the fitted sample's, and filled in where known."""
+    if table is fitted:
+        return samples
+    known = pd.DataFrame({"size": numbers(fitted, size), "sample": text_or_missing(fitted, column)})
+    known = known.groupby(text_or_missing(fitted, "specimen")).first()
+    names = text_or_missing(table, "specimen")
+    then = known.reindex(names).reset_index(drop=True)
+    ratio = numbers(table, size) / then["size"]
+    has_other_size = (ratio > _SAME_SIZE) | (ratio < 1 / _SAME_SIZE)
+    is_listed = names.isin(known.index)
+    is_stranger = has_other_size | (~is_listed & names.notna() & lists_all)
+
+    samples = samples.fillna(then["sample"].mask(has_other_size))
+    is_another = is_stranger.groupby(samples).transform("mean") > 0.5
+    return samples.mask(is_another & samples.isin(known["sample"].dropna()), samples + " (another)")
+
+
+def parents(table: pd.DataFrame, lower: str, higher: str) -> pd.Series:
+    """What each name in the column `lower` belongs to, as a sample does to a site, or a genus to a family."""
+    return as_text(table[higher]).groupby(as_text(table[lower]).array).min()
+
+
+def text_or_missing(table: pd.DataFrame, name: str) -> pd.Series:
+    """A column as text, by position. Its name may be in another letter case."""
+    found = [name] if name in table else [other for other in table.columns if key(other) == key(name) != ""]
+    if len(found) != 1:
+        return pd.Series(None, range(len(table)), dtype="str")
+    return as_text(table[found[0]]).reset_index(drop=True)
