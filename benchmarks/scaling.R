@@ -3,10 +3,10 @@ library(pybiomass)
 options(pybiomass.progress = FALSE, warn = -1)
 png(tempfile())
 
-# An argument is a plain value, or a list that names the file of a `table` or a `model`.
+# An argument is one or more plain values, or a list that names the file of a `table` or a `model`.
 opened <- function(argument) {
-  if (!is.list(argument)) {
-    return(argument)
+  if (is.null(names(argument))) {
+    return(unlist(argument))
   }
   if (is.null(argument$table)) bm_load(argument$model) else bm_read_table(argument$table)
 }

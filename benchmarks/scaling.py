@@ -113,7 +113,9 @@ def command_words(command, values):
     for argument in command.all_arguments:
         if argument.name not in values:
             continue
-        if argument.flag.startswith("--"):
+        if isinstance(values[argument.name], list):
+            words += [argument.flag, *values[argument.name]]
+        elif argument.flag.startswith("--"):
             words.append(f"{argument.flag}={values[argument.name]}")
         else:
             words.append(values[argument.name])

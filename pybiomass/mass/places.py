@@ -45,7 +45,7 @@ def _told_apart(
     then = known.reindex(names).reset_index(drop=True)
     ratio = numbers(table, size) / then["size"]
     has_other_size = (ratio > _SAME_SIZE) | (ratio < 1 / _SAME_SIZE)
-    is_listed = names.isin(known.index)
+    is_listed = known.index.get_indexer(names) >= 0
     is_stranger = has_other_size | (~is_listed & names.notna() & lists_all)
 
     samples = samples.fillna(then["sample"].mask(has_other_size))
