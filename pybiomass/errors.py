@@ -5,11 +5,9 @@ from __future__ import annotations
 import difflib
 import math
 import numbers
-import os
 import warnings
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -52,19 +50,6 @@ def check_not_given(reason: str, **given: bool) -> None:
     names = [f"`{name}`" for name, was_given in given.items() if was_given]
     if names:
         raise InputError(f"{' and '.join(names)} {'does' if len(names) == 1 else 'do'} not apply {reason}.")
-
-
-def optional(module: str, extra: str) -> Any:
-    """A module that comes with one of the extras."""
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read once, at ONNX Runtime's import
-    try:
-        return import_module(module)
-    except ImportError as error:
-        raise BiomassError(
-            f"This needs {module.partition('.')[0]}, from pybiomass's '{extra}' extra. In a clone, "
-            f'run pip install ".[{extra}]"; '
-            f"in R, call bm_use({'' if extra in ('cpu', 'gpu') else extra + ' = TRUE'}) before anything else. ({error})"
-        ) from error
 
 
 def listed(names: Iterable[Any], most: int = 8) -> str:

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from pybiomass import __version__
-from pybiomass.errors import BiomassError, InputError, optional
+from pybiomass.errors import BiomassError, InputError
+from pybiomass.extras import optional
 from pybiomass.io.cache import open_cache, result_key
 from pybiomass.io.files import PathLike, as_path
 from pybiomass.parallel import map_threads, progress_bar, results_in_order

@@ -12,7 +12,7 @@ from PIL import Image
 
 from pybiomass.adaptation.inspection import check_inspectable, draw_frames
 from pybiomass.deep.attention import Attention, frozen_attention
-from pybiomass.errors import optional
+from pybiomass.extras import optional
 from pybiomass.identification.classifier import Classifier
 from pybiomass.io.files import PathLike, as_path, atomic
 from pybiomass.measuring.segment import segment

@@ -7,7 +7,8 @@ import pandas as pd
 
 from pybiomass.adaptation.inspection import FRAME_ORDER, check_inspectable, draw_frames
 from pybiomass.deep import views
-from pybiomass.errors import InputError, check_columns, optional
+from pybiomass.errors import InputError, check_columns
+from pybiomass.extras import optional
 from pybiomass.identification.classifier import Classifier
 from pybiomass.identification.labels import labels_of
 

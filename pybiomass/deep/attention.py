@@ -16,7 +16,7 @@ from pybiomass.deep.network import Network
 from pybiomass.deep.pretrained import encoder_graph
 from pybiomass.deep.ridge import Head
 from pybiomass.deep.runtime import Session
-from pybiomass.errors import optional
+from pybiomass.extras import optional
 
 
 class ClassMaps(NamedTuple):

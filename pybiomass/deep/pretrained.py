@@ -9,7 +9,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TypedDict
 
-from pybiomass.errors import InputError, check_choice, optional
+from pybiomass.errors import InputError, check_choice
+from pybiomass.extras import optional
 from pybiomass.io.files import PathLike, as_path
 
 ENCODERS = ("resnet18", "efficientnet_b0", "dinov2_small")

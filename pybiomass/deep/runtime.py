@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pybiomass.errors import BiomassError, InputError, check_choice, optional
+from pybiomass.errors import BiomassError, InputError, check_choice
+from pybiomass.extras import optional
 from pybiomass.parallel import worker_count
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from pybiomass.deep import views
 from pybiomass.deep.network import Network
 from pybiomass.deep.novelty import Familiar
 from pybiomass.deep.ridge import Head
-from pybiomass.errors import optional
+from pybiomass.extras import optional
 from pybiomass.identification.decisions import ViewOutputs, decide, head_scores, specimen_scores, split_outputs
 from pybiomass.identification.origin import Origin
 from pybiomass.identification.scores import classification_metrics

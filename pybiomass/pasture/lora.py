@@ -11,7 +11,8 @@ import pandas as pd
 
 from pybiomass.deep.framing import Framing
 from pybiomass.deep.network import Network, Sample
-from pybiomass.errors import check_columns, check_not_given, optional
+from pybiomass.errors import check_columns, check_not_given
+from pybiomass.extras import optional
 from pybiomass.io.files import PathLike
 from pybiomass.io.text import key
 from pybiomass.pasture.correction import NestedFold, Predictions

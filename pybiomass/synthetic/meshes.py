@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pybiomass.errors import InputError, listed, optional, warn
+from pybiomass.errors import InputError, listed, warn
+from pybiomass.extras import optional
 
 if TYPE_CHECKING:
     from trimesh import Trimesh

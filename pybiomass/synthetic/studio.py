@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pybiomass.errors import optional
+from pybiomass.extras import optional
 from pybiomass.synthetic.meshes import Mesh, Part
 
 # The number of views in Blair, Khidas and Marshall's "Leveraging synthetic data produced from museum specimens to

@@ -12,7 +12,8 @@ from pybiomass.deep.framing import Framing
 from pybiomass.deep.network import Network, Sample
 from pybiomass.deep.runtime import choose_provider
 from pybiomass.deep.views import choose_views, image_table
-from pybiomass.errors import FitError, InputError, optional
+from pybiomass.errors import FitError, InputError
+from pybiomass.extras import optional
 from pybiomass.stats.folds import stratified_share
 from pybiomass.training.examples import read_examples
 from pybiomass.training.recipe import Job
