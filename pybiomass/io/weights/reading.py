@@ -10,6 +10,7 @@ import pandas as pd
 from pybiomass.errors import InputError, listed
 from pybiomass.io.files import PathLike
 from pybiomass.io.sheets import Sheet, read_sheet
+from pybiomass.io.weights.exports import match_in_exports
 from pybiomass.io.weights.headers import (
     SheetColumns,
     find_columns,
@@ -34,6 +35,7 @@ class Weights(NamedTuple):
 def read_weights(
     source: PathLike | pd.DataFrame,
     specimens: pd.Series,
+    exports: pd.Series | None = None,
     *,
     unit: str | None = None,
     mass_column: str | None = None,
@@ -42,6 +44,8 @@ def read_weights(
     worksheet: str | None = None,
 ) -> Weights:
     """The weights of the imaged `specimens`, in mg and in their order, and every weight that cannot be used.
+
+    `exports` holds each specimen's export, where there are several.
 
     The keyword arguments are the user's, and settle what the sheet leaves open: its unit, the headers of its weights
     and names, its decimal mark, and its worksheet.
@@ -53,7 +57,13 @@ def read_weights(
     other_columns = _other_columns(sheet, columns, has_batches=rows["batch"].notna().any())
 
     rows = split_names(rows, specimens)
-    rows["specimen"] = match_names(rows["name"], specimens)
+    if exports is None:
+        rows["specimen"] = match_names(rows["name"], specimens)
+    else:
+        header = sheet.find("export")
+        stated = sheet.text(header) if header else pd.Series(index=sheet.cells.index, dtype="str")
+        stated = stated.iloc[rows["sheet_row"]].set_axis(rows.index)
+        rows["specimen"] = match_in_exports(rows["name"], stated, specimens, exports, sheet.name)
     if rows["specimen"].isna().all():
         raise InputError(
             f"{sheet.name}: no name in column '{columns.specimen}' ({listed(rows['name'].dropna(), 3)}) "
