@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import warnings
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -14,11 +13,14 @@ from pybiomass.identification import naming
 from pybiomass.identification.classifier import Classifier
 from pybiomass.identification.fitting import fit_classifier
 from pybiomass.identification.labels import labels_of
+from pybiomass.io import results
 from pybiomass.io.export import list_frames
-from pybiomass.io.files import PathLike, as_path, check_not_input, claimed
+from pybiomass.io.files import PathLike, as_path, paths_among, without_detours
 from pybiomass.io.samples import read_samples
 from pybiomass.io.sheets import write_table
+from pybiomass.io.staging import contents, staged
 from pybiomass.io.text import as_text
+from pybiomass.io.writer import RUN, Writer
 from pybiomass.jobs import configured
 from pybiomass.loading import opened
 from pybiomass.mass.fitting import fit
@@ -29,24 +31,14 @@ from pybiomass.mass.scoring import impossible_weights
 from pybiomass.mass.taxa import TaxonArgument
 from pybiomass.mass.updating import in_line_with_weights
 from pybiomass.measuring.frames import measure, read_frames
+from pybiomass.measuring.overlays import checked_sheets, draw_sheets
 from pybiomass.measuring.specimens import check_masses, summarize
 from pybiomass.reporting.page import report
 from pybiomass.sampling.places import with_sites
 from pybiomass.sampling.sums import Samples, Sums
 from pybiomass.sampling.totals import default_keys, taxon_column, totals_table
-from pybiomass.synthetic.export import simulate
+from pybiomass.synthetic.export import MARKER, simulate
 
-# In the order in which they are moved into place: a report stands only beside a whole set.
-OUTPUTS = (
-    "frames.csv",
-    "specimens.csv",
-    "estimates.csv",
-    "totals.csv",
-    "weight_problems.csv",
-    "model.pbm",
-    "classifier.pbm",
-    "report.html",
-)
 # Labelled animals of one taxon, for a classifier that `run` fits itself.
 LEAST_EXAMPLES = 3
 MOST_EXAMPLES = 100
@@ -81,6 +73,7 @@ def run(
     split: str | None = None,
     size: str | None = None,
     insist: Insist = False,
+    overwrite: bool = False,
 ) -> pd.DataFrame:
     """Measure an export, fit or apply a model, and write the tables, the model and a report.
 
@@ -89,7 +82,8 @@ def run(
     export
         An export folder, a folder of images, or a table. Where there are no images, the device's own areas are used.
     out
-        The folder for the results. Earlier results there are replaced, once all the new ones are ready.
+        The folder for the results. An earlier run's results there are replaced, once all the new ones are ready. Any
+        other file is left alone, and so is a result that you have edited: it is an error if one is in the way.
     masses
         The weights sheet, with the animals' names and their masses. A model is fitted to it, unless `model` is given.
     model
@@ -144,6 +138,8 @@ def run(
     insist
         The names of specimens whose weights you have checked, or True for all. Otherwise a weight that cannot be
         right is listed in weight_problems.csv and left out, and its animal is estimated.
+    overwrite
+        Whether to replace those files too, where they are in the way. An input, or a file of the export, never is.
 
     Returns
     -------
@@ -173,14 +169,17 @@ def run(
     }
     _check_sources(masses, model, fitting, sheet)
     check_not_given("without `masses`", insist=masses is None and insist is not False)
-    for name, switch in {"identify": identify, "device_areas": device_areas, "overlays": overlays}.items():
+    switches = {"identify": identify, "device_areas": device_areas, "overlays": overlays, "overwrite": overwrite}
+    for name, switch in switches.items():
         check_choice(name, switch, [True, False])
     check_not_given("with identify=False", classifier=classifier is not None and not identify)
     check_device_and_encoder_dir(device, encoder_dir)
-    folder = as_path(out, "out")
+    folder = without_detours(as_path(out, "out"))
     if folder.is_file():
         raise InputError(f"'{folder}' is a file; `out` must be a folder.")
-    check_not_input([folder / name for name in OUTPUTS], export, masses, samples)
+    results.adopt_results_of_0_1_0(folder, overlays)
+    writer = Writer(RUN, paths_among([export, masses, samples, model, classifier]), overwrite)
+    destination = results.ResultsFolder(folder, writer)
 
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", DataWarning)
@@ -192,13 +191,21 @@ def run(
         problems = None if masses is None else check_masses(listed, masses, **sheet)
         sample_sheet = None if samples is None else read_samples(samples)
 
-        with claimed(folder) as staging, configured(cache, scheduler, folder / ".cache"):
-            if device_areas or listed["path"].isna().all():
-                frames = _device_frames(export, px_per_mm, asked=device_areas, overlays=overlays)
+        model_file = destination.model_file(model, may_change=masses is not None)
+        classifier_file = destination.classifier_file(classifier) if identify else None
+        problems_file = None if masses is None else results.PROBLEMS
+        destination.check([problems_file, model_file, classifier_file])
+        uses_device_areas = device_areas or listed["path"].isna().all()
+        check_not_given("to the device's own areas", overlays=overlays and uses_device_areas)
+        sheets = checked_sheets(folder / results.OVERLAYS, len(listed), writer) if overlays else None
+
+        with staged(folder) as stage, configured(cache, scheduler, folder / ".cache"):
+            if uses_device_areas:
+                frames = _device_frames(export, px_per_mm, asked=device_areas)
             else:
-                frames = measure(
-                    listed, workers, px_per_mm=px_per_mm, overlays=folder / "overlays" if overlays else None
-                )
+                frames = measure(listed, workers, px_per_mm=px_per_mm)
+            if sheets is not None:
+                draw_sheets(frames, sheets, workers)
             specimens = with_insisted(with_sites(summarize(frames, masses, **sheet), sample_sheet), insist)
 
             if mass_model is None:
@@ -212,34 +219,39 @@ def run(
                 specimens = naming.identify(namer, specimens, frames, taxon=taxa)
 
             images = frames if mass_model.needs_frames else None
-            mass_model = in_line_with_weights(mass_model, specimens, images)
+            applied = in_line_with_weights(mass_model, specimens, images)
+            if model_file == results.RECALIBRATED_MODEL and applied is mass_model:
+                model_file = None
+            mass_model = applied
+            _warn_of_other_names(model_file, None if namer is None else classifier_file)
             estimates = _estimates(mass_model, specimens, images, taxa)
             keys = default_keys(mass_model, specimens)
             sums = Sums.of(mass_model, specimens, keys, sample_sheet, use_weights=True, frames=images, per_frame=False)
             notes = list(dict.fromkeys(str(each.message) for each in caught if each.category is DataWarning))
 
+            staging = stage.new
             write_table(frames, staging / "frames.csv")
             write_table(specimens, staging / "specimens.csv")
             write_table(estimates, staging / "estimates.csv")
             write_table(totals_table(sums), staging / "totals.csv")
             if problems is not None:
                 impossible = impossible_weights(mass_model, specimens, sums.score)
-                write_table(pd.concat([problems, as_problems(impossible)]), staging / "weight_problems.csv")
-            mass_model.save(staging / "model.pbm")
-            if namer is not None:
-                namer.save(staging / "classifier.pbm")
-            page = staging / "report.html"
+                write_table(pd.concat([problems, as_problems(impossible)]), staging / results.PROBLEMS)
+            if model_file is not None:
+                mass_model.save(staging / model_file)
+            if namer is not None and classifier_file is not None:
+                namer.save(staging / classifier_file)
             report(
                 mass_model,
                 specimens,
-                page,
+                staging / results.REPORT,
                 frames=frames,
                 samples=sample_sheet,
                 classifier=namer,
                 notes=notes,
                 split=split,
             )
-            _publish(staging, folder, inputs=[model, classifier])
+            destination.publish(stage)
 
     for note in notes:
         warn(note)
@@ -269,8 +281,7 @@ def _opened(given: object, kind: type, must: str, device: str, encoder_dir: Path
     return found
 
 
-def _device_frames(export: PathLike, px_per_mm: float | None, asked: bool, overlays: bool) -> pd.DataFrame:
-    check_not_given("to the device's own areas", overlays=overlays)
+def _device_frames(export: PathLike, px_per_mm: float | None, asked: bool) -> pd.DataFrame:
     warn(f"The areas are the device's own, {'as asked' if asked else 'because no images were found'}.")
     return read_frames(export, px_per_mm=px_per_mm)
 
@@ -302,22 +313,19 @@ def _estimates(model: Model, specimens: pd.DataFrame, frames: pd.DataFrame | Non
     return pd.concat([names, predicted, other_flags], axis=1)
 
 
-def _publish(staging: Path, folder: Path, inputs: list[object]) -> None:
-    """Move the results into place, so that old and new never stand together. A file among `inputs` is left as it is."""
-    kept = [as_path(given) for given in inputs if isinstance(given, str | Path)]
-    names = [name for name in OUTPUTS if not _is_among(folder / name, kept)]
-    for name in reversed(names):
-        (folder / name).unlink(missing_ok=True)
-    for name in names:
-        if (staging / name).exists():
-            (staging / name).replace(folder / name)
+def _warn_of_other_names(model_file: str | None, classifier_file: str | None) -> None:
+    if model_file == results.RECALIBRATED_MODEL:
+        warn(f"The recalibrated model is '{model_file}'. The one that you gave, '{results.MODEL}', is unchanged.")
+    if classifier_file == results.FITTED_CLASSIFIER:
+        warn(
+            f"The classifier that was fitted and used is '{classifier_file}'. Your '{results.CLASSIFIER}' was not "
+            "used; to use it, give it as `classifier`."
+        )
 
 
-def _is_among(path: Path, others: list[Path]) -> bool:
-    return path.exists() and any(path.samefile(other) for other in others)
-
-
-def demo(out: PathLike = "pybiomass-demo", specimens: int = 80, seed: int = 0) -> pd.DataFrame:
+def demo(
+    out: PathLike = "pybiomass-demo", specimens: int = 80, seed: int = 0, *, overwrite: bool = False
+) -> pd.DataFrame:
     """Simulate an export, and run the whole analysis on it.
 
     Parameters
@@ -328,6 +336,8 @@ def demo(out: PathLike = "pybiomass-demo", specimens: int = 80, seed: int = 0) -
         The number of simulated animals.
     seed
         The same seed gives the same animals.
+    overwrite
+        Whether to replace results of an earlier demo that you have edited.
 
     Returns
     -------
@@ -336,12 +346,12 @@ def demo(out: PathLike = "pybiomass-demo", specimens: int = 80, seed: int = 0) -
     """
     specimens = whole_number("specimens", specimens, 15)
     seed = whole_number("seed", seed, 0)
-    folder = as_path(out, "out")
+    folder = without_detours(as_path(out, "out"))
     export = folder / "export"
-    if (export / "SIMULATED.txt").exists():
+    if (export / MARKER).exists():
         warn(f"The simulated export in '{export}' is used again. Delete it for a new one.")
-    elif folder.is_file() or (folder.exists() and set(folder.iterdir()) - {export}):
+    elif folder.is_file() or set(contents(folder)) - {export}:
         raise InputError(f"'{folder}' holds other files, which the demo might replace. Give it a new folder.")
     else:
         simulate(export, specimens, frame_gap_s=0.2, seed=seed)
-    return run(export, folder, masses=export / "weights.csv", samples=export / "samples.csv")
+    return run(export, folder, masses=export / "weights.csv", samples=export / "samples.csv", overwrite=overwrite)

@@ -18,7 +18,7 @@ from distributed import LocalCluster
 import pybiomass as pb
 from pybiomass import jobs
 from pybiomass.deep import network
-from pybiomass.io.files import claimed
+from pybiomass.io.staging import staged
 
 POLL_S = 0.01
 
@@ -109,9 +109,9 @@ def test_configure_checks_its_arguments(tmp_path):
         pb.configure(scheduler=8786)
 
 
-def kill_when_it_writes(command, file):
+def kill_when_it_writes(command, folder, pattern):
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
-        while not file.exists() and process.poll() is None:
+        while not any(folder.glob(pattern)) and process.poll() is None:
             time.sleep(POLL_S)
         process.kill()
 
@@ -119,16 +119,16 @@ def kill_when_it_writes(command, file):
 def test_a_killed_run_resumes(export, frames, tmp_path):
     weights = export / "weights.csv"
     command = [sys.executable, "-m", "pybiomass", "run", export, "--masses", weights, "--out", tmp_path]
-    while_measuring = tmp_path / ".cache" / "results.sqlite"
-    while_writing = tmp_path / ".writing" / "totals.csv"
-    for file in (while_measuring, while_writing):
-        kill_when_it_writes(command, file)
+    while_measuring = ".cache/results.sqlite"
+    while_writing = ".pybiomass/writing-*/new/totals.csv"
+    for pattern in (while_measuring, while_writing):
+        kill_when_it_writes(command, tmp_path, pattern)
         assert not list(tmp_path.glob("*.csv"))
 
     pb.run(export, tmp_path, masses=weights)
     pb.write_table(frames, tmp_path / "expected.csv")
     assert (tmp_path / "frames.csv").read_bytes() == (tmp_path / "expected.csv").read_bytes()
-    assert not (tmp_path / ".writing").exists()
+    assert not list(tmp_path.glob(".pybiomass/writing-*"))
 
 
 def visible_files(folder):
@@ -137,8 +137,8 @@ def visible_files(folder):
 
 def test_a_second_run_is_refused_and_leaves_the_results(export, tmp_path):
     (tmp_path / "totals.csv").write_text("old")
-    with claimed(tmp_path), pytest.raises(pb.InputError, match="Another run"):
-        pb.run(export, tmp_path, masses=export / "weights.csv", device_areas=True)
+    with staged(tmp_path), pytest.raises(pb.InputError, match="Another run"):
+        pb.run(export, tmp_path, masses=export / "weights.csv", device_areas=True, overwrite=True)
     assert visible_files(tmp_path) == {"totals.csv": "old"}
 
 
@@ -149,7 +149,7 @@ def test_a_full_disk_leaves_the_results(export, tmp_path, monkeypatch):
     (tmp_path / "totals.csv").write_text("old")
     monkeypatch.setattr(Path, "write_bytes", full_disk)
     with pytest.raises(pb.InputError, match="No space left"):
-        pb.run(export, tmp_path, masses=export / "weights.csv", device_areas=True)
+        pb.run(export, tmp_path, masses=export / "weights.csv", device_areas=True, overwrite=True)
     assert visible_files(tmp_path) == {"totals.csv": "old"}
 
 

@@ -12,9 +12,12 @@ from PIL import Image
 
 from pybiomass.adaptation.inspection import check_inspectable, draw_frames
 from pybiomass.deep.attention import Attention, frozen_attention
+from pybiomass.errors import check_choice, check_not_given
 from pybiomass.extras import optional
 from pybiomass.identification.classifier import Classifier
-from pybiomass.io.files import PathLike, as_path, atomic
+from pybiomass.io.files import PathLike, as_path
+from pybiomass.io.pictures import Pictures
+from pybiomass.io.writer import Writer
 from pybiomass.measuring.segment import segment
 from pybiomass.parallel import progress_bar
 
@@ -32,7 +35,13 @@ class _Row(NamedTuple):
 
 
 def grad_cam(
-    classifier: Classifier, frames: pd.DataFrame, folder: PathLike | None = None, *, most: int = 100, seed: int = 0
+    classifier: Classifier,
+    frames: pd.DataFrame,
+    folder: PathLike | None = None,
+    *,
+    most: int = 100,
+    seed: int = 0,
+    overwrite: bool = False,
 ) -> pd.DataFrame:
     """Find where a classifier looks, by Grad-CAM, and how much of that is on the animal.
 
@@ -48,6 +57,8 @@ def grad_cam(
         How many frames are drawn at random.
     seed
         The same seed draws the same frames.
+    overwrite
+        Whether to replace an overlay that has been edited, or another file of its name. Otherwise that is an error.
 
     Returns
     -------
@@ -62,16 +73,22 @@ def grad_cam(
     attention to a thin leg or antenna spills onto the background.
     """
     check_inspectable(classifier)
+    check_choice("overwrite", overwrite, [True, False])
+    check_not_given("without `folder`", overwrite=overwrite and folder is None)
     drawn = draw_frames(frames, most, seed)
-    overlays = None if folder is None else as_path(folder, "folder")
+    overlays = None
+    if folder is not None:
+        overlays = Pictures(as_path(folder, "folder"), "attention", Writer(overwrite=overwrite))
+        overlays.check(len(drawn))
     attend = _attention_of(classifier)
 
     rows = []
     with progress_bar("Grad-CAM", len(drawn), "frames") as bar:
         for number, path in enumerate(drawn["path"], start=1):
-            overlay = None if overlays is None else overlays / f"attention-{number:04}.jpg"
-            rows.append(_inspect_frame(classifier, attend, path, overlay))
+            rows.append(_inspect_frame(classifier, attend, path, overlays, number))
             bar.update()
+    if overlays is not None:
+        overlays.remove_earlier([Path(row.overlay) for row in rows if row.overlay is not None])
 
     table = drawn[["specimen", "taxon", "path"]].join(pd.DataFrame(rows, columns=_Row._fields))
     return table.drop(columns="overlay") if folder is None else table
@@ -87,8 +104,10 @@ def _attention_of(classifier: Classifier) -> Attention:
     return trained_attention(classifier.network, classifier.origin.columns(), len(classifier.classes))
 
 
-def _inspect_frame(classifier: Classifier, attend: Attention, path: str, overlay: Path | None) -> _Row:
-    """Where the classifier looks in one frame. That is also drawn, if there is an `overlay` file to draw it in."""
+def _inspect_frame(
+    classifier: Classifier, attend: Attention, path: str, overlays: Pictures | None, number: int
+) -> _Row:
+    """Where the classifier looks in one frame. That is also drawn, as this `number` of any `overlays`."""
     framing = classifier.network.framing
     window = framing.window(path)
     if window is None:
@@ -99,9 +118,11 @@ def _inspect_frame(classifier: Classifier, attend: Attention, path: str, overlay
     heat = _heat_map(maps, image)
     attention_on_animal, animal_share = _shares_on_animal(image, heat)
     row = _Row(classifier.classes[best_class], attention_on_animal, animal_share)
-    if overlay is None:
+    if overlays is None:
         return row
-    _save_overlay(image, heat, overlay)
+    overlay = overlays.path(number)
+    with overlays.writer.writing(overlay) as scratch:
+        _save_overlay(image, heat, scratch)
     return row._replace(overlay=str(overlay))
 
 
@@ -128,5 +149,4 @@ def _save_overlay(image: np.ndarray, heat: np.ndarray, path: Path) -> None:
     levels = (255 * heat / peak).astype(np.uint8)
     colours = cv2.cvtColor(cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO), cv2.COLOR_BGR2RGB)
     blended = image // 2 + colours // 2
-    with atomic(path) as scratch:
-        Image.fromarray(np.hstack([image, blended])).save(scratch, quality=_JPEG_QUALITY)
+    Image.fromarray(np.hstack([image, blended])).save(path, quality=_JPEG_QUALITY)

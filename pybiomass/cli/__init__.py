@@ -6,6 +6,7 @@
 | an option that several of those files share | options.py |
 | how a table or a model is read | inputs.py |
 | how a result is written or printed | outputs.py |
+| which files a result may replace | destinations.py |
 | when `--device` or `--cache` is refused | image_work.py |
 
 definitions.py says what a command and its arguments are, parser.py reads a line, and program.py carries it out.

@@ -82,12 +82,21 @@ class InputFile(Argument):
 
 @dataclass(frozen=True)
 class OutputFile(Argument):
-    """A path that is written."""
+    """A file that is written. The command's function is given it as a `Destination`."""
+
+
+@dataclass(frozen=True)
+class OutputFolder(Argument):
+    """A folder in which the command's function writes, and which it checks itself."""
+
+
+# Every command with an `OutputFile` has this. Only one that lists it among its `arguments` passes it to its function.
+OVERWRITE = Switch("--overwrite", "replace files that pybiomass did not write, or that were edited; never an input")
 
 
 @dataclass(frozen=True)
 class Output:
-    """Where a function's result goes. `write` takes the result, and the value of `option` or else None."""
+    """Where a function's result goes. `write` takes the result, and the `Destination` of `option` or else None."""
 
     option: OutputFile
     write: Callable[..., None]
@@ -120,8 +129,15 @@ class Command:
     check: Callable[[Given], None] | None = None
 
     @property
+    def has_output_file(self) -> bool:
+        return self.output is not None or any(isinstance(argument, OutputFile) for argument in self.arguments)
+
+    @property
     def all_arguments(self) -> list[Argument]:
-        """`arguments`, and the option that names the output."""
-        if self.output is None:
-            return list(self.arguments)
-        return [self.output.option, *self.arguments]
+        """`arguments`, the option that names the output, and `--overwrite`."""
+        arguments = list(self.arguments)
+        if self.output is not None:
+            arguments.insert(0, self.output.option)
+        if self.has_output_file and OVERWRITE not in arguments:
+            arguments.append(OVERWRITE)
+        return arguments

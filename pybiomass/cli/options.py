@@ -58,7 +58,7 @@ TITLE = Argument("--title", "the report's heading")
 # them all.
 
 DEVICE = Argument("--device", "where networks run", choices=["auto", "cpu", "cuda"])
-ENCODER_DIR = Argument("--encoder-dir", "a folder of pretrained networks, in place of a download")
+ENCODER_DIR = InputFile("--encoder-dir", "a folder of pretrained networks, in place of a download")
 CACHE = Argument("--cache", "a folder that keeps the work on images, so that it resumes")
 SCHEDULER = Argument("--scheduler", "the address of a Dask scheduler to do the work on images")
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pybiomass as pb
 from pybiomass.cli.definitions import Output, OutputFile
+from pybiomass.cli.destinations import Destination
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,22 +17,30 @@ if TYPE_CHECKING:
 _MOST_PRINTED_ROWS = 60
 
 
-def write_or_print(table: pd.DataFrame, out: str | None) -> None:
+def write_or_print(table: pd.DataFrame, out: Destination | None) -> None:
     """With no file to write, a person at a terminal gets aligned columns, and a pipe gets the whole table as CSV."""
     from pybiomass.io.sheets import write_csv  # deferred: it loads pandas
 
     if out is not None:
-        pb.write_table(table, out)
-        print(f"Wrote {len(table):,} rows to {out}")
+        with out.writing() as scratch:
+            pb.write_table(table, scratch)
+        print(f"Wrote {len(table):,} rows to {out.path}")
     elif sys.stdout.isatty():
         print(table.to_string(index=False, max_rows=_MOST_PRINTED_ROWS, float_format="{:.4g}".format))
     else:
         write_csv(table, sys.stdout)
 
 
-def _save_and_describe(model: Stored, out: str) -> None:
-    model.save(out)
+def _save_and_describe(model: Stored, out: Destination) -> None:
+    with out.writing() as scratch:
+        model.save(scratch)
     print(model)
+
+
+def write_report(path: Destination, **arguments: Any) -> None:
+    with path.writing() as scratch:
+        pb.report(path=scratch, **arguments)
+    print(f"Open {path.path}")
 
 
 TABLE_OUTPUT = Output(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 import warnings
@@ -9,10 +10,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import pybiomass as pb
-from pybiomass.cli.definitions import Command, Given, InputFile, OutputFile
+from pybiomass.cli.definitions import Command, Given, InputFile
+from pybiomass.cli.destinations import checked_destinations
 from pybiomass.cli.parser import parse
-from pybiomass.errors import BiomassError, DataWarning, InputError
-from pybiomass.io.files import as_path, check_not_input
+from pybiomass.errors import BiomassError, DataWarning
 
 SUCCESS = 0
 FAILURE = 1
@@ -21,6 +22,7 @@ INTERRUPTED = 130  # what a shell gives for Ctrl-C
 
 def main(words: Sequence[str] | None = None) -> int:
     """Carry out a command line, by default this process's own, and return the exit status."""
+    _allow_any_character()
     with warnings.catch_warnings():
         warnings.simplefilter("default", DataWarning)
         warnings.showwarning = _print_warning
@@ -44,8 +46,8 @@ def main(words: Sequence[str] | None = None) -> int:
 def _carry_out(command: Command, typed: Given) -> None:
     from pybiomass.jobs import configured  # deferred: `--help` does not need it
 
-    _check_nothing_is_overwritten(command, typed)
-    given = _with_inputs_read(command, typed)
+    destinations = checked_destinations(command, typed)
+    given = {**_with_inputs_read(command, typed), **destinations}
     if command.check is not None:
         command.check(given)
 
@@ -63,15 +65,6 @@ def function_of(command: Command) -> Callable[..., object]:
     return command.function
 
 
-def _check_nothing_is_overwritten(command: Command, typed: Given) -> None:
-    arguments = [argument for argument in command.all_arguments if argument.name in typed]
-    inputs = [typed[argument.name] for argument in arguments if isinstance(argument, InputFile)]
-    outputs = [as_path(typed[argument.name]) for argument in arguments if isinstance(argument, OutputFile)]
-    check_not_input(outputs, *inputs)
-    if len({path.resolve() for path in outputs}) < len(outputs):
-        raise InputError("Two outputs are to go to one file. Give each its own.")
-
-
 def _with_inputs_read(command: Command, typed: Given) -> Given:
     """The same arguments, with each table and model in place of its path."""
     given = dict(typed)
@@ -85,6 +78,14 @@ def _with_inputs_read(command: Command, typed: Given) -> Given:
 def _arguments_for(receiver: str, command: Command, given: Given) -> dict[str, Any]:
     names = [argument.name for argument in command.arguments if argument.goes_to == receiver]
     return {name: given[name] for name in names if name in given}
+
+
+def _allow_any_character() -> None:
+    """Write UTF-8 to a pipe, as to our files. On Windows it would get a code page, which lacks most letters."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def _print_warning(message: Warning | str, *location: object, **named_location: object) -> None:

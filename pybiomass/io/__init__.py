@@ -10,5 +10,12 @@
 | a model file | archive.py | columns.py |
 | results kept between runs | cache.py | |
 
-files.py writes outputs whole or not at all, and text.py compares names and headers.
+text.py compares names and headers. For outputs:
+
+| to change | go to |
+|---|---|
+| writing a file whole or not at all | files.py |
+| which files a command may replace | writer.py, with records.py for how it knows its own |
+| exchanging several files together, and rolling back | staging.py |
+| the files of `run`; numbered pictures; how a report is known | results.py; pictures.py; reports.py |
 """

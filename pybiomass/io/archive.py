@@ -15,6 +15,7 @@ import io
 import json
 import zipfile
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ from pybiomass.io.columns import from_columns, to_columns
 FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 2_000_000_000
 _MANIFEST = "model.json"
+_MANIFEST_START = b'{"format": "pybiomass"'
 _FASTEST_COMPRESSION = 1
 
 
@@ -78,6 +80,16 @@ def unpack(data: bytes, name: str) -> tuple[int, dict[str, Any]]:
         raise
     except Exception as error:  # ZIP, zlib, JSON and NumPy each raise their own kinds
         raise InputError(f"{name} is not a pybiomass model, or is damaged: {error}") from error
+
+
+def is_model_file(path: Path) -> bool:
+    """Whether the file is a pybiomass model, of any kind and format."""
+    with path.open("rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive, archive.open(_MANIFEST) as manifest:
+                return manifest.read(len(_MANIFEST_START)) == _MANIFEST_START
+        except Exception:  # ZIP and zlib each raise their own kinds
+            return False
 
 
 def _check_unpacked_size(archive: zipfile.ZipFile, name: str) -> None:

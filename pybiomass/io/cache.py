@@ -17,6 +17,7 @@ _COMMIT_EVERY_S = 1.0  # the most work that a kill can lose
 _LOCK_TIMEOUT_S = 120  # how long to wait for another process that is writing
 _KEYS_PER_QUERY = 900  # older builds of SQLite take at most 999 parameters
 _KEY_BYTES = 16
+_TABLE = "results (key BLOB PRIMARY KEY, value BLOB)"
 
 
 def result_key(settings: str, paths: Iterable[object]) -> bytes | None:
@@ -55,7 +56,7 @@ class ResultCache:
         self._database = database
         self._uncommitted: list[tuple[bytes, bytes]] = []
         self._last_commit = time.monotonic()
-        database.execute("CREATE TABLE IF NOT EXISTS results (key BLOB PRIMARY KEY, value BLOB)")
+        database.execute(f"CREATE TABLE IF NOT EXISTS {_TABLE}")
 
     def get(self, keys: list[bytes | None]) -> list[bytes | None]:
         """The result for each key, or None where there is none."""
@@ -83,9 +84,13 @@ class ResultCache:
 def open_cache(folder: Path) -> Iterator[ResultCache]:
     """The cache in `folder`. What was put in it is written out at the end, even after an error or an interrupt."""
     file = folder / "results.sqlite"
-    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the cache '{folder}': {error.strerror}. Choose another `cache`.") from error
     try:
         with closing(sqlite3.connect(file, timeout=_LOCK_TIMEOUT_S)) as database:
+            _check_is_cache(database, file)
             results = ResultCache(database)
             try:
                 yield results
@@ -93,3 +98,10 @@ def open_cache(folder: Path) -> Iterator[ResultCache]:
                 results.commit()
     except sqlite3.Error as error:
         raise InputError(f"The cache '{file}' cannot be used: {error}. If it is damaged, delete it.") from error
+
+
+def _check_is_cache(database: sqlite3.Connection, file: Path) -> None:
+    """Refuse to add to a database of the user's that happens to have the cache's name."""
+    definitions = {sql for (sql,) in database.execute("SELECT sql FROM sqlite_master WHERE type = 'table'")}
+    if definitions - {f"CREATE TABLE {_TABLE}"}:
+        raise InputError(f"'{file}' is a database, but not a pybiomass cache. Choose another folder as `cache`.")

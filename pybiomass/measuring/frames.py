@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import pandas as pd
 
-from pybiomass.errors import InputError, check_between, check_not_given, whole_number
+from pybiomass.errors import InputError, check_between, check_choice, check_not_given, warn, whole_number
 from pybiomass.io.export import KEY_COLUMNS, Source, list_frames, standardize
 from pybiomass.io.files import PathLike, as_path
+from pybiomass.io.writer import Writer
 from pybiomass.jobs import configured
 from pybiomass.measuring.columns import CENTROID, SIZE_COLUMNS, add_millimetres, has_window
 from pybiomass.measuring.flags import (
@@ -86,6 +87,7 @@ def measure(
     area_tolerance: float = AREA_TOLERANCE,
     cache: PathLike | None = None,
     scheduler: str | None = None,
+    overwrite: bool = False,
 ) -> pd.DataFrame:
     """Measure the animal in every frame, from the pixels.
 
@@ -115,6 +117,8 @@ def measure(
         A folder in which results are kept. Interrupted work then resumes, and unchanged images are not read again.
     scheduler
         The address of a Dask scheduler, such as "tcp://node1:8786", whose workers then do the measuring.
+    overwrite
+        Whether the `overlays` may replace a sheet that has been edited, or another file of its name.
 
     Returns
     -------
@@ -142,12 +146,18 @@ def measure(
     check_between("rival_share", rival_share, 0)
     if workers is not None:
         whole_number("workers", workers, 1)
+    check_choice("overwrite", overwrite, [True, False])
+    check_not_given("without `overlays`", overwrite=overwrite and overlays is None)
     if overlays is not None:
         overlays = as_path(overlays, "overlays")
     elif scheduler is not None:
         check_not_given("where a `scheduler`'s own workers do the measuring", workers=workers is not None)
 
     frames = _listed_images(source, specimen_from)
+    if overlays is not None:
+        from pybiomass.measuring.overlays import checked_sheets, draw_sheets  # deferred: it loads OpenCV
+
+        sheets = checked_sheets(overlays, len(frames), Writer(overwrite=overwrite))
     track = track_codes(frames)
     if "flag_empty" not in frames:  # the sizes are still the device's own, in which its repeats can be seen
         frames["flag_repeated"] = repeated_rows(frames, track)
@@ -156,9 +166,10 @@ def measure(
     frames = _finished(frames, track, px_per_mm, area_tolerance)
 
     if overlays is not None:
-        from pybiomass.measuring.overlays import draw_overlays  # deferred: it loads OpenCV and scikit-image
-
-        draw_overlays(frames, overlays, workers=workers, min_area_px=min_area_px)
+        try:
+            draw_sheets(frames, sheets, workers, min_area_px)
+        except InputError as error:  # a sheet was opened meanwhile, say, which must not cost the measurements
+            warn(f"The overlays were not all drawn. {error}")
     return frames
 
 

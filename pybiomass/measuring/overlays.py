@@ -10,9 +10,11 @@ import numpy as np
 import pandas as pd
 from PIL import Image, ImageDraw
 
-from pybiomass.errors import check_between, check_columns, whole_number
-from pybiomass.io.files import PathLike, as_path, atomic
+from pybiomass.errors import check_between, check_choice, check_columns, whole_number
+from pybiomass.io.files import PathLike, as_path
 from pybiomass.io.images import read_image
+from pybiomass.io.pictures import Pictures
+from pybiomass.io.writer import Writer
 from pybiomass.measuring.columns import TRACK
 from pybiomass.measuring.flags import FRAME_FLAGS, flag, track_codes
 from pybiomass.measuring.segment import MIN_AREA_PX, Silhouette, segment
@@ -39,6 +41,7 @@ def draw_overlays(
     per_track: int | None = None,
     workers: int | None = None,
     min_area_px: float = MIN_AREA_PX,
+    overwrite: bool = False,
 ) -> list[Path]:
     """Draw contact sheets of the frames with their outlines, areas and flags.
 
@@ -47,13 +50,15 @@ def draw_overlays(
     frames
         A table from `measure`. It needs `path`, `specimen`, `run`, `camera`, `time` and `area_px`.
     folder
-        Where the sheets go, as overlays-0001.jpg and so on.
+        Where the sheets go, as overlays-0001.jpg and so on. They replace those that were drawn there before.
     per_track
         Draw only this many frames of each run and camera, besides the flagged ones. All by default.
     workers
         The number of threads; every core by default.
     min_area_px
         Smaller objects are dust, and get no outline. Give the value that the frames were measured with.
+    overwrite
+        Whether to replace a sheet that has been edited, or another file of its name. Otherwise that is an error.
 
     Returns
     -------
@@ -61,17 +66,31 @@ def draw_overlays(
     """
     check_columns(frames, ["path", *TRACK, "time", "area_px"], "The frames table")
     check_between("min_area_px", min_area_px, 0)
-    destination = as_path(folder, "folder")
+    check_choice("overwrite", overwrite, [True, False])
     if per_track is not None:
         early = frames.groupby(track_codes(frames)).cumcount() < whole_number("per_track", per_track, 0)
         frames = frames[early | frames.filter(FRAME_FLAGS).any(axis=1)]
+    sheets = checked_sheets(as_path(folder, "folder"), len(frames), Writer(overwrite=overwrite))
+    return draw_sheets(frames, sheets, workers, min_area_px)
+
+
+def checked_sheets(folder: Path, n_frames: int, writer: Writer) -> Pictures:
+    """The files for the sheets of this many frames, once it is known that nothing is in their way."""
+    sheets = Pictures(folder, "overlays", writer)
+    sheets.check(math.ceil(n_frames / TILES_PER_SHEET))
+    return sheets
+
+
+def draw_sheets(
+    frames: pd.DataFrame, sheets: Pictures, workers: int | None, min_area_px: float = MIN_AREA_PX
+) -> list[Path]:
     frames = frames.sort_values([*TRACK, "time"], kind="stable")
 
     def draw(page: int) -> Path:
         start = page * TILES_PER_SHEET
         sheet = _contact_sheet(frames.iloc[start : start + TILES_PER_SHEET], min_area_px)
-        path = destination / f"overlays-{page + 1:04}.jpg"
-        with atomic(path) as scratch:
+        path = sheets.path(page + 1)
+        with sheets.writer.writing(path) as scratch:
             sheet.save(scratch, quality=88, subsampling=0)
         return path
 
@@ -81,6 +100,7 @@ def draw_overlays(
         for path in map_threads(draw, range(pages), workers):
             paths.append(path)
             bar.update()
+    sheets.remove_earlier(paths)
     return paths
 
 

@@ -11,7 +11,8 @@ import pandas as pd
 
 from pybiomass.errors import check_columns, check_not_given
 from pybiomass.identification.classifier import Classifier
-from pybiomass.io.files import PathLike, as_path, atomic, check_not_input
+from pybiomass.io.files import PathLike, as_path, atomic, check_replaces_own_kind
+from pybiomass.io.reports import is_unedited_report, sealed
 from pybiomass.mass.model import Model
 from pybiomass.pasture.model import PastureModel
 from pybiomass.reporting.masses import mass_sections
@@ -42,7 +43,7 @@ def report(
     specimens
         The animals to estimate and sum, with the model's predictors; or the quadrats, with `path`.
     path
-        The file to write.
+        The file to write. An earlier report there is replaced, unless it has been edited; no other kind of file is.
     frames
         The frames table. It adds pictures of the flagged animals, and a model that looks at images needs it.
     samples
@@ -77,7 +78,7 @@ def report(
     'report.html'
     """
     check_columns(specimens, [], "`specimens`")
-    check_not_input([as_path(path)], samples)
+    check_replaces_own_kind(path, "an unedited pybiomass report", is_unedited_report)
     notes = [notes] if isinstance(notes, str) else list(notes)
     if isinstance(model, PastureModel):
         check_not_given(
@@ -97,5 +98,5 @@ def report(
     simulated = "notes" in specimens and specimens["notes"].isin(["simulated"]).any()
     html = page.render(title=title, sections=[section for section in sections if section.blocks], simulated=simulated)
     with atomic(path) as scratch:
-        scratch.write_text(html, "utf-8", errors="replace")
+        scratch.write_bytes(sealed(html.replace("\r\n", "\n").encode(errors="replace")))
     return as_path(path)

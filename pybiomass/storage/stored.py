@@ -6,8 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
-from pybiomass.io.archive import pack
-from pybiomass.io.files import PathLike, atomic
+from pybiomass.io.archive import is_model_file, pack
+from pybiomass.io.files import PathLike, atomic, check_replaces_own_kind
 
 
 class Stored(ABC):
@@ -33,7 +33,8 @@ class Stored(ABC):
         Parameters
         ----------
         path
-            The file, by custom ending in .pbm.
+            The file, by custom ending in .pbm. An earlier model there is replaced, but no other kind of file is.
         """
+        check_replaces_own_kind(path, "a pybiomass model", is_model_file)
         with atomic(path) as scratch:
             scratch.write_bytes(self.to_bytes())

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import check_between, check_choice, check_not_given, whole_number
-from pybiomass.io.files import PathLike, new_folder
+from pybiomass.io.files import PathLike
 from pybiomass.io.sheets import write_table
+from pybiomass.io.staging import new_folder
 from pybiomass.parallel import map_threads, progress_bar, worker_count
 from pybiomass.synthetic.bodies import PLANS, random_animal
 from pybiomass.synthetic.cuvette import BACKGROUNDS, make_cameras
@@ -20,6 +21,7 @@ from pybiomass.synthetic.drops import Subject, record
 from pybiomass.synthetic.faults import random_fault
 from pybiomass.synthetic.tables import write_device_tables
 
+MARKER = "SIMULATED.txt"  # it stands only in a whole export
 _MIN_FRAME_GAP_S = 0.004  # frames are named to the millisecond, and need names of their own
 _MAX_FRAME_GAP_S = 1
 _SAMPLES_WITH_ANIMALS = 4
@@ -66,7 +68,7 @@ def simulate(
     Parameters
     ----------
     folder
-        A new or empty folder.
+        A new or empty folder, or one that is just as the same call left it.
     specimens
         The number of animals. They are shared among five body plans, which are the taxa, and four samples.
     layout
@@ -122,7 +124,8 @@ def simulate(
     if weighed not in (0, 1):  # which `check_between` leaves out
         check_between("weighed", weighed, 0, 1)
 
-    with new_folder(folder) as new:
+    settings = (specimens, layout, sideways, background, float(frame_gap_s), float(weighed), faults, images, seed)
+    with new_folder(folder, settings, last=MARKER) as new:
         rng = np.random.default_rng(seed)
         cameras = make_cameras(BACKGROUNDS[background], rng) if images else {}
         device = Device(new.scratch, layout, sideways, frame_gap_s, cameras)
@@ -178,4 +181,4 @@ def _write_sheets(root: Path, truth: pd.DataFrame, weighed: float, rng: np.rando
     write_table(weights, root / "weights.csv")
     write_table(pd.DataFrame(_SAMPLE_SHEET), root / "samples.csv")
     write_table(truth, root / "truth.csv")
-    (root / "SIMULATED.txt").write_text("Everything in this folder was simulated by pybiomass. No animal is real.\n")
+    (root / MARKER).write_text("Everything in this folder was simulated by pybiomass. No animal is real.\n")

@@ -13,8 +13,9 @@ from PIL import Image, ImageColor
 
 from pybiomass.errors import InputError, check_between, check_choice, check_not_given, warn, whole_number
 from pybiomass.io.export import standardize
-from pybiomass.io.files import PathLike, existing, new_folder
+from pybiomass.io.files import PathLike, existing
 from pybiomass.io.sheets import write_table
+from pybiomass.io.staging import new_folder
 from pybiomass.parallel import progress_bar
 from pybiomass.stats.forecast import named_generator
 from pybiomass.synthetic.meshes import Mesh, find_meshes, usable_meshes
@@ -86,7 +87,7 @@ def render(
         A mesh, or a folder of them: OBJ (with its textures), PLY, STL or GLB. A subfolder's name is the taxon. A mesh
         that is broken or empty is named in a warning, and skipped.
     folder
-        A new or empty folder, for the images and frames.csv.
+        A new or empty folder, for the images and frames.csv; or one that is just as the same call left it.
     views
         The number of views of each mesh. 92 gives the angles of Blair, Khidas and Marshall's "Leveraging synthetic
         data produced from museum specimens to train adaptable species classification models". Any other number is
@@ -143,7 +144,7 @@ def render(
         files = {name: files[name] for name in radii}  # so that a broken one is not warned of twice
         px_per_unit = settings.side / (2 * _MARGIN * max(radii.values()))
 
-    with new_folder(folder) as new:
+    with new_folder(folder, (list(files), settings, px_per_unit), last="frames.csv") as new:
         frames = _render_all(files, new.scratch, settings, px_per_unit)
         write_table(frames, new.scratch / "frames.csv")
     return frames.assign(path=[str(new.target / path) for path in frames["path"]])

@@ -42,6 +42,7 @@ PASSED_ON = {
     "cross-validate-classifier": FIT_CLASSIFIER,
     "classifier-curve": FIT_CLASSIFIER,
     "compare-regimes": FIT_CLASSIFIER,
+    "grad-cam": parameters(pb.grad_cam),
     "embed-domains": parameters(pb.embed_domains),
     "fit-pasture": FIT_PASTURE,
     "predict-pasture": parameters(PastureModel.predict),

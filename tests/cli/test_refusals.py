@@ -22,6 +22,7 @@ WEIGHTS = "specimen,mass_mg\na,1\n"
         ("fit w.csv --out w.csv", "would be overwritten"),
         ("predict-pasture STORED/pasture.pbm w.csv --submission w.csv", "would be overwritten"),
         ("predict-pasture STORED/pasture.pbm w.csv --submission a.csv --out ./a.csv", "Give each its own"),
+        ("predict-pasture STORED/pasture.pbm w.csv --submission a.csv --out A.CSV", "Give each its own"),
         ("fit w.csv --out m.pbm --taxon family --no-taxon", "Give --taxon or --no-taxon, not both"),
         ("simulate .", "not an empty folder"),
         ("demo --out .", "holds other files"),
@@ -48,6 +49,8 @@ RUN = "run EXPORT --masses EXPORT/weights.csv --out out"
         (f"{RUN} --device-areas --no-identify --cache kept", "`cache` does not apply"),
         ("run EXPORT --model STORED/specimens.pbm --out out --no-identify --encoder-dir .", "`encoder_dir` does not"),
         ("run frames.csv --masses specimens.csv --out out --cache kept", "`cache` does not apply to an export"),
+        ("tidy STORED/specimens.pbm --overwrite", "`overwrite` does not apply when no file is written"),
+        ("measure EXPORT --overwrite", "`overwrite` does not apply when no file is written"),
         ("fit specimens.csv --out out --seed 1", "`seed` does not apply"),
         ("fit specimens.csv --out out --device cpu", "`device` does not apply"),
         ("fit specimens.csv --out out --cache kept --scheduler unused", "`cache` and `scheduler` do not apply"),
@@ -94,7 +97,7 @@ def test_a_full_disk_keeps_the_old_file(cli, monkeypatch):
 
     Path("table.csv").write_text("old")
     monkeypatch.setattr(pd.DataFrame, "to_csv", write_half)
-    finished = cli("tidy STORED/specimens.pbm --out table.csv")
+    finished = cli("tidy STORED/specimens.pbm --out table.csv --overwrite")
     assert finished.status == 1
     assert "Cannot write 'table.csv': No space left" in finished.err
     assert [path.read_text() for path in Path().iterdir()] == ["old"]

@@ -27,3 +27,10 @@ def test_per_track_keeps_the_first_frames_and_the_flagged_ones(picture, measured
     empty, _ = picture(None)
     (path,) = pb.draw_overlays(measured(plain, plain, plain, empty), tmp_path / "sheets", per_track=1)
     assert Image.open(path).size == (2 * 258, 284)
+
+
+def test_fewer_sheets_leave_none_of_the_earlier_ones_but_those_that_were_edited(frames, tmp_path):
+    *_, third = pb.draw_overlays(frames[:100], tmp_path)
+    third.write_text("annotated")
+    pb.draw_overlays(frames[:2], tmp_path)
+    assert sorted(path.name for path in tmp_path.glob("*.jpg")) == ["overlays-0001.jpg", "overlays-0003.jpg"]

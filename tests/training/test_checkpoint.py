@@ -1,7 +1,10 @@
 """A training run's state, on disk."""
 
+import sys
+
 import pytest
 import torch
+from file_system import changes_to_open_files
 
 import pybiomass as pb
 from pybiomass.training.checkpoint import Epoch, Progress, load_checkpoint, save_checkpoint
@@ -39,3 +42,14 @@ def test_a_damaged_checkpoint(tmp_path):
     file.write_text("damaged")
     with pytest.raises(pb.InputError, match="delete it to train afresh"):
         load_checkpoint(file, *new_run())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="open files are listed in /proc")
+def test_a_resumed_run_does_not_hold_the_file_that_it_replaces(tmp_path, monkeypatch):
+    file = tmp_path / "state.safetensors"
+    net, optimiser = new_run()
+    take_step(net, optimiser)
+    save_checkpoint(file, net, optimiser, Progress({"bias": torch.tensor([7.0])}, []))
+    held_open = changes_to_open_files(monkeypatch)
+    save_checkpoint(file, net, optimiser, load_checkpoint(file, net, optimiser))
+    assert held_open == []

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import pybiomass as pb
 from pybiomass.cli import image_work, inputs, options
 from pybiomass.cli.commands.identification import CLASSIFIER_OPTIONS
-from pybiomass.cli.definitions import Argument, Command, OutputFile
+from pybiomass.cli.definitions import OVERWRITE, Argument, Command, OutputFile, OutputFolder
+from pybiomass.cli.destinations import Destination
 from pybiomass.cli.outputs import MODEL_OUTPUT, TABLE_OUTPUT
 
 if TYPE_CHECKING:
@@ -18,11 +19,17 @@ _TARGET = inputs.frames_table("target", "the target domain's frames table")
 _MOST = Argument("--most", "how many frames are drawn at random", type=int)
 
 
-def _embed_domains(figure: str | None = None, **arguments: Any) -> pd.DataFrame:
+def _embed_domains(figure: Destination | None = None, **arguments: Any) -> pd.DataFrame:
     embedding = pb.embed_domains(**arguments)
     if figure is not None:
-        pb.save_figure(pb.plot_domains(embedding), figure)
+        with figure.writing() as scratch:
+            pb.save_figure(pb.plot_domains(embedding), scratch)
     return embedding
+
+
+def _grad_cam(folder: str | None = None, overwrite: bool = False, **arguments: Any) -> pd.DataFrame:
+    """With no folder, `--overwrite` is for the table alone."""
+    return pb.grad_cam(folder=folder, overwrite=overwrite and folder is not None, **arguments)
 
 
 COMMANDS = [
@@ -82,14 +89,15 @@ COMMANDS = [
     Command(
         name="grad-cam",
         summary="find where a classifier looks",
-        function="grad_cam",
+        function=_grad_cam,
         arguments=[
             inputs.CLASSIFIER,
             inputs.FRAMES,
-            Argument("--folder", "where to draw the overlays"),
+            OutputFolder("--folder", "where to draw the overlays"),
             _MOST,
             options.SEED,
             *options.WHERE_SAVED_NETWORK_RUNS,
+            OVERWRITE,
         ],
         output=TABLE_OUTPUT,
         check=image_work.check_grad_cam,

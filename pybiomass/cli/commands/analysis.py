@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import pybiomass as pb
 from pybiomass.cli import image_work, inputs, options
-from pybiomass.cli.definitions import Argument, Command, InputFile, Switch
+from pybiomass.cli.definitions import OVERWRITE, Argument, Command, InputFile, OutputFolder, Switch
+from pybiomass.cli.outputs import write_report
 from pybiomass.errors import InputError
 from pybiomass.io.files import as_path
 
@@ -41,20 +42,16 @@ def _announce(estimates: pd.DataFrame, out: str) -> None:
     print(f"Estimated {n_estimated:,} of {len(estimates):,} animals. Open {Path(out) / 'report.html'}")
 
 
-def _report(**arguments: Any) -> None:
-    path = pb.report(**arguments)
-    print(f"Open {path}")
-
-
 COMMANDS = [
     Command(
         name="demo",
         summary="simulate an export and analyse it",
         function=_demo,
         arguments=[
-            Argument("--out", f"the folder for the results; {_DEMO_FOLDER} by default"),
+            OutputFolder("--out", f"the folder for the results; {_DEMO_FOLDER} by default"),
             Argument("--specimens", "the number of simulated animals", type=int),
             options.SEED,
+            OVERWRITE,
         ],
     ),
     Command(
@@ -63,7 +60,7 @@ COMMANDS = [
         function=_run,
         arguments=[
             InputFile("export", inputs.EXPORT.help),
-            Argument("--out", "the folder for the results", required=True),
+            OutputFolder("--out", "the folder for the results", required=True),
             *options.WEIGHTS_SHEET,
             InputFile("--model", "a saved model to apply"),
             options.SAMPLES,
@@ -86,13 +83,14 @@ COMMANDS = [
             options.ENCODER_DIR,
             options.CACHE,
             options.SCHEDULER,
+            OVERWRITE,
         ],
         check=image_work.check_run_uses_images,
     ),
     Command(
         name="report",
         summary="write the HTML report",
-        function=_report,
+        function=write_report,
         arguments=[
             inputs.MASS_MODEL,
             inputs.SPECIMENS,

@@ -7,7 +7,8 @@ from typing import Any
 
 import pybiomass as pb
 from pybiomass.cli import inputs, options
-from pybiomass.cli.definitions import Argument, Command
+from pybiomass.cli.definitions import OVERWRITE, Argument, Command, OutputFolder
+from pybiomass.cli.destinations import Destination
 from pybiomass.cli.outputs import TABLE_OUTPUT, write_or_print
 
 _AREA_TOLERANCE = Argument(
@@ -15,13 +16,15 @@ _AREA_TOLERANCE = Argument(
 )
 
 
-def _measure(out: str | None = None, overlays: bool | str | None = None, **arguments: Any) -> None:
+def _measure(
+    out: Destination | None = None, overlays: bool | str | None = None, overwrite: bool = False, **arguments: Any
+) -> None:
     folder = _overlays_folder(overlays, out)
-    frames = pb.measure(overlays=folder, **arguments)
+    frames = pb.measure(overlays=folder, overwrite=overwrite and folder is not None, **arguments)
     write_or_print(frames, out)
 
 
-def _overlays_folder(overlays: bool | str | None, out: str | None) -> Path | None:
+def _overlays_folder(overlays: bool | str | None, out: Destination | None) -> Path | None:
     """With no folder after `--overlays`, they go beside the table, or in the current folder if that is printed."""
     if overlays is None:
         return None
@@ -29,7 +32,7 @@ def _overlays_folder(overlays: bool | str | None, out: str | None) -> Path | Non
         return Path(overlays)
     if out is None:
         return Path("overlays")
-    return Path(out).parent / "overlays"
+    return out.path.parent / "overlays"
 
 
 COMMANDS = [
@@ -40,7 +43,7 @@ COMMANDS = [
         arguments=[
             inputs.EXPORT,
             TABLE_OUTPUT.option,
-            Argument(
+            OutputFolder(
                 "--overlays", "draw contact sheets of the outlines, in this folder or beside the output", if_bare=True
             ),
             options.PX_PER_MM,
@@ -51,6 +54,7 @@ COMMANDS = [
             options.WORKERS,
             options.CACHE,
             options.SCHEDULER,
+            OVERWRITE,
         ],
     ),
     Command(

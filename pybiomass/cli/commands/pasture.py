@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import pybiomass as pb
 from pybiomass.cli import image_work, inputs, options
 from pybiomass.cli.definitions import Argument, Command, InputFile, OutputFile, Switch
-from pybiomass.cli.outputs import MODEL_OUTPUT, TABLE_OUTPUT
+from pybiomass.cli.destinations import Destination
+from pybiomass.cli.outputs import MODEL_OUTPUT, TABLE_OUTPUT, write_report
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,16 +27,16 @@ _FIT_OPTIONS = [
 ]
 
 
-def _predict(model: PastureModel, submission: str | None = None, **arguments: Any) -> pd.DataFrame:
+def _predict(model: PastureModel, submission: Destination | None = None, **arguments: Any) -> pd.DataFrame:
     predictions = model.predict(**arguments)
     if submission is not None:
-        pb.write_submission(predictions, submission)
+        with submission.writing() as scratch:
+            pb.write_submission(predictions, scratch)
     return predictions
 
 
 def _report(quadrats: pd.DataFrame, **arguments: Any) -> None:
-    path = pb.report(specimens=quadrats, **arguments)
-    print(f"Open {path}")
+    write_report(specimens=quadrats, **arguments)
 
 
 COMMANDS = [
