@@ -306,12 +306,13 @@ bm_cross_validate_pasture <- function(quadrats, components = NULL, folds = 5, se
 #' @param out The folder for the results, and for the simulated export in `out`/export.
 #' @param specimens The number of simulated animals.
 #' @param seed The same seed gives the same animals.
+#' @param overwrite Whether to replace results of an earlier demo that you have edited.
 #' @return The estimates, with a row for each simulated animal: `specimen`, `pred_median`, `pred_mean`, `pred_lower`,
 #'   `pred_upper` and the flags.
 #' @examples
 #' bm_demo(tempfile(), 20)
 #' @export
-bm_demo <- function(out = "pybiomass-demo", specimens = 80, seed = 0) {
+bm_demo <- function(out = "pybiomass-demo", specimens = 80, seed = 0, overwrite = FALSE) {
   result <- forward("demo")
   invisible(result)
 }
@@ -335,15 +336,17 @@ bm_doctor <- function() {
 #' Draw contact sheets of the frames with their outlines, areas and flags
 #'
 #' @param frames A table from [bm_measure()]. It needs `path`, `specimen`, `run`, `camera`, `time` and `area_px`.
-#' @param folder Where the sheets go, as overlays-0001.jpg and so on.
+#' @param folder Where the sheets go, as overlays-0001.jpg and so on. They replace those that were drawn there before.
 #' @param per_track Draw only this many frames of each run and camera, besides the flagged ones. All by default.
 #' @param workers The number of threads; every core by default.
 #' @param min_area_px Smaller objects are dust, and get no outline. Give the value that the frames were measured with.
+#' @param overwrite Whether to replace a sheet that has been edited, or another file of its name. Otherwise that is an
+#'   error.
 #' @return The paths of the sheets.
 #' @examples
 #' bm_draw_overlays(bm_example(30, images = TRUE)$frames, tempfile(), per_track = 1)
 #' @export
-bm_draw_overlays <- function(frames, folder, per_track = NULL, workers = NULL, min_area_px = 100) {
+bm_draw_overlays <- function(frames, folder, per_track = NULL, workers = NULL, min_area_px = 100, overwrite = FALSE) {
   result <- forward("draw_overlays")
   invisible(result)
 }
@@ -604,6 +607,8 @@ bm_from_onnx <- function(path, card = NULL, max_frames = 8, device = "auto") {
 #' @param folder Where to draw the overlays; by default none are drawn.
 #' @param most How many frames are drawn at random.
 #' @param seed The same seed draws the same frames.
+#' @param overwrite Whether to replace an overlay that has been edited, or another file of its name. Otherwise that is
+#'   an error.
 #' @return A data frame with a row for each frame that was drawn: `specimen`, `taxon`, `path`, and `pred_taxon` from
 #'   that frame alone. `attention_on_animal` is the share of the attention for `pred_taxon` that falls on the animal's
 #'   mask. `animal_share` is the mask's share of the image, which blind attention would score. `flag_unreadable` marks
@@ -616,7 +621,7 @@ bm_from_onnx <- function(path, card = NULL, max_frames = 8, device = "auto") {
 #' frames <- bm_example(30, images = TRUE)$frames
 #' bm_grad_cam(bm_fit_classifier(frames, encoder = "resnet18", max_frames = 2), frames, tempfile(), most = 3)
 #' @export
-bm_grad_cam <- function(classifier, frames, folder = NULL, most = 100, seed = 0) {
+bm_grad_cam <- function(classifier, frames, folder = NULL, most = 100, seed = 0, overwrite = FALSE) {
   forward("grad_cam")
 }
 
@@ -711,6 +716,7 @@ bm_load <- function(path, device = "auto", encoder_dir = NULL) {
 #' @param cache A folder in which results are kept. Interrupted work then resumes, and unchanged images are not read
 #'   again.
 #' @param scheduler The address of a Dask scheduler, such as "tcp://node1:8786", whose workers then do the measuring.
+#' @param overwrite Whether the `overlays` may replace a sheet that has been edited, or another file of its name.
 #' @return A data frame with a row for each frame: `specimen`, `run`, `camera`, `time`, `path` and `taxon`; the sizes
 #'   `area_px`, `filled_area_px`, `perimeter_px` and `feret_px`; `position_px` along the fall; the centroid and the
 #'   image's size; `area_source`, `image_source` and `measured_with`, which record how the frame was made; the table's
@@ -726,7 +732,8 @@ bm_load <- function(path, device = "auto", encoder_dir = NULL) {
 #' head(bm_measure(folder, workers = 2))
 #' @export
 bm_measure <- function(source, workers = NULL, px_per_mm = NULL, overlays = NULL, specimen_from = "auto",
-                       min_area_px = 100, rival_share = 0.15, area_tolerance = 0.25, cache = NULL, scheduler = NULL) {
+                       min_area_px = 100, rival_share = 0.15, area_tolerance = 0.25, cache = NULL, scheduler = NULL,
+                       overwrite = FALSE) {
   forward("measure")
 }
 
@@ -1104,7 +1111,7 @@ bm_recalibrate <- function(model, specimens, frames = NULL) {
 #'
 #' @param meshes A mesh, or a folder of them: OBJ (with its textures), PLY, STL or GLB. A subfolder's name is the taxon.
 #'   A mesh that is broken or empty is named in a warning, and skipped.
-#' @param folder A new or empty folder, for the images and frames.csv.
+#' @param folder A new or empty folder, for the images and frames.csv; or one that is just as the same call left it.
 #' @param views The number of views of each mesh. 92 gives the angles of Blair, Khidas and Marshall's "Leveraging
 #'   synthetic data produced from museum specimens to train adaptable species classification models". Any other number
 #'   is spread evenly over the sphere.
@@ -1139,7 +1146,8 @@ bm_render <- function(meshes, folder, views = 92, side = 224, scale = "standard"
 #'
 #' @param model Any mass model, or a pasture model.
 #' @param specimens The animals to estimate and sum, with the model's predictors; or the quadrats, with `path`.
-#' @param path The file to write.
+#' @param path The file to write. An earlier report there is replaced, unless it has been edited; no other kind of file
+#'   is.
 #' @param frames The frames table. It adds pictures of the flagged animals, and a model that looks at images needs it.
 #' @param samples A sample sheet, with `sample`, the `fraction` of it that was imaged, and its `area_m2`. It adds
 #'   densities, and with a `site` (and `date`) the means of replicate samples.
@@ -1169,7 +1177,8 @@ bm_report <- function(model, specimens, path, frames = NULL, samples = NULL, by 
 #'
 #' @param export An export folder, a folder of images, or a table. Where there are no images, the device's own areas are
 #'   used.
-#' @param out The folder for the results. Earlier results there are replaced, once all the new ones are ready.
+#' @param out The folder for the results. An earlier run's results there are replaced, once all the new ones are ready.
+#'   Any other file is left alone, and so is a result that you have edited: it is an error if one is in the way.
 #' @param masses The weights sheet, with the animals' names and their masses. A model is fitted to it, unless `model` is
 #'   given.
 #' @param model A model, or its file, to apply. Any new weights score it, and if they contradict it, it is recalibrated
@@ -1204,6 +1213,8 @@ bm_report <- function(model, specimens, path, frames = NULL, samples = NULL, by 
 #' @param size The column of sizes for the model, such as "area_mm2"; `area_px` by default.
 #' @param insist The names of specimens whose weights you have checked, or TRUE for all. Otherwise a weight that cannot
 #'   be right is listed in weight_problems.csv and left out, and its animal is estimated.
+#' @param overwrite Whether to replace those files too, where they are in the way. An input, or a file of the export,
+#'   never is.
 #' @return The estimates, with a row for each animal: `specimen`, its `sample`, taxon and weight where it has them,
 #'   `pred_median`, `pred_mean`, `pred_lower`, `pred_upper`, `model_used` and the flags.
 #' @section Notes:
@@ -1219,7 +1230,7 @@ bm_run <- function(export, out, masses = NULL, model = NULL, samples = NULL, met
                    classifier = NULL, identify = TRUE, device = "auto", encoder_dir = NULL, unit = NULL,
                    mass_column = NULL, specimen_column = NULL, decimal = NULL, worksheet = NULL, px_per_mm = NULL,
                    specimen_from = "auto", device_areas = FALSE, overlays = FALSE, workers = NULL, cache = NULL,
-                   scheduler = NULL, taxon = NULL, split = NULL, size = NULL, insist = FALSE) {
+                   scheduler = NULL, taxon = NULL, split = NULL, size = NULL, insist = FALSE, overwrite = FALSE) {
   result <- forward("run")
   invisible(result)
 }
@@ -1300,7 +1311,7 @@ bm_silhouettes <- function(embedding) {
 #' The folder gets `images/`, as the device writes it; `weights.csv`, with every animal's sample and the weights of
 #' some; `samples.csv`, with five samples from two sites, of which one has no animals; and `truth.csv`.
 #'
-#' @param folder A new or empty folder.
+#' @param folder A new or empty folder, or one that is just as the same call left it.
 #' @param specimens The number of animals. They are shared among five body plans, which are the taxa, and four samples.
 #' @param layout "2021" (two tables for the whole export) or "2024" (tables and masks in each run's folder).
 #' @param sideways Whether animals cross the image from left to right, rather than from top to bottom.

@@ -4,7 +4,7 @@
 \alias{bm_demo}
 \title{Simulate an export, and run the whole analysis on it}
 \usage{
-bm_demo(out = "pybiomass-demo", specimens = 80, seed = 0)
+bm_demo(out = "pybiomass-demo", specimens = 80, seed = 0, overwrite = FALSE)
 }
 \arguments{
 \item{out}{The folder for the results, and for the simulated export in \code{out}/export.}
@@ -12,6 +12,8 @@ bm_demo(out = "pybiomass-demo", specimens = 80, seed = 0)
 \item{specimens}{The number of simulated animals.}
 
 \item{seed}{The same seed gives the same animals.}
+
+\item{overwrite}{Whether to replace results of an earlier demo that you have edited.}
 }
 \value{
 The estimates, with a row for each simulated animal: \code{specimen}, \code{pred_median}, \code{pred_mean}, \code{pred_lower},

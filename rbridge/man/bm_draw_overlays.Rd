@@ -9,19 +9,23 @@ bm_draw_overlays(
   folder,
   per_track = NULL,
   workers = NULL,
-  min_area_px = 100
+  min_area_px = 100,
+  overwrite = FALSE
 )
 }
 \arguments{
 \item{frames}{A table from \code{\link[=bm_measure]{bm_measure()}}. It needs \code{path}, \code{specimen}, \code{run}, \code{camera}, \code{time} and \code{area_px}.}
 
-\item{folder}{Where the sheets go, as overlays-0001.jpg and so on.}
+\item{folder}{Where the sheets go, as overlays-0001.jpg and so on. They replace those that were drawn there before.}
 
 \item{per_track}{Draw only this many frames of each run and camera, besides the flagged ones. All by default.}
 
 \item{workers}{The number of threads; every core by default.}
 
 \item{min_area_px}{Smaller objects are dust, and get no outline. Give the value that the frames were measured with.}
+
+\item{overwrite}{Whether to replace a sheet that has been edited, or another file of its name. Otherwise that is an
+error.}
 }
 \value{
 The paths of the sheets.

@@ -4,7 +4,14 @@
 \alias{bm_grad_cam}
 \title{Find where a classifier looks, by Grad-CAM, and how much of that is on the animal}
 \usage{
-bm_grad_cam(classifier, frames, folder = NULL, most = 100, seed = 0)
+bm_grad_cam(
+  classifier,
+  frames,
+  folder = NULL,
+  most = 100,
+  seed = 0,
+  overwrite = FALSE
+)
 }
 \arguments{
 \item{classifier}{From \code{\link[=bm_fit_classifier]{bm_fit_classifier()}}. One that was trained end to end needs the \code{train} extra, and a
@@ -17,6 +24,9 @@ convolutional encoder.}
 \item{most}{How many frames are drawn at random.}
 
 \item{seed}{The same seed draws the same frames.}
+
+\item{overwrite}{Whether to replace an overlay that has been edited, or another file of its name. Otherwise that is
+an error.}
 }
 \value{
 A data frame with a row for each frame that was drawn: \code{specimen}, \code{taxon}, \code{path}, and \code{pred_taxon} from

@@ -14,7 +14,8 @@ bm_measure(
   rival_share = 0.15,
   area_tolerance = 0.25,
   cache = NULL,
-  scheduler = NULL
+  scheduler = NULL,
+  overwrite = FALSE
 )
 }
 \arguments{
@@ -41,6 +42,8 @@ outlier there.}
 again.}
 
 \item{scheduler}{The address of a Dask scheduler, such as "tcp://node1:8786", whose workers then do the measuring.}
+
+\item{overwrite}{Whether the \code{overlays} may replace a sheet that has been edited, or another file of its name.}
 }
 \value{
 A data frame with a row for each frame: \code{specimen}, \code{run}, \code{camera}, \code{time}, \code{path} and \code{taxon}; the sizes

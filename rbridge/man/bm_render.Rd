@@ -20,7 +20,7 @@ bm_render(
 \item{meshes}{A mesh, or a folder of them: OBJ (with its textures), PLY, STL or GLB. A subfolder's name is the taxon.
 A mesh that is broken or empty is named in a warning, and skipped.}
 
-\item{folder}{A new or empty folder, for the images and frames.csv.}
+\item{folder}{A new or empty folder, for the images and frames.csv; or one that is just as the same call left it.}
 
 \item{views}{The number of views of each mesh. 92 gives the angles of Blair, Khidas and Marshall's "Leveraging
 synthetic data produced from museum specimens to train adaptable species classification models". Any other number

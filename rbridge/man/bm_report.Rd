@@ -22,7 +22,8 @@ bm_report(
 
 \item{specimens}{The animals to estimate and sum, with the model's predictors; or the quadrats, with \code{path}.}
 
-\item{path}{The file to write.}
+\item{path}{The file to write. An earlier report there is replaced, unless it has been edited; no other kind of file
+is.}
 
 \item{frames}{The frames table. It adds pictures of the flagged animals, and a model that looks at images needs it.}
 

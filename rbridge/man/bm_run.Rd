@@ -31,14 +31,16 @@ bm_run(
   taxon = NULL,
   split = NULL,
   size = NULL,
-  insist = FALSE
+  insist = FALSE,
+  overwrite = FALSE
 )
 }
 \arguments{
 \item{export}{An export folder, a folder of images, or a table. Where there are no images, the device's own areas are
 used.}
 
-\item{out}{The folder for the results. Earlier results there are replaced, once all the new ones are ready.}
+\item{out}{The folder for the results. An earlier run's results there are replaced, once all the new ones are ready.
+Any other file is left alone, and so is a result that you have edited: it is an error if one is in the way.}
 
 \item{masses}{The weights sheet, with the animals' names and their masses. A model is fitted to it, unless \code{model} is
 given.}
@@ -98,6 +100,9 @@ is the one named taxon, or else taxa, morphospecies, species, genus, family or o
 
 \item{insist}{The names of specimens whose weights you have checked, or TRUE for all. Otherwise a weight that cannot
 be right is listed in weight_problems.csv and left out, and its animal is estimated.}
+
+\item{overwrite}{Whether to replace those files too, where they are in the way. An input, or a file of the export,
+never is.}
 }
 \value{
 The estimates, with a row for each animal: \code{specimen}, its \code{sample}, taxon and weight where it has them,

@@ -19,7 +19,7 @@ bm_simulate(
 )
 }
 \arguments{
-\item{folder}{A new or empty folder.}
+\item{folder}{A new or empty folder, or one that is just as the same call left it.}
 
 \item{specimens}{The number of animals. They are shared among five body plans, which are the taxa, and four samples.}
 
