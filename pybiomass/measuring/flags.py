@@ -21,6 +21,7 @@ FLAG_MEANINGS: dict[str, str] = {
     "flag_no_area": "No frame gave an area, so there is no estimate.",
     "flag_short_sequence": "Few frames. The speed is rough, bounded or unknown, and the interval allows for that.",
     "flag_not_sinking": "It floated or stuck, and is estimated from area alone.",
+    "flag_interrupted": "It stuck or slid for part of its run, or the clock stepped. Its speed is of the free fall.",
     "flag_cameras_disagree": "The two cameras' areas or speeds differ much.",
     "flag_drops_disagree": "Repeated drops differ much. They may be two animals under one name.",
     # Of frames: see `image_flags` and `table_flags`.
@@ -172,13 +173,12 @@ def specimen_flags(frames: pd.DataFrame, tracks: pd.DataFrame, limits: SpecimenL
 
     flags = pd.DataFrame(index=timed.index)
     flags["flag_not_sinking"] = timed & ~sinks
+    flags["flag_interrupted"] = animals["flag_interrupted"].any()
     flags["flag_no_area"] = animals["area_px"].count() == 0
     flags["flag_short_sequence"] = animals["n_frames_used"].max() < limits.min_frames
     flags["flag_cameras_disagree"] = _exceeded(cameras, limits.camera_area_ratio, limits.speed_ratio)
     flags["flag_drops_disagree"] = _exceeded(drops, limits.drop_area_ratio, limits.speed_ratio)
-    flags["flag_edge"] = _in_most_frames(frames, "flag_edge")
-    flags["flag_multiple"] = _in_most_frames(frames, "flag_multiple")
-    return flags
+    return flags.join(_in_most_frames(frames, ["flag_edge", "flag_multiple"]))
 
 
 def is_sinking(tracks: pd.DataFrame, min_speed_px_s: float) -> pd.Series:
@@ -200,5 +200,6 @@ def _exceeded(ratios: pd.DataFrame, area_ratio: float, speed_ratio: float) -> pd
     return (ratios["area_px"] > area_ratio) | (ratios["speed_px_s"] > speed_ratio)
 
 
-def _in_most_frames(frames: pd.DataFrame, name: str) -> pd.Series:
-    return flag(frames, name).groupby(frames["specimen"], sort=False).mean() > 0.5
+def _in_most_frames(frames: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    flags = pd.DataFrame({name: flag(frames, name) for name in names})
+    return flags.groupby(frames["specimen"], sort=False).mean() > 0.5

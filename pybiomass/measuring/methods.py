@@ -150,6 +150,9 @@ def _speeds(specimens: pd.DataFrame, predictors: Collection[str]) -> list[Step]:
         if computed.any():
             rows = computed | (summarized & specimens["speed_px_s"].isna())
             steps += _for(rows, "sinking speed was the slope of position against time, after removing stray points")
+            interrupted = computed & flag(specimens, "flag_interrupted")
+            cause = "the animal stuck or the clock stepped during the run"
+            steps += _for(interrupted, f"{cause}, so the slope was that of parallel lines through the free fall")
     if "speed_px_frame" in predictors and column_or_missing(specimens, "speed_px_frame").notna().any():
         equation = "equation 6 of 'Computer vision-based estimation of invertebrate biomass'"
         steps += _for(summarized, f"sinking speed per frame was the distance over the number of frames ({equation})")

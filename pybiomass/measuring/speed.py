@@ -8,8 +8,10 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from pybiomass.measuring.columns import column_or_missing, has_window
-from pybiomass.measuring.flags import SD_PER_MAD, flag, is_sinking
+from pybiomass.measuring.flags import SD_PER_MAD, is_sinking
+from pybiomass.measuring.free_fall import free_fall
+from pybiomass.measuring.points import also_searched, frames_to_time, is_stale, located_points
+from pybiomass.measuring.polyline import ends, places, steps
 
 # What is assumed of a track too short to show its own scatter: a position is good to 2 px and 4% of a step.
 _POSITION_SD_PX = 2.0
@@ -20,21 +22,30 @@ _LEAST_POINTS_TO_JUDGE = 4  # in a shorter track, no point is called a stray
 _STRAY_SDS = 5
 _LEAST_STRAY_PX = 3 * _POSITION_SD_PX
 _BEND_SHARE = 0.05  # of a track's length: how far an animal that is still slowing down may lie off a straight line
+_MOST_STEPS_BETWEEN_PARTS = 3  # of one fall that a long step of the clock has split into two runs
 
 
 def track_speeds(frames: pd.DataFrame, track: pd.Series) -> pd.DataFrame:
-    """For each track: `n_timed`, `speed_px_s`, `speed_se_px_s`, `speed_px_frame` and `speed_lower_px_s`."""
-    located = frames["position_px"].groupby(track)
-    distance = located.max() - located.min()
-    per_frame = (distance / located.count()).where(located.count() > 1)
+    """For each track: `n_timed`, the columns of speed, and `flag_interrupted`."""
+    located = frames["position_px"].groupby(track).agg(["min", "max", "count"])
 
-    seconds = (frames["time"] - frames["time"].min()).dt.total_seconds()
-    points = pd.DataFrame({"track": track, "t": seconds, "x": frames["position_px"]})
-    timed = points[_frames_to_time(frames, points)].sort_values(["track", "t"], kind="stable")
-    speeds = _least_squares_slopes(_without_strays(timed)).reindex(per_frame.index)
+    points = located_points(frames, track)
+    timed = frames_to_time(frames, points)
+    interrupted = free_fall(points[timed | also_searched(frames, points, timed)])
+    falling = interrupted.dropna(subset="stretch")
+    falling = falling[~is_stale(frames, points).loc[falling.index]]
+
+    whole = _without_strays(points[timed & ~points["track"].isin(interrupted["track"])])
+    lines = [_least_squares_slopes(whole.assign(stretch=whole["track"]))]
+    if not falling.empty:
+        lines.append(_least_squares_slopes(_without_strays_in_stretches(falling)))
+    speeds = pd.concat(lines).reindex(located.index)
     speeds["n_timed"] = speeds["n_timed"].fillna(0).astype(int)
-    speeds["speed_px_frame"] = per_frame
-    speeds["speed_lower_px_s"] = _lower_bounds(frames, points.dropna(), speeds["speed_px_s"])
+
+    speeds["speed_px_frame"] = _distances_per_frame(located, interrupted)
+    speeds["speed_lower_px_s"] = _lower_bounds(frames, points, speeds["speed_px_s"])
+    split = _split_falls(frames, points, located, speeds)
+    speeds["flag_interrupted"] = speeds.index.isin(interrupted["track"]) | split
     return speeds
 
 
@@ -72,57 +83,35 @@ def _weighted_means(speed: pd.Series, standard_error: pd.Series, specimen: pd.Se
     return pd.DataFrame({"speed_px_s": mean, "speed_se_px_s": np.sqrt(np.fmax(dispersion, 1) / total_weight)})
 
 
-def _frames_to_time(frames: pd.DataFrame, points: pd.DataFrame) -> pd.Series:
-    """The frames whose positions a track's line is fitted to."""
-    track = points["track"]
-    known = points["t"].notna() & points["x"].notna()
-    fresh = known & ~flag(frames, "flag_repeated")
-    sound = fresh & ~_doubtful(frames)
-
-    # One position that is repeated at several later times shows an animal that stands still.
-    distinct_times = points["t"].where(known).groupby(track).transform("nunique")
-    standing_still = (fresh.groupby(track).transform("sum") == 1) & (distinct_times > 2)
-    last_resort = fresh | (known & standing_still)
-
-    enough_sound = sound.groupby(track).transform("sum") >= 2
-    return sound.where(enough_sound, last_resort)
-
-
-def _doubtful(frames: pd.DataFrame) -> pd.Series:
-    """Frames that may show something else, or whose window is held at the cuvette's end and so is off centre."""
-    doubtful = flag(frames, "flag_area_outlier") | flag(frames, "flag_unreadable")
-    if "sinking_axis" in frames and has_window(frames):
-        origin = frames["roi_top_px"].where(frames["sinking_axis"] == "y", frames["roi_left_px"])
-        placed_by_window = column_or_missing(frames, "centroid_y_px").isna()
-        doubtful |= (origin == 0) & placed_by_window
-    return doubtful
-
-
 def _without_strays(points: pd.DataFrame) -> pd.DataFrame:
     """Drop the points that lie far from a median line through their track. They must be sorted by track and time."""
     track = points["track"]
-    slope = _median_slopes(points)
-    elapsed = points["t"] - points["t"].groupby(track).transform("first")
+    first_row, size = places(track.to_numpy())
+    slope = _median_slopes(points, first_row, size)
+    elapsed = points["t"] - points["t"].to_numpy()[first_row]
     intercept = points["x"] - slope * elapsed
     distance = (intercept - intercept.groupby(track).transform("median")).abs()
 
     robust_sd = SD_PER_MAD * distance.groupby(track).transform("median")
-    track_length = (slope * elapsed.groupby(track).transform("last")).abs()
+    track_length = (slope * elapsed.to_numpy()[first_row + size - 1]).abs()
     least_limit = np.maximum(_BEND_SHARE * track_length, _LEAST_STRAY_PX)
     far = distance > np.maximum(_STRAY_SDS * robust_sd, least_limit)
-    judged = track.groupby(track).transform("size") >= _LEAST_POINTS_TO_JUDGE
-    return points[~(far & judged)]
+    return points[~(far & (size >= _LEAST_POINTS_TO_JUDGE))]
 
 
-def _median_slopes(points: pd.DataFrame) -> pd.Series:
+def _without_strays_in_stretches(falling: pd.DataFrame) -> pd.DataFrame:
+    """Drop the strays from each stretch of free fall."""
+    stretches = pd.DataFrame({"track": falling["stretch"], "t": falling["t"], "x": falling["x"]})
+    kept = _without_strays(stretches.sort_values(["track", "t"], kind="stable"))
+    return falling.loc[kept.index]
+
+
+def _median_slopes(points: pd.DataFrame, first_row: np.ndarray, size: np.ndarray) -> pd.Series:
     """For each point, its track's median slope between pairs of points that are a third of the track apart.
 
     This is like Theil and Sen's slope, with one pair for each point in place of all pairs.
     """
-    tracks = points.groupby("track")
-    size = tracks["track"].transform("size").to_numpy()
-    place = tracks.cumcount().to_numpy()
-    first_row = np.arange(len(points)) - place
+    place = np.arange(len(points)) - first_row
     lag = np.maximum(size // 3, 1)
     partner = first_row + (place + lag) % size  # the last points are paired with the first
 
@@ -133,23 +122,62 @@ def _median_slopes(points: pd.DataFrame) -> pd.Series:
 
 
 def _least_squares_slopes(points: pd.DataFrame) -> pd.DataFrame:
-    """`n_timed`, `speed_px_s` and `speed_se_px_s` for each track.
+    """`n_timed`, `speed_px_s` and `speed_se_px_s` for each track, whose `stretch`es share a slope but no intercept.
 
     The residual variance has one prior degree of freedom, so that even two points give a standard error.
     """
-    tracks = points.groupby("track")
-    n = tracks.size()
-    t = points["t"] - tracks["t"].transform("mean")
-    x = points["x"] - tracks["x"].transform("mean")
-    sums = pd.DataFrame({"tt": t * t, "tx": t * x, "xx": x * x}).groupby(points["track"]).sum()
+    stretches = points.groupby("stretch")
+    t = points["t"] - stretches["t"].transform("mean")
+    x = points["x"] - stretches["x"].transform("mean")
+    sums = pd.DataFrame({"tt": t * t, "tx": t * x, "xx": x * x}).groupby(points["stretch"]).sum()
+    sums["n"] = stretches.size()
+    sums["n_steps"] = sums["n"] - 1
+    sums["distance"] = stretches["x"].max() - stretches["x"].min()
+    sums = sums.groupby(stretches["track"].first()).sum()
     time_spread = sums["tt"].where(sums["tt"] > 1e-12)  # frames that share one time give no slope
     slope = sums["tx"] / time_spread
 
     residual_squares = (sums["xx"] - slope * sums["tx"]).clip(lower=0)
-    step = (tracks["x"].max() - tracks["x"].min()) / (n - 1)
+    step = sums["distance"] / sums["n_steps"]
     prior_variance = _POSITION_SD_PX**2 + (_STEP_SD * step) ** 2
-    variance = (residual_squares + prior_variance) / (n - 1)
-    return pd.DataFrame({"n_timed": n, "speed_px_s": slope, "speed_se_px_s": np.sqrt(variance / time_spread)})
+    variance = (residual_squares + prior_variance) / sums["n_steps"]
+    return pd.DataFrame({"n_timed": sums["n"], "speed_px_s": slope, "speed_se_px_s": np.sqrt(variance / time_spread)})
+
+
+def _distances_per_frame(located: pd.DataFrame, interrupted: pd.DataFrame) -> pd.Series:
+    """Each track's distance over its number of frames, without the steps in which the animal was not falling freely."""
+    track = interrupted["track"].to_numpy()
+    held = interrupted["stretch"].isna().to_numpy()
+    held_steps = pd.Series(steps(track, interrupted["x"].to_numpy())).where(held | np.roll(held, 1))
+    left_out = held_steps.groupby(track).agg(["sum", "count"]).reindex(located.index, fill_value=0)
+
+    distance = located["max"] - located["min"] - left_out["sum"]
+    n_frames = located["count"] - left_out["count"]
+    return (distance / n_frames).where(n_frames > 1)
+
+
+def _split_falls(frames: pd.DataFrame, points: pd.DataFrame, located: pd.DataFrame, speeds: pd.DataFrame) -> pd.Series:
+    """The tracks that take up a fall just where another of the same animal and camera leaves it.
+
+    A long step of the clock, as at the start of summer time, makes two runs of one. A second drop starts from the top.
+    """
+    parts = _first_frames(frames[["specimen", "camera"]], points).join(located)
+    parts = parts[(parts["count"] > 1) & parts.duplicated(["specimen", "camera"], keep=False)]
+    sinks = is_sinking(speeds, 0) & (speeds["n_timed"] >= _LEAST_POINTS_TO_JUDGE)
+    parts["step"] = ((parts["max"] - parts["min"]) / (parts["count"] - 1)).where(sinks)
+
+    parts = parts.sort_values("min")
+    above = parts.groupby(["specimen", "camera"], sort=False, dropna=False)[["max", "step"]].shift()
+    reach = _MOST_STEPS_BETWEEN_PARTS * np.fmax(parts["step"], above["step"]) + _POSITION_SD_PX
+    continues = (parts["min"] - above["max"]).between(-_POSITION_SD_PX, reach)
+    return continues.reindex(speeds.index, fill_value=False)
+
+
+def _first_frames(frames: pd.DataFrame, points: pd.DataFrame) -> pd.DataFrame:
+    """The frame of each track's first point, indexed by track."""
+    first, _ = ends(points["track"].to_numpy())
+    track = points["track"][first]
+    return frames.loc[track.index].set_axis(track)
 
 
 def _lower_bounds(frames: pd.DataFrame, points: pd.DataFrame, speed: pd.Series) -> pd.Series:
@@ -158,13 +186,15 @@ def _lower_bounds(frames: pd.DataFrame, points: pd.DataFrame, speed: pd.Series) 
     One frame earlier the animal had not come into view, and one frame later it had left. The view's extent and the
     time between frames are taken from the same camera's timed tracks, of the same day where there are any.
     """
+    if not points["track"].isin(speed.index[speed.isna()]).any():
+        return pd.Series(np.nan, speed.index)
     extents = _track_extents(frames, points)
     untimed = extents[speed.loc[extents.index].isna()]
     timed = extents[speed.loc[extents.index] > 0]
-    if untimed.empty or timed.empty:
+    if timed.empty:
         return pd.Series(np.nan, speed.index)
 
-    gaps = points.sort_values("t").groupby("track")["t"].diff()
+    gaps = points.groupby("track")["t"].diff()
     timed = timed.assign(gap=gaps.groupby(points["track"]).quantile(0.9))
     same_day = _bounds_from_view(untimed, timed, ["camera", "day"])
     any_day = _bounds_from_view(untimed, timed, ["camera"])
@@ -173,15 +203,14 @@ def _lower_bounds(frames: pd.DataFrame, points: pd.DataFrame, speed: pd.Series) 
 
 
 def _track_extents(frames: pd.DataFrame, points: pd.DataFrame) -> pd.DataFrame:
-    points = points.assign(camera=frames["camera"].fillna(""), day=frames["time"].dt.normalize())
-    return points.groupby("track").agg(
-        camera=("camera", "first"),
-        day=("day", "first"),
+    extents = points.groupby("track").agg(
         start_px=("x", "min"),
         end_px=("x", "max"),
         start_s=("t", "min"),
         end_s=("t", "max"),
     )
+    first_frames = _first_frames(frames[["camera", "time"]], points)
+    return extents.assign(camera=first_frames["camera"].fillna(""), day=first_frames["time"].dt.normalize())
 
 
 def _bounds_from_view(untimed: pd.DataFrame, timed: pd.DataFrame, keys: list[str]) -> pd.Series:

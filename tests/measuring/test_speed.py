@@ -50,3 +50,9 @@ def test_the_position_is_the_centre_of_the_window_along_the_axis_that_it_travels
     frames = pb.read_frames(frames.assign(roi_right_px=origin["x"] + 100, roi_bottom_px=origin["y"] + 100))
     assert list(frames.position_px) == [60, 80, 100]
     assert set(frames.sinking_axis) == {axis}
+
+
+def test_speeds_without_times_or_positions_are_missing_and_not_flagged():
+    row = pb.summarize(pd.DataFrame({"specimen": "a", "area_px": [900.0] * 5})).iloc[0]
+    assert np.isnan(row.speed_px_s)
+    assert not row.flag_interrupted
