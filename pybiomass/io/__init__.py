@@ -6,7 +6,7 @@
 | the weights sheet | weights/ | sheets.py |
 | the sample sheet | samples.py | sheets.py |
 | any table that a person saved | sheets.py | delimited.py, workbooks.py, rows.py, decimals.py, limits.py |
-| an image | images.py | |
+| an image | images/ | |
 | a model file | archive.py | columns.py |
 | results kept between runs | cache.py | |
 

@@ -43,7 +43,7 @@ def _code_version() -> bytes:
         package / "__init__.py",
         *sorted(package.glob("measuring/**/*.py")),
         *sorted(package.glob("deep/**/*.py")),
-        package / "io" / "images.py",
+        *sorted(package.glob("io/images/*.py")),
     ]
     source = b"".join(file.read_bytes() for file in files)
     return hashlib.sha256(source).digest()

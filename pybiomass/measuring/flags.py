@@ -28,7 +28,7 @@ FLAG_MEANINGS: dict[str, str] = {
     "flag_edge": "It touches the image's edge, and may be cut off.",
     "flag_multiple": "Something else of some size is in the image.",
     "flag_resized": "The image has another size than the device's table says, so its pixels may be at another scale.",
-    "flag_unreadable": "The image is missing or damaged. Not used.",
+    "flag_unreadable": "The image is missing, damaged, or in a format that is not read. Not used.",
     "flag_empty": "Nothing larger than dust. Not used.",
     "flag_area_outlier": "The area is out of line with its run. Not used.",
     "flag_repeated": "The device repeated an earlier row. Not used.",

@@ -11,13 +11,14 @@ import numpy as np
 import pandas as pd
 import skimage
 
-from pybiomass.io.images import read_image
+from pybiomass.errors import InputError, listed, warn
+from pybiomass.io.images import is_stack, read_image, unread_formats
 from pybiomass.jobs import for_each
 from pybiomass.measuring.segment import segment
 from pybiomass.measuring.shape import Shape, shape
 
 _BATCH = 16  # frames that a thread takes at once
-_NUMBERS = [*Shape._fields, "touches_edge", "rival_area_px", "width_px", "height_px"]
+_NUMBERS = [*Shape._fields, "touches_edge", "rival_area_px", "width_px", "height_px", "is_stack"]
 # One frame's result, as the bytes that a cache keeps and a cluster sends. It names the libraries that measured it,
 # because a cluster's workers may have other versions than this process.
 _RECORD = np.dtype([*((name, float) for name in _NUMBERS), ("measured_with", "S80")])
@@ -54,7 +55,20 @@ def measure_files(paths: pd.Series, min_area_px: float, workers: int | None) -> 
     table = pd.DataFrame({name: records[name] for name in _NUMBERS}, paths.index)
     libraries = pd.Series(records["measured_with"], paths.index).str.decode("ascii")
     table["measured_with"] = libraries.where(libraries != "")
+    _report_what_was_not_read(paths, table)
     return table
+
+
+def _report_what_was_not_read(paths: pd.Series, table: pd.DataFrame) -> None:
+    unreadable = table["width_px"].isna()
+    cause = unread_formats(paths[unreadable])
+    if cause and unreadable.all():
+        raise InputError(cause)
+    if cause:
+        warn(cause)
+    stacks = paths[table["is_stack"] == 1]
+    if not stacks.empty:
+        warn(f"Only the first page of {listed(stacks, 3)} was measured. Save each page as a file to measure them all.")
 
 
 def _measure_batch(min_area_px: float, paths: list[object]) -> list[bytes | None]:
@@ -68,6 +82,7 @@ def _measure_file(path: object, min_area_px: float) -> bytes | None:
     record = _blank_record()
     record["measured_with"] = _libraries()
     record["height_px"], record["width_px"] = image.shape[:2]
+    record["is_stack"] = is_stack(str(path))
 
     silhouette = segment(image, min_area_px)
     if silhouette is not None:

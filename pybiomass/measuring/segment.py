@@ -17,6 +17,7 @@ import cv2
 import numpy as np
 import skimage.measure
 
+from pybiomass.io.images import brightened, is_dark
 from pybiomass.measuring.window import LEAST_CONTRAST, Box, above, coarse_grid
 
 MIN_AREA_PX = 100  # the device itself saves nothing under 500 px; dust is rarely over 50
@@ -45,6 +46,14 @@ class _LargestObject(NamedTuple):
 
 def segment(image: np.ndarray, min_area_px: float = MIN_AREA_PX) -> Silhouette | None:
     """The largest object in an (height, width, 3) uint8 image, or None if nothing reaches `min_area_px`."""
+    silhouette = _largest_silhouette(image, min_area_px)
+    # A dark frame is outlined again when brightened, but not searched so: its compression marks would become objects.
+    if silhouette is not None and is_dark(image):
+        return _largest_silhouette(brightened(image), min_area_px)
+    return silhouette
+
+
+def _largest_silhouette(image: np.ndarray, min_area_px: float) -> Silhouette | None:
     grid = coarse_grid(image)
     window = grid.first_window()
     if window is None:

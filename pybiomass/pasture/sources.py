@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from PIL import Image
+from PIL import Image, ImageOps
 
 from pybiomass.deep.cards import card_classes, open_network
 from pybiomass.deep.network import Network
@@ -120,11 +120,15 @@ def _output_planes(network: Network, network_path: PathLike, image_path: str, n_
 
 
 def _read_plane(path: object) -> np.ndarray | None:
-    """The values in an image or .npy file, as they are; or None if there is no such file."""
+    """The values in an image or .npy file, unscaled and upright; or None if there is no such file."""
     if not isinstance(path, str) or not Path(path).is_file():
         return None
     try:
-        values = np.load(path, allow_pickle=False) if path.lower().endswith(".npy") else np.asarray(Image.open(path))
+        if path.lower().endswith(".npy"):
+            values = np.load(path, allow_pickle=False)
+        else:
+            with Image.open(path) as image:
+                values = np.asarray(ImageOps.exif_transpose(image))
     except (OSError, ValueError, EOFError, Image.DecompressionBombError) as error:
         raise InputError(f"'{path}' cannot be read: {error}") from error
     if values.ndim != 2:
