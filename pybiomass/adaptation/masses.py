@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from pybiomass.deep.views import image_table
 from pybiomass.errors import FitError
 from pybiomass.mass.images.features import Features, log_areas
 from pybiomass.mass.images.frozen import DeepModel
@@ -17,6 +18,7 @@ LEAST_SPECIMENS = 20
 
 def align_deep_model(model: DeepModel, frames: pd.DataFrame) -> DeepModel:
     """The features' means are aligned at equal area, so that a real difference in size is not taken away."""
+    frames = image_table(frames)
     specimens, _ = specimens_and_frames(frames[["specimen"]].drop_duplicates(), frames)
     old_area, old_features = _with_both(model.data, model.features)
     new_area, new_features = _with_both(specimens, model.encode(specimens, frames))

@@ -21,7 +21,7 @@ from scipy import sparse
 from pybiomass.deep.framing import Survey, survey
 from pybiomass.deep.network import Network, Sample
 from pybiomass.errors import InputError, listed, warn
-from pybiomass.io.export import standardize
+from pybiomass.io.export import frames_of, standardize
 from pybiomass.measuring.flags import flag, track_codes, usable_frames
 
 MAX_FRAMES = 8  # of one specimen; neighbouring frames are near copies
@@ -49,13 +49,16 @@ _VARIANTS = {
 def image_table(frames: pd.DataFrame | None, data: pd.DataFrame | None = None) -> pd.DataFrame:
     """The frames table, which needs `path` and `specimen`, with all of its key columns.
 
-    With no `frames`, a table of specimens that has `path` serves as its own.
+    With no `frames`, a table of specimens that has `path` serves as its own. The animals have their names in
+    `data`, if that is given.
     """
     if frames is None and data is not None and "path" in data:
         frames = data
     if frames is None:
         raise InputError("This model looks at the images, so it needs the frames table: give `frames`.")
-    return standardize(frames, ["path", "specimen"])
+    if data is None:
+        return standardize(frames, ["path", "specimen"])
+    return frames_of(data, frames, ["path", "specimen"])
 
 
 def choose_views(names: pd.Series, frames: pd.DataFrame, most: int, variants: int = 1) -> pd.DataFrame:

@@ -42,7 +42,7 @@ def identify(
     if not isinstance(taxon, str):
         raise InputError(f"`taxon` must be the name of a column, not {taxon!r}.")
     check_columns(specimens, ["specimen"], "`specimens`")
-    frames = image_table(frames)
+    frames = image_table(frames, specimens)
 
     names = as_text(specimens["specimen"])
     given = labels_of(specimens, taxon)

@@ -2,7 +2,9 @@
 
 | to read or write | start at | which uses |
 |---|---|---|
-| a device's export, or a folder of images | export.py | folders.py, device.py, names.py |
+| a device's export, or a folder of images | export.py | sources.py, folders.py, copies.py, device.py, matching.py |
+| what paths and headers say | names.py | layout.py, spelling.py, frame_headers.py |
+| frames from several exports | animals.py | stacks.py |
 | the weights sheet | weights/ | sheets.py |
 | the sample sheet | samples.py | sheets.py |
 | any table that a person saved | sheets.py | delimited.py, workbooks.py, rows.py, decimals.py, limits.py |

@@ -7,14 +7,17 @@ with its file's name. A summary has a row for each capture, and no file names.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, listed, warn
+from pybiomass.io.images import IMAGE_SUFFIXES
 from pybiomass.io.names import parse_names, specimen_of, stems
 from pybiomass.io.sheets import MISSING, Sheet
+from pybiomass.io.spelling import composed_names
 from pybiomass.io.text import has_any_header, key, map_distinct, missing_text
 
 # The headers of each column in the three layouts. Case and punctuation are ignored, so that 'Species Name' stands for
@@ -105,6 +108,7 @@ _PROMPT = r"[A-Z][A-Za-z ]*(\.\.\.|…)"  # such as 'Station...'
 _DEFAULT_PLACE = {"latitude": 56.149375, "longitude": 10.212404}
 _PLACE_TOLERANCE_DEG = 1e-5
 _UNDEFINED_NUMBER = 2**31 - 1
+_RUN_NAME = r".+_\d+"
 
 
 def is_device_header(cells: Sequence[str]) -> bool:
@@ -129,6 +133,12 @@ def device_rows(sheet: Sheet) -> pd.DataFrame:
     _check_layout(sheet)
     is_summary = not is_per_image_table(sheet)
     rows = _file_columns(sheet)
+    is_stray = _stray_lines(sheet, rows, is_summary)
+    if is_stray.any():
+        first_cells = sheet.cells[is_stray].astype("str").bfill(axis=1).iloc[:, 0]
+        warn(f"{sheet.name}: the lines that start {listed(first_cells, 3)} describe no frame, and are left out.")
+        sheet = replace(sheet, cells=sheet.cells[~is_stray].reset_index(drop=True))
+        rows = rows[~is_stray].reset_index(drop=True)
     rows["run"] = _run_names(sheet, rows["run"])
     rows["time"] = _times(sheet, rows["time"], is_summary)
     rows["camera"] = rows["camera"].fillna(_text(sheet, "camera"))
@@ -159,6 +169,22 @@ def _check_layout(sheet: Sheet) -> None:
         )
 
 
+def _stray_lines(sheet: Sheet, files: pd.DataFrame, is_summary: bool) -> pd.Series:
+    """The rows that are no frames: a note, a sum, or a line that was cut off. `files` is from `_file_columns`."""
+    is_stray = files["run"].isna()  # so far, every row whose file the device did not name
+    if not is_stray.any():
+        return is_stray
+    area_header = sheet.require(*_NUMBER_COLUMNS["area_px"])
+    has_area = sheet.cells[area_header].astype("str").str.match(r"-?[.,]?\d")
+    if is_summary:
+        return ~has_area & ~_text(sheet, *_RUN_HEADERS).str.fullmatch(_RUN_NAME)
+    has_image = _text(sheet, *_FILE_HEADERS).str.lower().str.endswith(tuple(IMAGE_SUFFIXES))
+    has_file = files["stem"].notna()
+    run = _text(sheet, *_RUN_HEADERS)
+    is_of_run = run.str.fullmatch(_RUN_NAME) | run.isin(run[has_file].dropna()) | ~has_file.any()
+    return is_stray & ~has_image & ~(has_area & (has_file | is_of_run))
+
+
 def _file_columns(sheet: Sheet) -> pd.DataFrame:
     """Each file's `stem` and `folder`, and the `camera`, `run` and `time` that its name gives."""
     header = sheet.find(*_FILE_HEADERS)
@@ -180,7 +206,8 @@ def _text(sheet: Sheet, *headers: str) -> pd.Series:
 
 
 def _without_placeholders(text: pd.Series) -> pd.Series:
-    return text.mask(text.isin(MISSING) | text.str.fullmatch(f"{_DEFAULT_DATE}|{_PROMPT}"))
+    is_placeholder = text.isin(MISSING) | text.str.fullmatch(f"{_DEFAULT_DATE}|{_PROMPT}")
+    return composed_names(text.mask(is_placeholder))
 
 
 def _run_names(sheet: Sheet, in_file_names: pd.Series) -> pd.Series:

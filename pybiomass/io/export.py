@@ -2,101 +2,74 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import InputError, check_choice, check_columns, check_not_given, listed
-from pybiomass.io.device import device_rows, is_device_header, is_device_table
-from pybiomass.io.files import PathLike, existing
-from pybiomass.io.folders import device_tables, find_files, with_images
+from pybiomass.errors import InputError, check_choice, check_columns, listed
+from pybiomass.io.animals import named_as_in, warn_of_later_drops, with_animals_apart, without_season
+from pybiomass.io.files import PathLike, as_path, existing
+from pybiomass.io.folders import check_not_archive
+from pybiomass.io.frame_headers import KEY_COLUMNS, our_headers
 from pybiomass.io.images import IMAGE_SUFFIXES
 from pybiomass.io.names import camera_of, frames_from_names, parse_names, stems
-from pybiomass.io.sheets import Sheet, read_sheet
-from pybiomass.io.text import as_text, has_any_header, key, missing_text, one_spelling
+from pybiomass.io.sources import frames_in_folder, frames_in_table, refuse_specimen_from
+from pybiomass.io.spelling import as_on_disk, composed_names
+from pybiomass.io.stacks import common_export
+from pybiomass.io.text import as_text, missing_text, one_spelling
 
-KEY_COLUMNS = ["specimen", "run", "camera", "time", "path", "taxon"]  # every frames table starts with these
 CAPTURE_GAP_S = 3.0  # a longer pause under one run name starts another capture
 
 Source: TypeAlias = PathLike | pd.DataFrame
 
 
 def list_frames(source: Source, specimen_from: str = "auto") -> pd.DataFrame:
-    """The frames of `source`, with `KEY_COLUMNS` and whatever else its tables hold. No image is opened.
+    """The frames of `source`, with `KEY_COLUMNS`, `export` and whatever else its tables hold. No image is decoded.
 
     `specimen_from` says how to tell the animals apart among images that come with no table.
     """
     check_choice("specimen_from", specimen_from, ["auto", "file", "folder"])
     if isinstance(source, pd.DataFrame):
-        _refuse_specimen_from(specimen_from, "the table")
-        return standardize(source, ["path", "specimen"])
+        refuse_specimen_from(specimen_from, "the table")
+        return with_export(standardize(source, ["path", "specimen"]))
+    check_not_archive(as_path(source, "source"))
     path = existing(source, "source")
     if path.is_dir():
-        frames = _from_folder(path, specimen_from)
+        frames = frames_in_folder(path, specimen_from)
     elif path.suffix.lower() in IMAGE_SUFFIXES:
         frames = frames_from_names(path.parent, [str(path)], specimen_from)
     else:
-        _refuse_specimen_from(specimen_from, f"'{path}'")
-        frames = _from_table(path)
+        refuse_specimen_from(specimen_from, f"'{path}'")
+        frames = frames_in_table(path)
     if frames.empty:
         raise InputError(f"'{path}' holds no frames: its table has a header and no rows.")
-    return _number_captures(standardize(frames, ["specimen"]))
-
-
-def _refuse_specimen_from(specimen_from: str, table_name: str) -> None:
-    check_not_given(f"here, because {table_name} names the specimens", specimen_from=specimen_from != "auto")
-
-
-def _from_folder(root: Path, specimen_from: str) -> pd.DataFrame:
-    """The frames that the device's tables list, or else the images, identified by their names."""
-    files = find_files(root)
-    tables = device_tables(root, files)
-    if tables:
-        _refuse_specimen_from(specimen_from, f"'{tables[0]}'")
-        rows = [device_rows(read_sheet(path, is_device_header)) for path in tables]
-        return with_images(pd.concat(rows, ignore_index=True), root, files.images, add_unlisted=True)
-    if not files.images:
-        raise InputError(f"'{root}' holds no images and no BIODISCOVER table ('Image data.csv').")
-    return frames_from_names(root, files.images, specimen_from)
-
-
-def _from_table(path: Path) -> pd.DataFrame:
-    """A frames table, with `specimen` and `path` or `area_px`; or a device's table, whose images lie below it."""
-    sheet = read_sheet(path, _is_header)
-    folder = path.parent
-    if sheet.find("specimen") and not is_device_table(sheet):
-        return _from_frames_sheet(sheet, folder)
-    return with_images(device_rows(sheet), folder, find_files(folder).images, add_unlisted=False)
-
-
-def _is_header(cells: Sequence[str]) -> bool:
-    return is_device_header(cells) or has_any_header(cells, ["specimen"])
-
-
-def _from_frames_sheet(sheet: Sheet, folder: Path) -> pd.DataFrame:
-    """The sheet's columns, with the key columns under our names. Its paths are relative to `folder`."""
-    columns = {}
-    for header in sheet.cells.columns:
-        name = key(header) if key(header) in KEY_COLUMNS else header
-        columns[name] = sheet.typed(header)
-    frames = pd.DataFrame(columns)
-    if "path" in frames:
-        frames["path"] = frames["path"].map(lambda file: str(folder / file), na_action="ignore")
+    frames = _number_captures(with_export(standardize(frames, ["specimen"])))
+    if "area_source" not in frames:  # a table that pybiomass wrote has been through this already
+        warn_of_later_drops(frames)
     return frames
+
+
+def with_export(frames: pd.DataFrame) -> pd.DataFrame:
+    """A user's own table is one export, wherever its images lie."""
+    if "export" in frames and frames["export"].notna().any():
+        return frames
+    export = common_export(frames["path"])
+    return frames if export is None else frames.assign(export=export)
 
 
 def standardize(frames: pd.DataFrame, needed: list[str]) -> pd.DataFrame:
     """A copy of a frames table in which all of `KEY_COLUMNS` are present, have their types, and come first.
 
-    It is an error if one of the `needed` columns is absent, a row has no specimen, or a specimen has two taxa.
+    Each animal has a `specimen` of its own, even if the table was stacked from exports that use the same names. It is
+    an error if one of the `needed` columns is absent, a row has no specimen, or a specimen has two taxa.
     """
+    frames = _with_our_headers(frames)
     check_columns(frames, needed, "The frames table")
     frames = frames.reset_index(drop=True)
-    for name in ("specimen", "run", "camera", "path", "taxon"):
-        frames[name] = as_text(frames[name]) if name in frames else missing_text(frames.index)
+    for name in ("specimen", "run", "camera", "taxon"):
+        frames[name] = composed_names(as_text(frames[name])) if name in frames else missing_text(frames.index)
+    frames["path"] = as_on_disk(as_text(frames["path"])) if "path" in frames else missing_text(frames.index)
     if frames["specimen"].hasnans:
         row_number = frames["specimen"].isna().argmax() + 1
         raise InputError(f"Row {row_number} of the frames table has no specimen.")
@@ -105,9 +78,29 @@ def standardize(frames: pd.DataFrame, needed: list[str]) -> pd.DataFrame:
     frames["run"] = frames["run"].fillna(frames["specimen"])
     frames["time"] = _times(frames)
     frames["taxon"] = one_spelling(frames["taxon"])
+    frames = with_animals_apart(frames)
     _check_one_taxon_each(frames)
     other_columns = [name for name in frames.columns if name not in KEY_COLUMNS]
     return frames[KEY_COLUMNS + other_columns]
+
+
+def frames_of(specimens: pd.DataFrame, frames: pd.DataFrame, needed: list[str]) -> pd.DataFrame:
+    """The standardized `frames`, to be joined to `specimens` by name."""
+    return named_as_in(standardize(frames, needed), specimens)
+
+
+def named_rows(table: pd.DataFrame) -> pd.DataFrame:
+    """Those columns of a frames or specimens table that say which animal a row shows, standardized."""
+    table = _with_our_headers(table)
+    check_columns(table, ["specimen"], "The frames table")
+    if "run" in table or "path" in table:
+        return standardize(table, ["specimen"])
+    return standardize(table.filter(["specimen", "export"]), ["specimen"])
+
+
+def _with_our_headers(frames: pd.DataFrame) -> pd.DataFrame:
+    check_columns(frames, [], "The frames table")
+    return frames.rename(columns=our_headers(frames.columns))
 
 
 def _fill_from_file_names(frames: pd.DataFrame) -> None:
@@ -143,7 +136,10 @@ def _check_one_taxon_each(frames: pd.DataFrame) -> None:
     first, *others = conflicts["specimen"].unique()
     its_taxa = conflicts.loc[conflicts["specimen"] == first, "taxon"]
     taxa = " and ".join(f"'{taxon}'" for taxon in its_taxa)
-    message = f"The specimen '{first}' appears under the taxa {taxa}. Give each animal its own name."
+    message = (
+        f"The specimen '{first}' appears under the taxa {taxa}. Give each animal its own name; or, if those are the "
+        "folders of two exports, read each by itself and stack the frames."
+    )
     if others:
         message += f" The same holds for {listed(others)}."
     raise InputError(message)
@@ -164,7 +160,8 @@ def _capture_numbers(frames: pd.DataFrame, device_folder: pd.Series) -> pd.Serie
 
     A capture starts after a pause, in another folder, and with each row of a summary.
     """
-    run_codes = frames.groupby(["specimen", "run"], sort=False).ngroup()
+    runs = frames.filter(["export", "run"]).assign(specimen=without_season(frames["specimen"]))
+    run_codes = runs.groupby(list(runs.columns), sort=False, dropna=False).ngroup()
     folder_codes, _ = pd.factorize(device_folder)
     in_order = pd.DataFrame({"run": run_codes, "time": frames["time"], "folder": folder_codes})
     in_order = in_order.sort_values(["run", "time"], kind="stable")
@@ -173,5 +170,5 @@ def _capture_numbers(frames: pd.DataFrame, device_folder: pd.Series) -> pd.Serie
     after_pause = change["time"].dt.total_seconds() > CAPTURE_GAP_S
     starts_capture = (change["run"] != 0) | (change["folder"] != 0) | after_pause
     if "flag_summary_only" in frames:
-        starts_capture |= frames["flag_summary_only"].loc[in_order.index]
+        starts_capture |= frames["flag_summary_only"].eq(True).fillna(False).loc[in_order.index]
     return starts_capture.groupby(in_order["run"]).cumsum().sort_index()

@@ -1,27 +1,28 @@
-"""The files in an export's folder: which are frames, which are the device's tables, and which image is each row's."""
+"""The files in an export's folder: which are frames, and which are the device's tables."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
-import pandas as pd
-
-from pybiomass.errors import InputError
-from pybiomass.io.device import is_device_header, is_per_image_table
+from pybiomass.errors import InputError, quietly
+from pybiomass.io.device import is_device_header, is_device_table, is_per_image_table
 from pybiomass.io.images import IMAGE_SUFFIXES
-from pybiomass.io.names import frames_from_names, parse_names, stems
-from pybiomass.io.sheets import TABLE_SUFFIXES, read_sheet
-from pybiomass.io.text import key, missing_text
+from pybiomass.io.sheets import TABLE_SUFFIXES, Sheet, read_sheet
+from pybiomass.io.spelling import composed
+from pybiomass.io.text import key
 
 # The device's masks and calibration images, and our own contact sheets.
 _NOT_A_FRAME = re.compile(r"(?i).*_(binary|mask)\.\w+|cam[12]_(crop|dtct|wide)\.\w+|overlays-\d+\.jpg")
 _SKIPPED_FOLDER = re.compile(r"(?i)calibration(_\d+)?|__MACOSX|\..*")
 _SKIPPED_FILE_STARTS = (".", "~$")  # hidden files, and Excel's lock files
+_ARCHIVE_SUFFIXES = frozenset({".zip", ".7z", ".rar", ".tar", ".gz", ".tgz"})
+_PER_IMAGE_NAME = "Image data"
+_SUMMARY_NAME = "setup data"
+_DEVICE_TABLE_NAME = re.compile(r"(?i)(image|setup)[\W_]*data")
 
 
 class FolderFiles(NamedTuple):
@@ -29,12 +30,14 @@ class FolderFiles(NamedTuple):
 
     images: list[str]  # text rather than Paths, which are slow to make for a million frames
     tables: list[Path]
+    archives: list[Path]
 
 
 def find_files(root: Path) -> FolderFiles:
-    """The frame images and the tables below `root`."""
+    """The frame images, the tables and the zip files below `root`."""
     images = []
     tables = []
+    archives = []
     for folder, name in _walk(root):
         _, _, extension = name.rpartition(".")
         suffix = f".{extension.lower()}"
@@ -42,7 +45,9 @@ def find_files(root: Path) -> FolderFiles:
             images.append(folder + os.sep + name)
         elif suffix in TABLE_SUFFIXES:
             tables.append(Path(folder, name))
-    return FolderFiles(images, tables)
+        elif suffix in _ARCHIVE_SUFFIXES:
+            archives.append(Path(folder, name))
+    return FolderFiles(images, tables, archives)
 
 
 def _walk(root: Path) -> Iterator[tuple[str, str]]:
@@ -65,30 +70,53 @@ def _refuse_unreadable(error: OSError) -> NoReturn:
     raise InputError(f"Cannot read the folder '{error.filename}': {error.strerror}.")
 
 
-def device_tables(root: Path, files: FolderFiles) -> list[Path]:
-    """The tables that list an export's frames, if it has any.
+def check_not_archive(path: Path) -> None:
+    """Refuse a zip file, or a path into one, which Windows shows as if it were a folder."""
+    for each in [path, *path.parents]:
+        if each.suffix.lower() in _ARCHIVE_SUFFIXES and each.is_file():
+            raise InputError(f"'{each}' is a compressed archive. Unzip it, and give the folder that comes out.")
 
-    Those are the device's 'Image data' files, or else per-image tables of any name in `root` itself. Its summaries,
-    'setup data', are used only when there is nothing else, not even an image.
+
+def device_tables(files: FolderFiles) -> list[Path]:
+    """The tables that list the frames, if there are any.
+
+    Those are the device's 'Image data' files, or else per-image tables of any name. Its summaries, 'setup data', are
+    used only when there is nothing else, not even an image.
     """
-    tables = _named(files.tables, "Image data")
+    tables = _named(files.tables, _PER_IMAGE_NAME)
     if not tables:
-        tables = [path for path in files.tables if path.parent == root and _lists_frames(path)]
+        tables = [path for path in files.tables if _lists_frames(path)]
     if not tables and not files.images:
-        tables = _named(files.tables, "setup data")
+        tables = summary_tables(files)
     _check_no_copies(tables)
     return tables
 
 
-def _named(tables: list[Path], ending: str) -> list[Path]:
-    return [path for path in tables if key(path.stem).endswith(key(ending))]
+def summary_tables(files: FolderFiles) -> list[Path]:
+    return _named(files.tables, _SUMMARY_NAME)
+
+
+def _named(tables: list[Path], name: str) -> list[Path]:
+    """The tables whose names end in `name`, and the device's tables that have more after it, such as ' (1)'."""
+    candidates = [path for path in tables if key(name) in key(path.stem)]
+    return [path for path in candidates if key(path.stem).endswith(key(name)) or _has_layout(path, is_device_table)]
 
 
 def _lists_frames(path: Path) -> bool:
+    return _has_layout(path, is_per_image_table)
+
+
+def _has_layout(path: Path, test: Callable[[Sheet], bool]) -> bool:
     try:
-        return is_per_image_table(read_sheet(path, is_device_header))
+        with quietly():
+            return test(read_sheet(path, is_device_header))
     except InputError:  # some other file that the user keeps in the folder
         return False
+
+
+def own_name(table: Path) -> str:
+    """What a table's name says beyond the device's name for it: 'may' for 'may Image data.csv'."""
+    return _DEVICE_TABLE_NAME.sub("", composed(table.stem)).strip(" _-")
 
 
 def _check_no_copies(tables: list[Path]) -> None:
@@ -100,79 +128,3 @@ def _check_no_copies(tables: list[Path]) -> None:
             first = seen[without_suffix]
             raise InputError(f"'{first}' and '{path.name}' are two copies of one table. Name the one to read.")
         seen[without_suffix] = path
-
-
-def with_images(rows: pd.DataFrame, root: Path, images: list[str], add_unlisted: bool) -> pd.DataFrame:
-    """The rows of `device_rows`, with `path`, `flag_repeated` and `flag_not_in_table` in place of `stem`.
-
-    An image is found by its name, whatever its case and suffix, since users move exports and convert them to JPEG.
-    With `add_unlisted`, the device's images that no row names get rows of their own.
-    """
-    stem = rows["stem"].str.lower()
-    is_repeated = rows.assign(stem=stem).duplicated(["run", "stem"]) & stem.notna()
-    rows = rows.drop(columns="stem").assign(flag_repeated=is_repeated)
-    if not images:
-        return rows.assign(path=missing_text(rows.index), flag_not_in_table=False)
-
-    images_by_stem = _group_by_stem(images)
-    listed_stems = stem.tolist()
-    paths = [
-        _best_image(images_by_stem.get(name, []), folder)
-        for name, folder in zip(listed_stems, rows["folder"].tolist(), strict=True)
-    ]
-    rows = rows.assign(path=pd.Series(paths, rows.index, dtype="str"), flag_not_in_table=False)
-    unlisted = _unlisted_frames(images_by_stem, set(listed_stems)) if add_unlisted else []
-    if not unlisted:
-        return rows
-    return pd.concat([rows, _unlisted_rows(unlisted, root, rows)], ignore_index=True)
-
-
-def _group_by_stem(images: list[str]) -> dict[str, list[str]]:
-    lower_case_stems = stems(pd.Series(images, dtype="str")).str.lower().tolist()
-    images_by_stem = defaultdict(list)
-    for image, stem in zip(images, lower_case_stems, strict=True):
-        images_by_stem[stem].append(image)
-    return images_by_stem
-
-
-def _best_image(files: list[str], device_folder: object = None) -> str | None:
-    """Of the files with one name, the one in the folder most like the device's, and the PNG before a copy of it."""
-    if not files:
-        return None
-    if len(files) == 1:
-        return files[0]
-    folder_parts = set(str(device_folder).split("/"))
-
-    def preference(file: str) -> tuple[int, bool]:
-        shared_parts = folder_parts.intersection(Path(file).parts)
-        return len(shared_parts), file.lower().endswith(".png")
-
-    return max(files, key=preference)
-
-
-def _unlisted_frames(images_by_stem: dict[str, list[str]], listed_stems: set[str]) -> list[str]:
-    """The images that no row names, but that are named as the device names its frames."""
-    unlisted = [_best_image(files) for stem, files in images_by_stem.items() if stem not in listed_stems]
-    paths = pd.Series(unlisted, dtype="str")
-    return paths[_run_in_file_name(paths).notna()].tolist()
-
-
-def _run_in_file_name(paths: pd.Series) -> pd.Series:
-    return parse_names(stems(paths))["run"]
-
-
-def _unlisted_rows(paths: list[str], root: Path, listed_rows: pd.DataFrame) -> pd.DataFrame:
-    """Rows for frames that the table lacks.
-
-    Each belongs with the listed frames whose file names give the same run, even if the table has renamed that run.
-    """
-    rows = frames_from_names(root, paths, "auto").assign(folder=None)
-    listed_runs = listed_rows.groupby(_run_in_file_name(listed_rows["path"]).to_numpy()).first()
-    run = rows["run"]
-    run_is_listed = run.isin(listed_runs.index)
-    for name in ("specimen", "taxon", "folder", "run"):
-        from_table = run.map(listed_runs[name]).astype("str")
-        rows[name] = from_table.where(run_is_listed, rows[name].astype("str"))
-    # Where the table knows the specimen, its taxon is the table's to give, not a folder name's.
-    rows["taxon"] = rows["taxon"].mask(rows["specimen"].isin(listed_rows["specimen"]))
-    return rows.assign(flag_summary_only=False, flag_repeated=False, flag_not_in_table=True)

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
+from functools import cache
 from pathlib import PurePath
 from typing import NamedTuple
 
 import pandas as pd
 
 from pybiomass.errors import InputError, listed, warn
+from pybiomass.io.layout import as_export, export_of, is_device_folder, is_exposure_folder, occasion_levels
+from pybiomass.io.spelling import composed, composed_names
 
 # The device names a frame <camera>_<specimen>_<drop>_<date>-<time>, as in 1_a01_2_2024-10-29-12-10-51-585.
 # The specimen's name may hold any character, so the parts are counted from both ends.
@@ -21,20 +25,27 @@ _CAMERA_IN_NAME = r"(?i)(?:^|[-_ ])cam(?:era)?[-_ ]?(?P<numbered>\d)(?:\D|$)|^(?
 # The left and right views of one animal: 7_l and 7_r.
 _PAIRED_NAME = r"^(?P<pair>.+)_(?P<side>[lr])$"
 _CAMERA_OF_SIDE = {"l": "1", "r": "2"}
-# The folders that the device makes for itself, which name no taxon.
-_DEVICE_FOLDERS = ("images", "Pending")
-_EXPOSURE_FOLDER_START = "Expo_"
 
 
 def stems(paths: pd.Series) -> pd.Series:
     """File names without folder or suffix, from Windows or POSIX paths."""
     names = paths.str.replace(r"^.*[\\/]", "", regex=True)
-    return names.str.replace(r"\.[A-Za-z]{3,4}$", "", regex=True)
+    return composed_names(names.str.replace(r"\.[A-Za-z]{3,4}$", "", regex=True))
+
+
+def folders_of(paths: pd.Series) -> pd.Series:
+    """The folder of each file on this computer; empty if a path has none."""
+    folders = [os.path.split(path)[0] for path in paths.tolist()]
+    return pd.Series(folders, paths.index, dtype="str")
+
+
+def is_device_name(stem: pd.Series) -> pd.Series:
+    return stem.str.fullmatch(_DEVICE_NAME)
 
 
 def parse_names(stem: pd.Series) -> pd.DataFrame:
     """`camera`, `run` and `time` from the device's frame names; missing for other names."""
-    name = stem.where(stem.str.fullmatch(_DEVICE_NAME))
+    name = stem.where(is_device_name(stem))
     camera = name.str.slice(0, _CAMERA_LENGTH)
     run = name.str.slice(_CAMERA_LENGTH + 1, -_STAMP_LENGTH - 1)
     stamp = name.str.slice(-_STAMP_LENGTH)
@@ -70,10 +81,11 @@ class _Identity(NamedTuple):
     taxon: str | None
     run: str | None = None
     is_guess: bool = False  # the folder was taken for an animal, but may be a taxon
+    levels: int = 0  # how many of the innermost folders gave the specimen and the taxon
 
 
 def frames_from_names(root: PurePath, paths: list[str], specimen_from: str) -> pd.DataFrame:
-    """`camera`, `run`, `time`, `path`, `specimen` and `taxon` for images below `root` that come with no table.
+    """`camera`, `run`, `time`, `path`, `specimen`, `taxon` and `export` for images below `root` that have no table.
 
     `specimen_from` is "file" (each image is an animal), "folder" (each folder is), or "auto".
     """
@@ -83,9 +95,11 @@ def frames_from_names(root: PurePath, paths: list[str], specimen_from: str) -> p
     named_camera = camera_of(stem)
     paired = stem.str.extract(_PAIRED_NAME)
 
-    folders = [PurePath(file).relative_to(root).parts[:-1] for file in paths]
+    folders = _folders_below(root, path)
+    levels = occasion_levels(set(folders), stem.tolist())
+    inner_folders = [_without_occasions(folder, levels, specimen_from) for folder in folders]
     parts = [stem, frames["run"], specimen_of(frames["run"]), paired["pair"], named_camera]
-    images = map(_ImageName, folders, *(part.to_numpy(object, na_value=None) for part in parts))
+    images = map(_ImageName, inner_folders, *(part.to_numpy(object, na_value=None) for part in parts))
     identities = pd.DataFrame([_identify(image, root, specimen_from) for image in images])
     if identities["is_guess"].any():
         warn(
@@ -96,9 +110,61 @@ def frames_from_names(root: PurePath, paths: list[str], specimen_from: str) -> p
     frames[["specimen", "taxon", "run"]] = identities[["specimen", "taxon", "run"]].astype("str")
     side_camera = paired["side"].map(_CAMERA_OF_SIDE).astype("str")
     frames["camera"] = frames["camera"].fillna(named_camera).fillna(side_camera)
+    frames["export"] = _exports(frames, root, folders, identities["levels"].tolist(), levels)
+    frames = _without_conversions(frames, stem)
     if specimen_from == "file":
         frames["specimen"] = _unique_specimens(frames, root)
     return frames
+
+
+def _folders_below(root: PurePath, paths: pd.Series) -> list[tuple[str, ...]]:
+    @cache
+    def parts(folder: str) -> tuple[str, ...]:
+        return tuple(map(composed, PurePath(folder).relative_to(root).parts))
+
+    return [parts(folder) for folder in folders_of(paths).tolist()]
+
+
+def _without_occasions(folders: tuple[str, ...], levels: int, specimen_from: str) -> tuple[str, ...]:
+    if specimen_from == "folder" and len(folders) <= levels:  # the innermost is the animal, whatever it is called
+        return folders[-1:]
+    return folders[levels:]
+
+
+def _exports(
+    frames: pd.DataFrame, root: PurePath, folders: list[tuple[str, ...]], inner_levels: list[int], outer_levels: int
+) -> pd.Series:
+    """The export of each image. That of a photograph is `root`, with the `outer_levels` that name occasions.
+
+    But if one name is found in several places, it is all of the folders above its `inner_levels`, which name it.
+    """
+
+    @cache
+    def below_root(parts: tuple[str, ...]) -> str:
+        return as_export(PurePath(root, *parts))
+
+    @cache
+    def of_device(parts: tuple[str, ...], *inner_names: object) -> str:
+        return export_of(below_root(parts), inner_names)
+
+    above_names = [parts[: len(parts) - levels] for parts, levels in zip(folders, inner_levels, strict=True)]
+    exports = pd.Series(map(below_root, above_names), frames.index, dtype="str")
+    places = exports.groupby([frames["specimen"], frames["taxon"]], dropna=False).nunique()
+    if places.max() == 1:
+        exports = pd.Series([below_root(parts[:outer_levels]) for parts in above_names], frames.index, dtype="str")
+
+    by_device = frames.assign(parts=folders).dropna(subset="run")
+    named = by_device[["parts", "run", "specimen", "taxon"]].astype(object).fillna("").itertuples(index=False)
+    device_exports = pd.Series([of_device(*each) for each in named], by_device.index, dtype="str")
+    return device_exports.reindex(frames.index).fillna(exports)
+
+
+def _without_conversions(frames: pd.DataFrame, stem: pd.Series) -> pd.DataFrame:
+    """One row for each of the device's frames that is there as both PNG and JPEG, say. The PNG is kept."""
+    files = pd.DataFrame({"export": frames["export"], "stem": stem.str.lower()})[frames["run"].notna()]
+    is_converted = ~frames["path"][files.index].str.lower().str.endswith(".png")
+    originals_first = files.loc[is_converted.sort_values(kind="stable").index]
+    return frames.drop(index=originals_first.index[originals_first.duplicated()]).reset_index(drop=True)
 
 
 def _identify(image: _ImageName, root: PurePath, specimen_from: str) -> _Identity:
@@ -119,15 +185,15 @@ def _identify(image: _ImageName, root: PurePath, specimen_from: str) -> _Identit
 
 def _file_as_specimen(image: _ImageName) -> _Identity:
     """<taxon>/<specimen>.png"""
-    return _Identity(specimen=image.stem, taxon=_innermost(image.folders))
+    return _Identity(specimen=image.stem, taxon=_innermost(image.folders), levels=len(image.folders[-1:]))
 
 
 def _folder_as_specimen(image: _ImageName, root: PurePath, is_guess: bool = False) -> _Identity:
     """<taxon>/<specimen>/<frame>.png"""
     if not image.folders:
-        return _Identity(specimen=root.name, taxon=None)
+        return _Identity(specimen=composed(root.name), taxon=None)
     *outer_folders, specimen = image.folders
-    return _Identity(specimen, taxon=_innermost(outer_folders), is_guess=is_guess)
+    return _Identity(specimen, taxon=_innermost(outer_folders), is_guess=is_guess, levels=len(image.folders[-2:]))
 
 
 def _pair_as_specimen(pair: str, folders: Sequence[str]) -> _Identity:
@@ -135,14 +201,15 @@ def _pair_as_specimen(pair: str, folders: Sequence[str]) -> _Identity:
     taxon = _innermost(folders)
     if taxon is None:
         return _Identity(specimen=pair, taxon=None)
-    return _Identity(specimen=f"{taxon}/{pair}", taxon=taxon)
+    return _Identity(specimen=f"{taxon}/{pair}", taxon=taxon, levels=1)
 
 
 def _taxon_in_export(image: _ImageName) -> str | None:
-    """The innermost folder that is not the run's, the specimen's, or one of the device's own."""
-    not_taxa = (image.device_run, image.device_specimen, *_DEVICE_FOLDERS)
+    """The innermost folder that is not the run's, the specimen's, or one of the device's own, or above those."""
     for folder in reversed(image.folders):
-        if folder not in not_taxa and not folder.startswith(_EXPOSURE_FOLDER_START):
+        if is_exposure_folder(folder):
+            return None
+        if folder not in (image.device_run, image.device_specimen) and not is_device_folder(folder):
             return folder
     return None
 
@@ -152,12 +219,12 @@ def _innermost(folders: Sequence[str]) -> str | None:
 
 
 def _unique_specimens(frames: pd.DataFrame, root: PurePath) -> pd.Series:
-    """A name of its own for each image. If any file name is repeated, every name gets its taxon before it."""
+    """A name of its own for each image of an export. If a file name is repeated, every name gets its taxon first."""
     names = frames["specimen"]
-    if names.is_unique:
+    if not frames.duplicated(["export", "specimen"]).any():
         return names
     names = (frames["taxon"] + "/" + names).fillna(names)
-    repeated = names[names.duplicated()].unique()
+    repeated = names[frames.assign(specimen=names).duplicated(["export", "specimen"])].unique()
     if len(repeated):
         raise InputError(f"In '{root}', several images would share the specimen names {listed(repeated)}.")
     return names

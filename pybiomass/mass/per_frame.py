@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, check_columns
+from pybiomass.io.export import frames_of
 from pybiomass.io.text import as_text
 from pybiomass.stats.columns import holds_numbers
 from pybiomass.stats.forecast import Forecast
@@ -45,19 +46,17 @@ def _row_for_each_frame(
 ) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
     """Each frame's specimen with the frame's own sizes; the specimen's position; and a code for the camera."""
     check_columns(specimens, ["specimen"])
-    check_columns(frames, ["specimen"], "The frames table")
+    frames = frames_of(specimens, frames, ["specimen"])
     sizes = [name for name in predictors if name in frames and holds_numbers(frames[name])]
     if not sizes:
         raise InputError("The frames table has none of the model's predictors, so its frames cannot be estimated.")
     owners = pd.DataFrame({"specimen": as_text(specimens["specimen"]).array, "owner": np.arange(len(specimens))})
-    shots = pd.DataFrame({"specimen": as_text(frames["specimen"]).array, "frame": np.arange(len(frames))})
+    shots = pd.DataFrame({"specimen": frames["specimen"].array, "frame": np.arange(len(frames))})
     pairs = owners.dropna().merge(shots, on="specimen")
     own_frames = frames.iloc[pairs["frame"]]
 
     rows = specimens.iloc[pairs["owner"]].reset_index(drop=True)
     for name in sizes:
         rows[name] = own_frames[name].array
-    camera = np.zeros(len(rows), int)
-    if "camera" in frames:
-        camera, _ = pd.factorize(own_frames["camera"])
+    camera, _ = pd.factorize(own_frames["camera"])
     return rows, pairs["owner"].to_numpy(), camera

@@ -25,12 +25,12 @@ def millimetre_name(column: str) -> str:
     return name
 
 
-def add_millimetres(table: pd.DataFrame, px_per_mm: float) -> None:
-    """Add the scale, and a millimetre column for each size and speed."""
-    table["px_per_mm"] = float(px_per_mm)
+def add_millimetres(table: pd.DataFrame, px_per_mm: float | pd.Series) -> None:
+    """Add the scale, which may be each row's own, and a millimetre column for each size and speed."""
+    table["px_per_mm"] = pd.Series(px_per_mm, table.index, dtype=float)
     for in_pixels, (in_millimetres, power) in IN_MILLIMETRES.items():
         if in_pixels in table:
-            table[in_millimetres] = table[in_pixels] / px_per_mm**power
+            table[in_millimetres] = table[in_pixels] / table["px_per_mm"] ** power
 
 
 def has_window(frames: pd.DataFrame) -> bool:

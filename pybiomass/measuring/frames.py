@@ -5,8 +5,9 @@ from __future__ import annotations
 import pandas as pd
 
 from pybiomass.errors import InputError, check_between, check_choice, check_not_given, warn, whole_number
-from pybiomass.io.export import KEY_COLUMNS, Source, list_frames, standardize
+from pybiomass.io.export import Source, list_frames, standardize, with_export
 from pybiomass.io.files import PathLike, as_path
+from pybiomass.io.frame_headers import KEY_COLUMNS
 from pybiomass.io.writer import Writer
 from pybiomass.jobs import configured
 from pybiomass.measuring.columns import CENTROID, SIZE_COLUMNS, add_millimetres, has_window
@@ -35,8 +36,8 @@ def read_frames(
     Parameters
     ----------
     source
-        An export folder, or one table: the device's, AquaMonitor's, or a frames table written by pybiomass. A data
-        frame needs `specimen` and `area_px`.
+        An export folder, a folder of exports, or one table: the device's, AquaMonitor's, or a frames table written by
+        pybiomass. A data frame needs `specimen` and `area_px`.
     px_per_mm
         The scale. Millimetre columns are added when it is given.
     area_tolerance
@@ -46,7 +47,8 @@ def read_frames(
     -------
     A data frame with a row for each frame: `specimen`, `run`, `camera`, `time`, `path` and `taxon`; the sizes
     `area_px`, `filled_area_px`, `perimeter_px` and `feret_px`; `position_px` along the fall; `area_source`;
-    `image_source`, where it is known; the table's other columns; and the flags.
+    `image_source`, where it is known; `export`, the folder that the frame came from; the table's other columns; and the
+    flags.
 
     Notes
     -----
@@ -96,8 +98,8 @@ def measure(
     Parameters
     ----------
     source
-        An export folder, a folder of ordinary images, or a table with `path` and `specimen`, whose other columns are
-        carried along.
+        An export folder, a folder of exports, a folder of ordinary images, or a table with `path` and `specimen`, whose
+        other columns are carried along.
     workers
         The number of threads; every core by default. The result does not depend on it.
     px_per_mm
@@ -124,8 +126,8 @@ def measure(
     -------
     A data frame with a row for each frame: `specimen`, `run`, `camera`, `time`, `path` and `taxon`; the sizes
     `area_px`, `filled_area_px`, `perimeter_px` and `feret_px`; `position_px` along the fall; the centroid and the
-    image's size; `area_source`, `image_source` and `measured_with`, which record how the frame was made; the table's
-    other columns; and the flags.
+    image's size; `area_source`, `image_source` and `measured_with`, which record how the frame was made; `export`, the
+    folder that it came from; the table's other columns; and the flags.
 
     Notes
     -----
@@ -181,7 +183,7 @@ def _check_shared_arguments(px_per_mm: float | None, area_tolerance: float) -> N
 
 def _listed_measurements(source: Source) -> pd.DataFrame:
     if isinstance(source, pd.DataFrame):
-        return standardize(source, ["specimen", "area_px"])
+        return with_export(standardize(source, ["specimen", "area_px"]))
     frames = list_frames(source)
     if "area_px" not in frames:
         raise InputError(

@@ -11,6 +11,7 @@ import pandas as pd
 from PIL import Image, ImageDraw
 
 from pybiomass.errors import check_between, check_choice, check_columns, whole_number
+from pybiomass.io.export import standardize
 from pybiomass.io.files import PathLike, as_path
 from pybiomass.io.images import read_image
 from pybiomass.io.pictures import Pictures
@@ -67,6 +68,7 @@ def draw_overlays(
     check_columns(frames, ["path", *TRACK, "time", "area_px"], "The frames table")
     check_between("min_area_px", min_area_px, 0)
     check_choice("overwrite", overwrite, [True, False])
+    frames = standardize(frames, ["specimen"])
     if per_track is not None:
         early = frames.groupby(track_codes(frames)).cumcount() < whole_number("per_track", per_track, 0)
         frames = frames[early | frames.filter(FRAME_FLAGS).any(axis=1)]
@@ -147,14 +149,20 @@ def _contact_sheet(frames: pd.DataFrame, min_area_px: float) -> Image.Image:
         sheet.paste(Image.fromarray(outlined(frame.path, TILE_PX, min_area_px)), (left, top))
 
         raised = [name for name, values in flags.items() if values[place]]
-        caption = _caption(frame.run, frame.camera, frame.area_px, raised)
+        caption = _caption(_run_title(str(frame.specimen), str(frame.run)), frame.camera, frame.area_px, raised)
         colour = _FLAGGED_YELLOW if raised else _PLAIN_WHITE
         pen.multiline_text((left + 2, top + TILE_PX), caption, colour, font_size=11, spacing=1)
     return sheet
 
 
-def _caption(run: object, camera: object, area_px: float, raised_flags: list[str]) -> str:
-    title = str(run)[-_LONGEST_RUN_NAME:]
+def _run_title(specimen: str, run: str) -> str:
+    """The run's name, after its export's where the specimen's name has that."""
+    export, _, _ = specimen.rpartition("/")
+    return run if run.startswith(export) else f"{export}/{run}"
+
+
+def _caption(run: str, camera: object, area_px: float, raised_flags: list[str]) -> str:
+    title = run[-_LONGEST_RUN_NAME:]
     if pd.notna(camera):
         title += f", camera {camera}"
     area = "no area" if pd.isna(area_px) else f"{area_px:,.0f} px"

@@ -5,11 +5,12 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import check_between, check_columns, check_not_given
-from pybiomass.io.export import standardize
+from pybiomass.errors import InputError, check_between, check_not_given, listed, warn
+from pybiomass.io.animals import export_labels
+from pybiomass.io.export import named_rows
 from pybiomass.io.files import PathLike
 from pybiomass.io.weights import read_weights
-from pybiomass.measuring.carried import with_frames_columns, with_weights
+from pybiomass.measuring.carried import with_frames_columns, with_weights, without_own_millimetres
 from pybiomass.measuring.columns import SIZE_COLUMNS, add_millimetres
 from pybiomass.measuring.flags import SpecimenLimits, specimen_flags, track_codes, usable_frames
 from pybiomass.measuring.speed import specimen_speeds
@@ -38,7 +39,8 @@ def summarize(
     ----------
     frames
         A table from `measure` or `read_frames`. It needs `specimen` and `area_px`, and for speeds `time` and
-        `position_px`. Its other columns are carried along where they have one value for each animal.
+        `position_px`. Its other columns are carried along where they have one value for each animal. The frames of
+        several exports may be stacked.
     masses
         The weights sheet, as a file or a data frame. Its other columns are carried along. Weights that cannot be
         used are named in a warning, and listed by `check_masses`.
@@ -53,7 +55,7 @@ def summarize(
     worksheet
         The worksheet, needed where a workbook holds several tables.
     px_per_mm
-        The scale; that of the frames by default. Millimetre columns are added when there is one.
+        The scale; that of each animal's frames by default. Millimetre columns are added when there is one.
     min_frames
         A sequence is short when no camera has this many usable frames of one drop.
     min_speed_px_s
@@ -69,14 +71,16 @@ def summarize(
     -------
     A data frame with a row for each specimen, in order of first appearance: `specimen` and `taxon`; the counts
     `n_runs`, `n_cameras`, `n_frames` and `n_frames_used`; `area_px` and the other sizes; `speed_px_s`, `speed_se_px_s`,
-    `speed_px_frame` and `speed_lower_px_s`; the carried columns; `mass_mg`; and the flags.
+    `speed_px_frame` and `speed_lower_px_s`; `export`, if there are several; the carried columns; `mass_mg`; and the
+    flags.
 
     Notes
     -----
     A size is the mean, over runs and cameras, of each one's 10% trimmed mean. Two cameras see different sides, so an
-    animal that only one of them saw is measured less well. All frames with one `specimen` are taken to show one animal:
-    where a name was used twice, `flag_drops_disagree` is often the only sign. Speeds can be compared only within one
-    liquid.
+    animal that only one of them saw is measured less well. Speeds can be compared only within one liquid.
+
+    A name that several exports use is several animals, called "may/a1" and "june/a1". So is one that the device uses
+    again after more than 14 days. If it is used again sooner, `flag_drops_disagree` may be the only sign.
 
     Examples
     --------
@@ -103,6 +107,7 @@ def summarize(
         weights = read_weights(
             masses,
             specimens["specimen"],
+            exports=specimens.get("export"),
             unit=unit,
             mass_column=mass_column,
             specimen_column=specimen_column,
@@ -153,11 +158,13 @@ def check_masses(
     >>> pb.check_masses(frames, masses)["specimen"].tolist()
     ['b']
     """
-    check_columns(frames, ["specimen"], "The frames table")
-    names = standardize(frames[["specimen"]], ["specimen"])["specimen"]
+    rows = named_rows(frames)
+    names = rows["specimen"].drop_duplicates()
+    labels = export_labels(rows)
     weights = read_weights(
         masses,
-        names.drop_duplicates(),
+        names,
+        exports=None if labels is None else names.map(labels),
         unit=unit,
         mass_column=mass_column,
         specimen_column=specimen_column,
@@ -175,6 +182,9 @@ def _specimen_table(frames: pd.DataFrame, limits: SpecimenLimits) -> pd.DataFram
     tracks = _without_false_triggers(tracks)
     specimens = specimens.join(specimen_speeds(tracks, limits.min_speed_px_s))
     specimens = specimens.join(specimen_flags(frames, tracks, limits))
+    labels = export_labels(frames)
+    if labels is not None:
+        specimens = specimens.join(labels)
     return with_frames_columns(specimens, frames).reset_index()
 
 
@@ -200,14 +210,34 @@ def _without_false_triggers(tracks: pd.DataFrame) -> pd.DataFrame:
     return tracks[has_frames | ~specimen_has_frames]
 
 
+def _own_scales(specimens: pd.DataFrame) -> pd.Series | None:
+    """Each animal's `px_per_mm`, from its frames or the weights sheet; None if no animal has one."""
+    if "px_per_mm" not in specimens or specimens["px_per_mm"].isna().all():
+        return None
+    try:
+        scales = specimens["px_per_mm"].astype(float)
+    except (ValueError, TypeError) as error:
+        raise InputError("The column `px_per_mm` must hold numbers.") from error
+    distinct = scales.dropna().unique().tolist()
+    for scale in distinct:
+        check_between("px_per_mm", scale, 0)
+    if len(distinct) > 1:
+        warn(
+            f"The animals were imaged at scales from {min(distinct):.4g} to {max(distinct):.4g} px/mm, "
+            'so their sizes in pixels cannot be compared. Fit the model with size="area_mm2".'
+        )
+    if scales.hasnans:
+        warn(f"{listed(specimens['specimen'][scales.isna()])} have no `px_per_mm`, and so no sizes in millimetres.")
+    return scales
+
+
 def _finished(specimens: pd.DataFrame, px_per_mm: float | None) -> pd.DataFrame:
     """Add `mass_mg` if there is none, and the millimetre columns if there is a scale. Put the flags last."""
     if "mass_mg" not in specimens:
         specimens["mass_mg"] = np.nan
-    if px_per_mm is None and "px_per_mm" in specimens and specimens["px_per_mm"].nunique() == 1:
-        px_per_mm = specimens["px_per_mm"].max()
-        check_between("px_per_mm", px_per_mm, 0)
-    if px_per_mm is not None:
-        add_millimetres(specimens, px_per_mm)
+    scale = _own_scales(specimens) if px_per_mm is None else px_per_mm
+    if scale is not None:
+        specimens = without_own_millimetres(specimens)
+        add_millimetres(specimens, scale)
     flags = specimens.filter(regex="^flag_").columns
     return specimens[[*specimens.columns.difference(flags, sort=False), *flags]]

@@ -6,6 +6,7 @@ import pandas as pd
 import plotnine as gg
 
 from pybiomass.errors import InputError, check_columns
+from pybiomass.io.export import frames_of
 from pybiomass.io.text import as_text
 from pybiomass.measuring.flags import flag
 from pybiomass.plots.labels import as_labels, axis_title, literal
@@ -100,7 +101,9 @@ def plot_track(frames: pd.DataFrame, specimen: str) -> gg.ggplot:
     Frames that have no times are drawn in order.
     """
     check_columns(frames, ["specimen", "run", "camera", "time", "area_px", "position_px"], "The frames table")
-    rows = frames[as_text(frames["specimen"]).isin(as_text(pd.Series([specimen])))]
+    wanted = pd.DataFrame({"specimen": as_text(pd.Series([specimen]))})
+    frames = frames_of(wanted, frames, ["specimen"])
+    rows = frames[frames["specimen"].isin(wanted["specimen"])]
     if rows.empty:
         raise InputError(f"The frames table has no specimen '{specimen}'.")
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import pandas as pd
 from PIL import Image
 
+from pybiomass.io.export import frames_of
 from pybiomass.io.text import as_text
 from pybiomass.measuring import flags as measuring
 from pybiomass.measuring.flags import flag
@@ -28,7 +29,7 @@ def quality(specimens: pd.DataFrame, frames: pd.DataFrame | None, notes: list[st
     if frames is not None:
         blocks += _flag_counts(frames, "frames")
         if "path" in frames and "specimen" in frames and "specimen" in specimens:
-            blocks += _thumbnails(specimens, frames)
+            blocks += _thumbnails(specimens, frames_of(specimens, frames, ["path", "specimen"]))
     return Section("Data quality", blocks)
 
 
@@ -47,7 +48,7 @@ def _flag_counts(rows: pd.DataFrame, noun: str) -> list[Block]:
 def _thumbnails(specimens: pd.DataFrame, frames: pd.DataFrame) -> list[Block]:
     """A frame of each flagged animal, those with the rarest flags first."""
     readable = frames[frames["path"].notna() & ~flag(frames, "flag_unreadable")]
-    paths = readable["path"].groupby(as_text(readable["specimen"]))
+    paths = readable["path"].groupby(readable["specimen"])
     flags = pd.DataFrame({name: flag(specimens, name) for name in FLAG_MEANINGS})
     flags = flags.set_axis(as_text(specimens["specimen"]))
     if len(flags) > 1:

@@ -92,6 +92,7 @@ def test_sideways_run_with_repeated_rows(tables):
 def test_summary_keeps_captures_apart_and_has_no_speed(tables):
     frames = pb.read_frames(tables / "v2021_summary_with_faults")
     assert frames.run.nunique() == 9
+    assert {"2021-09/#0000", "2022-04/#0000"} <= set(frames.specimen)
     assert pb.summarize(frames).speed_px_s.isna().all()
 
 

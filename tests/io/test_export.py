@@ -52,6 +52,7 @@ def test_an_image_that_the_table_lacks_joins_its_run_under_the_tables_names(tmp_
     frames = list_frames(tmp_path)
     assert list(frames.specimen) == ["a", "a"]
     assert list(frames.run) == ["a_1", "a_1"]
+    assert list(frames.taxon) == ["Baetis", "Baetis"]
     assert list(frames.flag_not_in_table) == [False, True]
 
 

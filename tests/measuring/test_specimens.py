@@ -31,6 +31,25 @@ def test_a_column_is_carried_where_it_has_one_value_for_the_animal():
     assert "focus" not in specimens
 
 
+def test_a_users_column_with_one_of_our_names_is_kept():
+    frames = pd.DataFrame(
+        {"specimen": ["a"], "area_px": 100, "n_runs": 7, "width_px": 3, "area_mm2": 9.0, "mass_mg": 5}
+    )
+    with pytest.warns(pb.DataWarning, match="`n_runs` is kept as `n_runs_frames`"):
+        specimen = pb.summarize(frames).iloc[0]
+    assert (specimen.n_runs, specimen.n_runs_frames, specimen.width_px, specimen.area_mm2) == (1, 7, 3, 9)
+
+    specimen = pb.summarize(frames, pd.DataFrame({"specimen": ["a"], "mass_mg": 2.0}), px_per_mm=10).iloc[0]
+    assert (specimen.area_mm2, specimen.area_mm2_given, specimen.mass_mg, specimen.mass_mg_frames) == (1, 9, 2, 5)
+
+
+def test_each_animal_has_millimetres_at_its_own_scale():
+    frames = pd.DataFrame({"specimen": list("abc"), "area_px": 400, "px_per_mm": [10, 20, None]})
+    with pytest.warns(pb.DataWarning, match="sizes in pixels cannot be compared"):
+        specimens = pb.summarize(frames)
+    np.testing.assert_array_equal(specimens.area_mm2, [4, 1, np.nan])
+
+
 def test_the_sheet_fills_gaps_but_does_not_overrule_the_frames():
     frames = pd.DataFrame({"specimen": ["a", "b"], "area_px": 100, "site": ["x", None]})
     sheet = pd.DataFrame({"specimen": ["a", "b"], "mass_mg": [1.5, 2.5], "site": ["z", "y"]})

@@ -35,10 +35,11 @@ def specify(
 
 def specimens_and_frames(data: pd.DataFrame, frames: pd.DataFrame | None) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A specimens table with areas, and its frames. `data` may be either, and is measured if it has not been."""
-    frames = views.image_table(frames, data)
     check_columns(data, ["specimen"])
     if "path" in data and data["specimen"].duplicated().any():
-        return _summarized(data), frames
+        specimens = _summarized(data)
+        return specimens, views.image_table(data if frames is None else frames, specimens)
+    frames = views.image_table(frames, data)
     if "area_px" in data:
         return data, frames
 
