@@ -179,7 +179,7 @@ def named_as_in(frames: pd.DataFrame, specimens: pd.DataFrame) -> pd.DataFrame:
     if "specimen" not in specimens or frames.empty:
         return frames
     names = as_text(specimens["specimen"]).dropna().drop_duplicates()
-    wanted = names[~names.isin(frames["specimen"])]
+    wanted = names[~names.isin(frames["specimen"].unique())]
     if wanted.empty:  # the usual case
         return frames
 

@@ -88,7 +88,7 @@ def without_copied_images(images: list[str], copies: Copies) -> list[str]:
     copied = _copied_frames(files[is_frame], copies) | _copied_photographs(files["path"][~is_frame].tolist(), copies)
     if not copied:
         return images
-    copies.review(files["path"], files["path"].isin(copied))
+    copies.review(files["path"], files["path"].astype(object).isin(copied))
     return [image for image in images if image not in copied]
 
 

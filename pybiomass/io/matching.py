@@ -61,7 +61,7 @@ def _places_of_homes(rows: pd.DataFrame, files: pd.DataFrame) -> dict[str, list[
     ).min(axis=1)
     is_listed = counts["count"] > fewest / 2
     is_own = counts["home"] == counts["place"].map(_owners(files, homes))
-    is_taken = counts["place"].isin(counts["place"][is_own])
+    is_taken = counts["place"].isin(counts["place"][is_own].unique())
     chosen = counts[is_own | (is_listed & ~is_taken)]
     return {str(home): of_home.tolist() for home, of_home in chosen.groupby("home")["place"]}
 
@@ -107,7 +107,7 @@ def with_unlisted_images(rows: pd.DataFrame, files: pd.DataFrame, copies: Copies
 
     Any other image is named in a warning.
     """
-    is_used = files["path"].isin(rows["path"])
+    is_used = files["path"].astype(object).isin(rows["path"].dropna().tolist())  # quicker than as text
     if is_used.all():
         return rows
     used = files[is_used].merge(rows[["path", "export"]].drop_duplicates("path"))
@@ -129,7 +129,7 @@ def _without_other_versions(unused: pd.DataFrame, used: pd.DataFrame, copies: Co
     """Leave out the frames that are there a second time: converted in place, or resized into another folder."""
     original = unused["stem"].map(used.groupby("stem")["path"].first())
     has_original = original.notna()
-    is_beside_original = unused["place"].isin(used["place"])
+    is_beside_original = unused["place"].isin(used["place"].unique())
     is_mostly_copied = has_original.groupby(unused["place"]).transform("mean") > 0.5
     is_version = has_original & (is_beside_original | is_mostly_copied)
     for path, original_path in zip(unused["path"][is_version], original[is_version], strict=True):

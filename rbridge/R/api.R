@@ -702,8 +702,8 @@ bm_load <- function(path, device = "auto", encoder_dir = NULL) {
 #'
 #' A frame that is missing, damaged or empty keeps its row, with no area and a flag.
 #'
-#' @param source An export folder, a folder of ordinary images, or a table with `path` and `specimen`, whose other
-#'   columns are carried along.
+#' @param source An export folder, a folder of exports, a folder of ordinary images, or a table with `path` and
+#'   `specimen`, whose other columns are carried along.
 #' @param workers The number of threads; every core by default. The result does not depend on it.
 #' @param px_per_mm The scale. Millimetre columns are added when it is given.
 #' @param overlays A folder in which to draw contact sheets of the outlines.
@@ -719,8 +719,8 @@ bm_load <- function(path, device = "auto", encoder_dir = NULL) {
 #' @param overwrite Whether the `overlays` may replace a sheet that has been edited, or another file of its name.
 #' @return A data frame with a row for each frame: `specimen`, `run`, `camera`, `time`, `path` and `taxon`; the sizes
 #'   `area_px`, `filled_area_px`, `perimeter_px` and `feret_px`; `position_px` along the fall; the centroid and the
-#'   image's size; `area_source`, `image_source` and `measured_with`, which record how the frame was made; the table's
-#'   other columns; and the flags.
+#'   image's size; `area_source`, `image_source` and `measured_with`, which record how the frame was made; `export`, the
+#'   folder that it came from; the table's other columns; and the flags.
 #' @section Notes:
 #' The largest object that differs from a smooth background is taken for the animal. That misleads on a textured
 #' background, and where forceps, a label or a bubble is larger than the animal or touches it: look at the `overlays`.
@@ -1017,14 +1017,15 @@ bm_rank_frames <- function(frames, encoder = "resnet18", device = "auto", encode
 
 #' Read the device's own measurements. No image is needed
 #'
-#' @param source An export folder, or one table: the device's, AquaMonitor's, or a frames table written by pybiomass. A
-#'   data frame needs `specimen` and `area_px`.
+#' @param source An export folder, a folder of exports, or one table: the device's, AquaMonitor's, or a frames table
+#'   written by pybiomass. A data frame needs `specimen` and `area_px`.
 #' @param px_per_mm The scale. Millimetre columns are added when it is given.
 #' @param area_tolerance A frame is flagged when its area is this far, as a share, from its track's median, and also an
 #'   outlier there.
 #' @return A data frame with a row for each frame: `specimen`, `run`, `camera`, `time`, `path` and `taxon`; the sizes
 #'   `area_px`, `filled_area_px`, `perimeter_px` and `feret_px`; `position_px` along the fall; `area_source`;
-#'   `image_source`, where it is known; the table's other columns; and the flags.
+#'   `image_source`, where it is known; `export`, the folder that the frame came from; the table's other columns; and
+#'   the flags.
 #' @section Notes:
 #' The device draws its outlines by another rule than [bm_measure()], so their areas differ. Fit and apply a model on
 #' one kind of area. Without the images, an animal that touches the edge or has debris beside it cannot be flagged.
@@ -1345,7 +1346,8 @@ bm_simulate <- function(folder, specimens = 60, layout = "2021", sideways = FALS
 #' Summarize the frames of each animal, and join its weight
 #'
 #' @param frames A table from [bm_measure()] or [bm_read_frames()]. It needs `specimen` and `area_px`, and for speeds
-#'   `time` and `position_px`. Its other columns are carried along where they have one value for each animal.
+#'   `time` and `position_px`. Its other columns are carried along where they have one value for each animal. The frames
+#'   of several exports may be stacked.
 #' @param masses The weights sheet, as a file or a data frame. Its other columns are carried along. Weights that cannot
 #'   be used are named in a warning, and listed by [bm_check_masses()].
 #' @param unit "mg", "µg", "ug" or "g", needed where the sheet's header gives none.
@@ -1353,7 +1355,7 @@ bm_simulate <- function(folder, specimens = 60, layout = "2021", sideways = FALS
 #' @param specimen_column The sheet's column of names, needed where several could be it.
 #' @param decimal "." or ",", needed where the sheet's numbers could be read both ways.
 #' @param worksheet The worksheet, needed where a workbook holds several tables.
-#' @param px_per_mm The scale; that of the frames by default. Millimetre columns are added when there is one.
+#' @param px_per_mm The scale; that of each animal's frames by default. Millimetre columns are added when there is one.
 #' @param min_frames A sequence is short when no camera has this many usable frames of one drop.
 #' @param min_speed_px_s An animal that is slower, or is not clearly moving down, is not sinking.
 #' @param speed_ratio Cameras or drops disagree when their speeds differ by this factor.
@@ -1361,12 +1363,14 @@ bm_simulate <- function(folder, specimens = 60, layout = "2021", sideways = FALS
 #' @param drop_area_ratio Drops disagree when their areas differ by this factor.
 #' @return A data frame with a row for each specimen, in order of first appearance: `specimen` and `taxon`; the counts
 #'   `n_runs`, `n_cameras`, `n_frames` and `n_frames_used`; `area_px` and the other sizes; `speed_px_s`,
-#'   `speed_se_px_s`, `speed_px_frame` and `speed_lower_px_s`; the carried columns; `mass_mg`; and the flags.
+#'   `speed_se_px_s`, `speed_px_frame` and `speed_lower_px_s`; `export`, if there are several; the carried columns;
+#'   `mass_mg`; and the flags.
 #' @section Notes:
 #' A size is the mean, over runs and cameras, of each one's 10% trimmed mean. Two cameras see different sides, so an
-#' animal that only one of them saw is measured less well. All frames with one `specimen` are taken to show one animal:
-#' where a name was used twice, `flag_drops_disagree` is often the only sign. Speeds can be compared only within one
-#' liquid.
+#' animal that only one of them saw is measured less well. Speeds can be compared only within one liquid.
+#'
+#' A name that several exports use is several animals, called "may/a1" and "june/a1". So is one that the device uses
+#' again after more than 14 days. If it is used again sooner, `flag_drops_disagree` may be the only sign.
 #'
 #' @examples
 #' example <- bm_example()

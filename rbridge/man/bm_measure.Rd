@@ -19,8 +19,8 @@ bm_measure(
 )
 }
 \arguments{
-\item{source}{An export folder, a folder of ordinary images, or a table with \code{path} and \code{specimen}, whose other
-columns are carried along.}
+\item{source}{An export folder, a folder of exports, a folder of ordinary images, or a table with \code{path} and
+\code{specimen}, whose other columns are carried along.}
 
 \item{workers}{The number of threads; every core by default. The result does not depend on it.}
 
@@ -48,8 +48,8 @@ again.}
 \value{
 A data frame with a row for each frame: \code{specimen}, \code{run}, \code{camera}, \code{time}, \code{path} and \code{taxon}; the sizes
 \code{area_px}, \code{filled_area_px}, \code{perimeter_px} and \code{feret_px}; \code{position_px} along the fall; the centroid and the
-image's size; \code{area_source}, \code{image_source} and \code{measured_with}, which record how the frame was made; the table's
-other columns; and the flags.
+image's size; \code{area_source}, \code{image_source} and \code{measured_with}, which record how the frame was made; \code{export}, the
+folder that it came from; the table's other columns; and the flags.
 }
 \description{
 A frame that is missing, damaged or empty keeps its row, with no area and a flag.

@@ -7,8 +7,8 @@
 bm_read_frames(source, px_per_mm = NULL, area_tolerance = 0.25)
 }
 \arguments{
-\item{source}{An export folder, or one table: the device's, AquaMonitor's, or a frames table written by pybiomass. A
-data frame needs \code{specimen} and \code{area_px}.}
+\item{source}{An export folder, a folder of exports, or one table: the device's, AquaMonitor's, or a frames table
+written by pybiomass. A data frame needs \code{specimen} and \code{area_px}.}
 
 \item{px_per_mm}{The scale. Millimetre columns are added when it is given.}
 
@@ -18,7 +18,8 @@ outlier there.}
 \value{
 A data frame with a row for each frame: \code{specimen}, \code{run}, \code{camera}, \code{time}, \code{path} and \code{taxon}; the sizes
 \code{area_px}, \code{filled_area_px}, \code{perimeter_px} and \code{feret_px}; \code{position_px} along the fall; \code{area_source};
-\code{image_source}, where it is known; the table's other columns; and the flags.
+\code{image_source}, where it is known; \code{export}, the folder that the frame came from; the table's other columns; and
+the flags.
 }
 \description{
 Read the device's own measurements. No image is needed

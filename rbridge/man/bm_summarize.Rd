@@ -22,7 +22,8 @@ bm_summarize(
 }
 \arguments{
 \item{frames}{A table from \code{\link[=bm_measure]{bm_measure()}} or \code{\link[=bm_read_frames]{bm_read_frames()}}. It needs \code{specimen} and \code{area_px}, and for speeds
-\code{time} and \code{position_px}. Its other columns are carried along where they have one value for each animal.}
+\code{time} and \code{position_px}. Its other columns are carried along where they have one value for each animal. The frames
+of several exports may be stacked.}
 
 \item{masses}{The weights sheet, as a file or a data frame. Its other columns are carried along. Weights that cannot
 be used are named in a warning, and listed by \code{\link[=bm_check_masses]{bm_check_masses()}}.}
@@ -37,7 +38,7 @@ be used are named in a warning, and listed by \code{\link[=bm_check_masses]{bm_c
 
 \item{worksheet}{The worksheet, needed where a workbook holds several tables.}
 
-\item{px_per_mm}{The scale; that of the frames by default. Millimetre columns are added when there is one.}
+\item{px_per_mm}{The scale; that of each animal's frames by default. Millimetre columns are added when there is one.}
 
 \item{min_frames}{A sequence is short when no camera has this many usable frames of one drop.}
 
@@ -52,7 +53,8 @@ be used are named in a warning, and listed by \code{\link[=bm_check_masses]{bm_c
 \value{
 A data frame with a row for each specimen, in order of first appearance: \code{specimen} and \code{taxon}; the counts
 \code{n_runs}, \code{n_cameras}, \code{n_frames} and \code{n_frames_used}; \code{area_px} and the other sizes; \code{speed_px_s},
-\code{speed_se_px_s}, \code{speed_px_frame} and \code{speed_lower_px_s}; the carried columns; \code{mass_mg}; and the flags.
+\code{speed_se_px_s}, \code{speed_px_frame} and \code{speed_lower_px_s}; \code{export}, if there are several; the carried columns;
+\code{mass_mg}; and the flags.
 }
 \description{
 Summarize the frames of each animal, and join its weight
@@ -60,9 +62,10 @@ Summarize the frames of each animal, and join its weight
 \section{Notes}{
 
 A size is the mean, over runs and cameras, of each one's 10\% trimmed mean. Two cameras see different sides, so an
-animal that only one of them saw is measured less well. All frames with one \code{specimen} are taken to show one animal:
-where a name was used twice, \code{flag_drops_disagree} is often the only sign. Speeds can be compared only within one
-liquid.
+animal that only one of them saw is measured less well. Speeds can be compared only within one liquid.
+
+A name that several exports use is several animals, called "may/a1" and "june/a1". So is one that the device uses
+again after more than 14 days. If it is used again sooner, \code{flag_drops_disagree} may be the only sign.
 }
 
 \examples{
