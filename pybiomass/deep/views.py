@@ -20,8 +20,9 @@ from scipy import sparse
 
 from pybiomass.deep.framing import Survey, survey
 from pybiomass.deep.network import Network, Sample
-from pybiomass.errors import InputError, listed, warn
+from pybiomass.errors import InputError, check_columns, listed, warn
 from pybiomass.io.export import frames_of, standardize
+from pybiomass.io.frame_headers import our_headers
 from pybiomass.measuring.flags import flag, track_codes, usable_frames
 
 MAX_FRAMES = 8  # of one specimen; neighbouring frames are near copies
@@ -56,6 +57,9 @@ def image_table(frames: pd.DataFrame | None, data: pd.DataFrame | None = None) -
         frames = data
     if frames is None:
         raise InputError("This model looks at the images, so it needs the frames table: give `frames`.")
+    check_columns(frames, [], "The frames table")
+    # A column such as `Taxon` stays under that name too, since it may be given as the label or the split.
+    frames = frames.assign(**{name: frames[header] for header, name in our_headers(frames.columns).items()})
     if data is None:
         return standardize(frames, ["path", "specimen"])
     return frames_of(data, frames, ["path", "specimen"])

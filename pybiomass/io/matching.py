@@ -107,6 +107,8 @@ def with_unlisted_images(rows: pd.DataFrame, files: pd.DataFrame, copies: Copies
 
     Any other image is named in a warning.
     """
+    if files.empty:
+        return rows
     is_used = files["path"].astype(object).isin(rows["path"].dropna().tolist())  # quicker than as text
     if is_used.all():
         return rows

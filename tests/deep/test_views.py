@@ -77,3 +77,8 @@ def test_the_cameras_count_alike_in_a_mean():
     assert list(views.shares(table)) == [0.25, 0.25, 0.5, 1]
     assert list(owners) == [3, 7]
     assert means.tolist() == [[6], [5]]
+
+
+def test_headers_in_another_case_are_read_and_can_still_be_named():
+    frames = views.image_table(pd.DataFrame({"Specimen": ["a"], "PATH": "a.png", "Taxon": "Baetis"}))
+    assert frames.loc[0, ["specimen", "path", "taxon", "Taxon"]].tolist() == ["a", "a.png", "Baetis", "Baetis"]
