@@ -15,7 +15,7 @@ from torchvision import transforms
 
 import pybiomass as pb
 from pybiomass.deep.network import REMEMBERED
-from pybiomass.deep.pretrained import read_card
+from pybiomass.deep.pretrained import read_card, weights_file
 from pybiomass.deep.views import MAX_FRAMES
 
 SPECIMENS = 80
@@ -47,8 +47,11 @@ class Images(Dataset):
 
 
 def plain_network(encoder):
-    timm_name = read_card(encoder)["source"].removeprefix("timm/")
-    return timm.create_model(timm_name, pretrained=True, num_classes=1)
+    source = read_card(encoder)["source"]
+    pinned = {"file": str(weights_file(source, encoder, None))}
+    return timm.create_model(
+        source.removeprefix("timm/"), pretrained=True, pretrained_cfg_overlay=pinned, num_classes=1
+    )
 
 
 def plain_inference(net, paths):

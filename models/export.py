@@ -25,10 +25,11 @@ from pybiomass.training.export import TOLERANCE, disagreement, to_onnx
 HERE = Path(__file__).parent
 SIDE = 224
 OUTPUTS = ["early", "middle", "late"]
-TIMM_NAMES = {
-    "resnet18": "resnet18.a1_in1k",
-    "efficientnet_b0": "efficientnet_b0.ra_in1k",
-    "dinov2_small": "vit_small_patch14_dinov2.lvd142m",
+# Each encoder's name in timm, and the commit of its repository on the hub.
+SOURCES = {
+    "resnet18": ("resnet18.a1_in1k", "491b427b45c94c7fb0e78b5474cc919aff584bbf"),
+    "efficientnet_b0": ("efficientnet_b0.ra_in1k", "1b5383e5f79cc0f7fc067e372f8f26a5fa73f26a"),
+    "dinov2_small": ("vit_small_patch14_dinov2.lvd142m", "4610ca143709d58a633b6397a74412c2c3842454"),
 }
 
 
@@ -85,21 +86,21 @@ class Transformer(nn.Module):
         return torch.cat([class_token, patches.flatten(2).mT], dim=1)
 
 
-def export(name: str, timm_name: str) -> None:
+def export(name: str, timm_name: str, revision: str) -> None:
     """Write an encoder's graph and card."""
-    net = timm.create_model(timm_name, pretrained=True)
+    source = f"timm/{timm_name}"
+    weights_file = Path(hf_hub_download(source, HUB_FILE, revision=revision))
+    net = timm.create_model(timm_name, pretrained=True, pretrained_cfg_overlay={"file": str(weights_file)})
     encoder = Transformer(net) if timm_name.startswith("vit") else Convolutional(net)
     encoder.eval()
-    source = f"timm/{timm_name}"
-    weights_file = Path(hf_hub_download(source, HUB_FILE))
     images = torch.rand(2, 3, SIDE, SIDE)
 
     free_axes = (0, 2, 3) if encoder.any_size else (0,)
     model = to_onnx(encoder, {"images": images.numpy()}, OUTPUTS, free_axes)
     remove_weights(model, weights_file)
     onnx.save(model, HERE / f"{name}.onnx")
-    card = make_card(encoder, source, weights_file, images)
-    (HERE / f"{name}.json").write_text(json.dumps(card, indent=2) + "\n")
+    card = make_card(encoder, source, revision, weights_file, images)
+    (HERE / f"{name}.json").write_text(json.dumps(card, indent=2) + "\n", "utf-8", newline="\n")
     check(name, encoder, images)
 
 
@@ -113,7 +114,7 @@ def remove_weights(model: onnx.ModelProto, weights_file: Path) -> None:
 
 
 def make_card(
-    encoder: Convolutional | Transformer, source: str, weights_file: Path, images: torch.Tensor
+    encoder: Convolutional | Transformer, source: str, revision: str, weights_file: Path, images: torch.Tensor
 ) -> EncoderCard:
     config = encoder.net.pretrained_cfg
     with torch.no_grad():
@@ -121,6 +122,7 @@ def make_card(
     return {
         "task": "encoder",
         "source": source,
+        "revision": revision,
         "licence": config.get("license") or "apache-2.0",
         "weights": {"file": weights_file.name, "sha256": hashlib.sha256(weights_file.read_bytes()).hexdigest()},
         "input": {"side": SIDE, "mean": list(config["mean"]), "std": list(config["std"])},
@@ -138,8 +140,8 @@ def check(name: str, encoder: nn.Module, images: torch.Tensor) -> None:
 
 
 def main() -> None:
-    for name, timm_name in TIMM_NAMES.items():
-        export(name, timm_name)
+    for name, (timm_name, revision) in SOURCES.items():
+        export(name, timm_name, revision)
 
 
 if __name__ == "__main__":

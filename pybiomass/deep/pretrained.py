@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TypedDict
 
-from pybiomass.errors import InputError, check_choice
+from pybiomass.errors import InputError, check_choice, warn
 from pybiomass.extras import optional
 from pybiomass.io.files import PathLike, as_path
 
@@ -35,6 +35,7 @@ class EncoderCard(TypedDict):
 
     task: str
     source: str  # the repository on Hugging Face
+    revision: str  # the commit of it that is downloaded
     licence: str
     weights: CardWeights
     input: CardInput
@@ -45,7 +46,7 @@ class EncoderCard(TypedDict):
 def read_card(name: str) -> EncoderCard:
     """The card of one of the `ENCODERS`."""
     check_choice("encoder", name, ENCODERS)
-    return json.loads((_graph_folder() / f"{name}.json").read_text())
+    return json.loads((_graph_folder() / f"{name}.json").read_text("utf-8"))
 
 
 def _graph_folder() -> Path:
@@ -66,17 +67,18 @@ def encoder_folder(folder: PathLike, argument: str) -> Path:
     return path.absolute()
 
 
-def weights_file(source: str, name: str, encoder_dir: PathLike | None) -> Path:
+def weights_file(source: str, name: str, encoder_dir: PathLike | None, revision: str | None = None) -> Path:
     """The safetensors file of the encoder `name`, whose repository on the hub is `source`.
 
-    It is taken from `encoder_dir`, or else from the folder in the environment variable, or else from the hub.
+    It is taken from `encoder_dir`, or else from the folder in the environment variable, or else from the hub, at
+    the commit `revision`. That is by default the one in the card of a shipped encoder.
     """
     if encoder_dir is not None:
         return _file_in_folder(source, name, encoder_dir, "encoder_dir")
     from_environment = os.environ.get(WEIGHTS_VARIABLE)
     if from_environment:
         return _file_in_folder(source, name, from_environment, WEIGHTS_VARIABLE)
-    return _file_from_hub(source, name)
+    return _file_from_hub(source, name, revision)
 
 
 def _file_in_folder(source: str, name: str, folder: PathLike, argument: str) -> Path:
@@ -90,20 +92,52 @@ def _file_in_folder(source: str, name: str, folder: PathLike, argument: str) -> 
     )
 
 
-def _file_from_hub(source: str, name: str) -> Path:
+def _file_from_hub(source: str, name: str, revision: str | None) -> Path:
     """The file is downloaded once. After that it is found in the hub's cache, with no connection."""
+    card = _shipped_card(source)
+    if revision is None and card is not None:
+        revision = card["revision"]
+        return _cached(source, revision) or _cached_at_other_commit(card) or _download(source, name, revision)
+    return _cached(source, revision) or _download(source, name, revision)
+
+
+def _shipped_card(source: str) -> EncoderCard | None:
+    cards = {card["source"]: card for card in map(read_card, ENCODERS)}
+    return cards.get(source)
+
+
+def _cached(source: str, revision: str | None) -> Path | None:
+    """The file in the hub's cache. With no `revision`, it is the one that was the newest when it was downloaded."""
+    found = optional("huggingface_hub", "cpu").try_to_load_from_cache(source, HUB_FILE, revision=revision)
+    return Path(found) if isinstance(found, str) else None  # a file that is known not to exist gives a marker
+
+
+def _cached_at_other_commit(card: EncoderCard) -> Path | None:
+    """A commit that changed only the repository's text has the very same weights."""
+    file = _cached(card["source"], None)
+    if file is not None and _is_intact(file.read_bytes(), card):
+        return file
+    return None
+
+
+def _download(source: str, name: str, revision: str | None) -> Path:
     hub = optional("huggingface_hub", "cpu")
     try:
-        cached = hub.try_to_load_from_cache(source, HUB_FILE)
-        if cached:
-            return Path(cached)
-        return Path(hub.hf_hub_download(source, HUB_FILE))
+        file = Path(hub.hf_hub_download(source, HUB_FILE, revision=revision))
     except Exception as error:
+        at_commit = f" at the commit {revision}" if revision else ""
         raise InputError(
-            f"The encoder {name} could not be downloaded from huggingface.co/{source} ({type(error).__name__}). "
-            f"Without a connection, save its {HUB_FILE} as {name}.safetensors in a folder, "
+            f"The encoder {name} could not be downloaded from huggingface.co/{source}{at_commit} "
+            f"({type(error).__name__}). Without a connection, save its {HUB_FILE} as {name}.safetensors in a folder, "
             f"and name that in `encoder_dir` or {WEIGHTS_VARIABLE}."
         ) from error
+    if revision is None:
+        commit = file.parent.name  # the cache has a folder for each commit
+        warn(
+            f"pybiomass has no commit on record for the encoder {name}, so the newest was downloaded, and this "
+            f"computer will keep to it. For the same weights on another, give encoder='{name}@{commit}'."
+        )
+    return file
 
 
 def encoder_graph(name: str, encoder_dir: PathLike | None) -> bytes:
@@ -128,8 +162,12 @@ def _filled_graph(name: str, file: Path, modified_ns: int) -> bytes:
 
 def _checked_contents(file: Path, card: EncoderCard) -> bytes:
     contents = file.read_bytes()
-    if hashlib.sha256(contents).hexdigest() != card["weights"]["sha256"]:
+    if not _is_intact(contents, card):
         raise InputError(
             f"'{file}' is damaged, or is not the encoder {card['source']}: its checksum differs. Fetch it again."
         )
     return contents
+
+
+def _is_intact(contents: bytes, card: EncoderCard) -> bool:
+    return hashlib.sha256(contents).hexdigest() == card["weights"]["sha256"]

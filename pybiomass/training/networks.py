@@ -6,6 +6,7 @@ one would keep stored models from being fine-tuned.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -31,17 +32,20 @@ _WARM_UP_LEARNING_RATE = 0.01
 class TimmEncoder(NamedTuple):
     name: str  # as timm knows it
     config: PretrainedCfg
+    revision: str | None  # the commit on the hub, if the user named one
 
 
 def timm_encoder(encoder: str) -> TimmEncoder:
-    """Look up one of the shipped encoders, or any other of timm's networks."""
-    name = encoder
-    if encoder in ENCODERS:
-        name = read_card(encoder)["source"].removeprefix("timm/")
+    """Look up one of the shipped encoders, or any other of timm's networks. A commit may follow, after an @."""
+    name, pinned, revision = encoder.partition("@")
+    if pinned and not re.fullmatch("[0-9a-f]{40}", revision):
+        raise InputError(f"After its @, `encoder` must have the 40 characters of a commit; not {revision!r}.")
+    if name in ENCODERS:
+        name = read_card(name)["source"].removeprefix("timm/")
     config = _registered_config(name)
     if config is None:
         raise InputError(f"`encoder` must be the name of one of timm's networks, such as 'resnet18'; not {encoder!r}.")
-    return TimmEncoder(name, config)
+    return TimmEncoder(name, config, revision or None)
 
 
 def _registered_config(name: str) -> PretrainedCfg | None:
@@ -55,14 +59,14 @@ def _registered_config(name: str) -> PretrainedCfg | None:
 
 def backbone(job: Job) -> nn.Module:
     """The job's encoder, which gives a row of features for each image."""
-    name, config = timm_encoder(job.encoder)
+    name, config, revision = timm_encoder(job.encoder)
     options: dict[str, Any] = {}
     if config.fixed_input_size:
         options["img_size"] = job.recipe.side
     if job.recipe.pretrained and job.start is None:  # a model to fine-tune brings its own weights
         if not config.hf_hub_id:
             raise InputError(f"timm has no pretrained weights for '{job.encoder}'.")
-        file = weights_file(config.hf_hub_id, job.encoder, job.encoder_dir)
+        file = weights_file(config.hf_hub_id, job.encoder.partition("@")[0], job.encoder_dir, revision)
         options["pretrained"] = True
         options["pretrained_cfg_overlay"] = {"file": str(file.absolute()), "custom_load": False}
     try:

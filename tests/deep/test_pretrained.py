@@ -2,6 +2,7 @@
 
 import shutil
 
+import huggingface_hub
 import numpy as np
 import pytest
 import timm
@@ -10,6 +11,7 @@ import torch
 import pybiomass as pb
 from pybiomass.deep.network import Network, Sample
 from pybiomass.deep.pretrained import ENCODERS, read_card, weights_file
+from pybiomass.training.networks import timm_encoder
 
 pytestmark = pytest.mark.xdist_group("images")
 RESNET_SOURCE = read_card("resnet18")["source"]
@@ -18,6 +20,7 @@ RESNET_SOURCE = read_card("resnet18")["source"]
 def timm_features(encoder, images):
     name = read_card(encoder)["source"].removeprefix("timm/")
     options = {} if read_card(encoder)["any_size"] else {"img_size": 224}
+    options["pretrained_cfg_overlay"] = {"file": str(weights_file(f"timm/{name}", encoder, None))}
     net = timm.create_model(name, pretrained=True, num_classes=0, **options).eval()
     return net(torch.from_numpy(images)).detach().numpy()
 
@@ -57,10 +60,80 @@ def test_the_environment_variable_stands_in_for_encoder_dir(tmp_path, monkeypatc
 
 
 def test_no_connection_is_a_message(frames, monkeypatch):
-    def offline(*_):
+    def offline(*_, **__):
         raise ConnectionError
 
-    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_: None)
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_, **__: None)
     monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
     with pytest.raises(pb.InputError, match=r"could not be downloaded.*`encoder_dir`"):
         pb.rank_frames(frames[:4])
+
+
+# Commits on the hub
+
+OTHER_COMMIT = "a" * 40
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """An empty cache, and a hub that serves empty files. It gives the revisions that have been asked for."""
+    asked = []
+
+    def download(source, _, revision):
+        asked.append(revision)
+        return put_in_cache(tmp_path, source, revision or OTHER_COMMIT, b"", newest=revision is None)
+
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    return asked
+
+
+@pytest.fixture(scope="module")
+def resnet_weights():
+    return weights_file(RESNET_SOURCE, "resnet18", None).read_bytes()
+
+
+def put_in_cache(cache, source, commit, contents, newest=True):
+    repository = cache / f"models--{source.replace('/', '--')}"
+    file = repository / "snapshots" / commit / "model.safetensors"
+    file.parent.mkdir(parents=True)
+    file.write_bytes(contents)
+    if newest:
+        (repository / "refs").mkdir()
+        (repository / "refs" / "main").write_text(commit)
+    return file
+
+
+@pytest.mark.parametrize("encoder", ENCODERS)
+def test_a_shipped_encoder_is_downloaded_once_at_its_commit(encoder, hub):
+    card = read_card(encoder)
+    for _ in range(2):
+        weights_file(card["source"], encoder, None)
+    assert hub == [card["revision"]]
+    assert len(card["revision"]) == 40
+
+
+def test_the_same_weights_at_another_commit_need_no_download(resnet_weights, hub, tmp_path):
+    file = put_in_cache(tmp_path, RESNET_SOURCE, OTHER_COMMIT, resnet_weights)
+    assert weights_file(RESNET_SOURCE, "resnet18", None) == file
+    assert hub == []
+
+
+def test_other_weights_at_another_commit_are_passed_over(hub, tmp_path):
+    put_in_cache(tmp_path, RESNET_SOURCE, OTHER_COMMIT, b"trained again")
+    assert weights_file(RESNET_SOURCE, "resnet18", None).parent.name == read_card("resnet18")["revision"]
+
+
+def test_another_network_keeps_to_its_first_commit_and_names_it(hub):
+    with pytest.warns(pb.DataWarning, match=f"encoder='resnet10t@{OTHER_COMMIT}'"):
+        first = weights_file("timm/resnet10t.c3_in1k", "resnet10t", None)
+    assert weights_file("timm/resnet10t.c3_in1k", "resnet10t", None) == first
+    assert hub == [None]
+
+
+def test_a_commit_after_the_name_is_the_one_downloaded(hub):
+    encoder = timm_encoder(f"resnet10t@{OTHER_COMMIT}")
+    weights_file(encoder.config.hf_hub_id, encoder.name, None, encoder.revision)
+    assert hub == [OTHER_COMMIT]
+    with pytest.raises(pb.InputError, match="40 characters of a commit; not 'main'"):
+        timm_encoder("resnet10t@main")
