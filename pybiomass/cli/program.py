@@ -14,6 +14,7 @@ from pybiomass.cli.definitions import Command, Given, InputFile
 from pybiomass.cli.destinations import checked_destinations
 from pybiomass.cli.parser import parse
 from pybiomass.errors import BiomassError, DataWarning
+from pybiomass.extras import cause_and_remedy
 
 SUCCESS = 0
 FAILURE = 1
@@ -33,6 +34,9 @@ def main(words: Sequence[str] | None = None) -> int:
             _discard_further_output()
         except (BiomassError, OSError) as error:
             print(f"error: {error}", file=sys.stderr)
+            return FAILURE
+        except ImportError as error:
+            print(f"error: A library cannot be loaded {cause_and_remedy(error)}", file=sys.stderr)
             return FAILURE
         except MemoryError as error:
             print(f"error: There is not enough memory. {error}".rstrip(), file=sys.stderr)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import io
+import platform
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
@@ -51,6 +52,8 @@ def cuda_problem() -> str | None:
     """Why CUDA cannot be used, or None if it can. Only opening a session tells."""
     runtime = optional("onnxruntime", "cpu")
     if CUDA not in runtime.get_available_providers():
+        if platform.system() == "Darwin":
+            return "a Mac has no CUDA"
         return "the ONNX Runtime that is installed is the CPU build; install the 'gpu' extra in place of 'cpu'"
     graph = _smallest_graph()
     # ONNX Runtime prints most of its failures, instead of raising them.

@@ -18,6 +18,7 @@ import pandas as pd
 
 import pybiomass
 from pybiomass.errors import BiomassError, DataWarning, FitError
+from pybiomass.extras import CannotLoad, cause_and_remedy
 from pybiomass.io.columns import from_columns, to_columns
 from pybiomass.parallel import SHOW_PROGRESS
 from pybiomass.r import crosscheck, generics, shared
@@ -69,6 +70,10 @@ def _invoke(name: str, arguments: dict[str, Any]) -> Any:
 
 def _explained(error: Exception) -> tuple[str, str]:
     """The kind of R's condition, and its message."""
+    if isinstance(error, CannotLoad):
+        return "setup", str(error)
+    if isinstance(error, ImportError):
+        return "setup", f"A library cannot be loaded {cause_and_remedy(error)}"
     if isinstance(error, FitError):
         return "fit", str(error)
     if isinstance(error, BiomassError | OSError):

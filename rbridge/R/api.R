@@ -321,10 +321,10 @@ bm_demo <- function(out = "pybiomass-demo", specimens = 80, seed = 0, overwrite 
 #'
 #' @return A data frame with the columns `item`, `value` and `note`. Its rows give the versions of pybiomass, Python and
 #'   the main libraries, the number of `cores`, and the `device`: "cpu" or "cuda". The note says which extra supplies a
-#'   library that is not installed, and why CUDA is not used.
+#'   library that is not installed, why one that is installed cannot be loaded, and why CUDA is not used.
 #' @section Notes:
-#' A library's version is read from its installation record, so one that is installed but fails to load still shows as
-#' installed. The device is the one that estimates run on; training uses PyTorch, which looks for a GPU itself.
+#' Each library is really loaded, which takes some seconds. The device is the one that estimates run on; training uses
+#' PyTorch, which looks for a GPU itself.
 #'
 #' @examples
 #' bm_doctor()

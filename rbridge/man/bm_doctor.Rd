@@ -9,15 +9,15 @@ bm_doctor()
 \value{
 A data frame with the columns \code{item}, \code{value} and \code{note}. Its rows give the versions of pybiomass, Python and
 the main libraries, the number of \code{cores}, and the \code{device}: "cpu" or "cuda". The note says which extra supplies a
-library that is not installed, and why CUDA is not used.
+library that is not installed, why one that is installed cannot be loaded, and why CUDA is not used.
 }
 \description{
 Report what is installed, and which device networks will run on
 }
 \section{Notes}{
 
-A library's version is read from its installation record, so one that is installed but fails to load still shows as
-installed. The device is the one that estimates run on; training uses PyTorch, which looks for a GPU itself.
+Each library is really loaded, which takes some seconds. The device is the one that estimates run on; training uses
+PyTorch, which looks for a GPU itself.
 }
 
 \examples{

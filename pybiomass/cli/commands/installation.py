@@ -5,7 +5,8 @@ from pybiomass.cli.definitions import Command
 
 
 def _doctor() -> None:
-    print(pb.doctor().to_string(index=False))
+    for row in pb.doctor().itertuples():  # a line each, since one long note would widen a whole table
+        print(f"{row.item:<24}{row.value:<16}{row.note}".rstrip())
 
 
 COMMANDS = [
