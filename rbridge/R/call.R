@@ -2,6 +2,7 @@
 
 call_python <- function(name, arguments) {
   sent <- Map(to_python, arguments, names(arguments))
+  send_settings()
   reply <- python()$bridge$call(name, sent, shows_progress())
   for (message in unlist(reply$warnings)) {
     warn(message)

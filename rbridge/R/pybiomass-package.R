@@ -3,9 +3,12 @@
 #' Start with `vignette("pybiomass")`, or with [bm_run()], which goes from an export and a sheet of weights to a report.
 #'
 #' @section Python:
-#' The first call sets up a Python environment of its own, from the clone or commit that this package was installed
-#' from. A Python that you have chosen (with `RETICULATE_PYTHON` or [reticulate::use_python()], or by activating a
-#' virtual environment) is used as it is. [bm_doctor()] says what was found, and [bm_use()] chooses the extras.
+#' The first call sets up a Python environment of its own, with the code that this package was installed with.
+#' After updating a clone, run `remotes::install_local("rbridge", force = TRUE)`.
+#'
+#' A Python that you have chosen (with `RETICULATE_PYTHON` or [reticulate::use_python()], or by activating a
+#' virtual environment) is used as it is. An old `r-reticulate` environment, or RStudio's fallback, is no choice.
+#' [bm_doctor()] says what was found, and [bm_use()] chooses the extras.
 #'
 #' @section Conditions:
 #' Errors have the class `pybiomass_error`, and one of `pybiomass_input_error`, `pybiomass_fit_error`,
@@ -14,7 +17,7 @@
 #'
 #' @section Options:
 #' * `pybiomass.progress`: whether long steps show a bar. They do, except under knitr.
-#' * `pybiomass.source`: the clone, or the `git+URL@commit`, to install the Python package from.
+#' * `pybiomass.source`: the clone, or the `git+URL@commit`, to install the Python package from, in place of that code.
 #' @keywords internal
 "_PACKAGE"
 

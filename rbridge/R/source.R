@@ -1,8 +1,5 @@
 # Where the Python package of this very version is. It is on no index, so its name alone must never be asked for.
 
-# This runs at installation, in the package's source folder. R CMD INSTALL records nothing else of where that was.
-installed_from <- normalizePath("..", winslash = "/")
-
 # What pip is to install, as in pybiomass[cpu]@git+URL@commit; NULL if the source is not known.
 requirement <- function() {
   source <- python_source()
@@ -15,20 +12,40 @@ requirement <- function() {
   sprintf("pybiomass[%s]@%s", paste(chosen_extras(), collapse = ","), source)
 }
 
-# The source that the user has `chosen`, or else the commit or the clone that remotes recorded `about` this package.
-python_source <- function(about = utils::packageDescription("pybiomass"), chosen = getOption("pybiomass.source")) {
+# The source that the user has `chosen`, or else this package's `copy`, or else what was recorded `about` its origin.
+python_source <- function(about = utils::packageDescription("pybiomass"), chosen = getOption("pybiomass.source"),
+                          copy = source_copy) {
   if (!is.null(chosen)) {
-    return(if (is_clone(chosen)) file_url(chosen) else chosen)
+    return(chosen_source(chosen))
   }
-  url <- remote_url(about)
-  from_git <- !is.null(url) && !is.null(about$RemoteSha) && !identical(about$RemoteType, "local")
-  if (from_git) {
-    return(sprintf("git+%s@%s", url_for_pip(url), about$RemoteSha))
+  if (!is.null(copy)) {
+    return(file_url(system.file(copy$folder, package = "pybiomass")))
   }
-  # The recorded folder is the clone, or rbridge/ inside it.
-  recorded <- as.character(c(url, sub("^local::", "", about$RemotePkgRef)))
-  clones <- Filter(is_clone, c(recorded, dirname(recorded), installed_from))
-  if (length(clones) == 0) NULL else file_url(clones[[1]])
+  if (is_from_git(about)) {
+    return(commit_for_pip(remote_url(about), about$RemoteSha))
+  }
+  clone <- find_clone(about)
+  if (is.null(clone)) NULL else file_url(clone)
+}
+
+chosen_source <- function(chosen) {
+  if (is_clone(chosen)) {
+    return(file_url(chosen))
+  }
+  if (!grepl("://", chosen, fixed = TRUE) && !utils::file_test("-f", chosen)) {
+    abort(sprintf("The option pybiomass.source is '%s', where there is no clone of pybiomass.", chosen), "setup")
+  }
+  chosen
+}
+
+is_from_git <- function(about) {
+  !is.null(remote_url(about)) && !is.null(about$RemoteSha) && !identical(about$RemoteType, "local")
+}
+
+# The folder that remotes or pak recorded is the clone, or rbridge/ inside it. `others` are further places to look.
+find_clone <- function(about, others = character()) {
+  recorded <- as.character(c(remote_url(about), sub("^local::", "", about$RemotePkgRef)))
+  Find(is_clone, c(recorded, dirname(recorded), others))
 }
 
 remote_url <- function(about) {
@@ -39,12 +56,16 @@ remote_url <- function(about) {
 }
 
 # git also takes a folder, or user@host:path. pip takes neither, and older pips need a host even in a file's URL.
-url_for_pip <- function(url) {
+# NULL for a folder that is no longer there.
+commit_for_pip <- function(url, commit) {
   if (dir.exists(url)) {
     url <- file_url(url)
   }
   url <- sub("^([^/@:]+@[^/:]+):", "ssh://\\1/", url)
-  sub("^file:///", "file://localhost/", url)
+  if (!grepl("://", url, fixed = TRUE)) {
+    return(NULL)
+  }
+  sprintf("git+%s@%s", sub("^file:///", "file://localhost/", url), commit)
 }
 
 is_clone <- function(folder) {
@@ -52,7 +73,10 @@ is_clone <- function(folder) {
 }
 
 file_url <- function(folder) {
-  path <- enc2utf8(normalizePath(folder, winslash = "/"))
+  path <- normalizePath(folder, winslash = "/")
+  if (.Platform$OS.type == "windows") { # elsewhere a path is bytes, whatever the locale
+    path <- enc2utf8(path)
+  }
   parts <- unlist(strsplit(path, "/"))
   escaped <- utils::URLencode(parts, reserved = TRUE, repeated = TRUE)
   escaped <- gsub("%3A", ":", escaped) # a drive letter keeps its colon

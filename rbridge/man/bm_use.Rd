@@ -14,7 +14,8 @@ bm_use(
 \arguments{
 \item{runtime}{Where pretrained networks run: \code{"cpu"}, \code{"gpu"} (NVIDIA's CUDA), or \code{"none"} to leave them out.}
 
-\item{train}{Whether to add PyTorch, which \code{bm_fit(method = "cnn")} needs. It is a large download.}
+\item{train}{Whether to add PyTorch, which \code{bm_fit(method = "cnn")} needs. It is a large download, and does not
+exist for Intel Macs.}
 
 \item{render}{Whether to add Mitsuba, which \code{\link[=bm_render]{bm_render()}} needs.}
 

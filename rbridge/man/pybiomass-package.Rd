@@ -10,9 +10,12 @@ Start with \code{vignette("pybiomass")}, or with \code{\link[=bm_run]{bm_run()}}
 }
 \section{Python}{
 
-The first call sets up a Python environment of its own, from the clone or commit that this package was installed
-from. A Python that you have chosen (with \code{RETICULATE_PYTHON} or \code{\link[reticulate:use_python]{reticulate::use_python()}}, or by activating a
-virtual environment) is used as it is. \code{\link[=bm_doctor]{bm_doctor()}} says what was found, and \code{\link[=bm_use]{bm_use()}} chooses the extras.
+The first call sets up a Python environment of its own, with the code that this package was installed with.
+After updating a clone, run \code{remotes::install_local("rbridge", force = TRUE)}.
+
+A Python that you have chosen (with \code{RETICULATE_PYTHON} or \code{\link[reticulate:use_python]{reticulate::use_python()}}, or by activating a
+virtual environment) is used as it is. An old \code{r-reticulate} environment, or RStudio's fallback, is no choice.
+\code{\link[=bm_doctor]{bm_doctor()}} says what was found, and \code{\link[=bm_use]{bm_use()}} chooses the extras.
 }
 
 \section{Conditions}{
@@ -26,7 +29,7 @@ does not apply is an error, and so is asking a model for what it lacks, such as 
 
 \itemize{
 \item \code{pybiomass.progress}: whether long steps show a bar. They do, except under knitr.
-\item \code{pybiomass.source}: the clone, or the \code{git+URL@commit}, to install the Python package from.
+\item \code{pybiomass.source}: the clone, or the \code{git+URL@commit}, to install the Python package from, in place of that code.
 }
 }
 

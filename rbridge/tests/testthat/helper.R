@@ -7,10 +7,10 @@ expect_input_error <- function(object, regexp) {
 }
 
 # Runs R code in a new process, and returns what it printed.
-in_new_r <- function(code, env = character()) {
+in_new_r <- function(code, env = character(), libraries = .libPaths()) {
   script <- tempfile(fileext = ".R")
   writeLines(c("library(pybiomass)", code), script)
-  libraries <- paste(.libPaths(), collapse = .Platform$path.sep)
+  libraries <- paste(libraries, collapse = .Platform$path.sep)
   env <- c(env, paste0("R_LIBS=", shQuote(libraries)), "R_TESTS=")
   suppressWarnings(system2(file.path(R.home("bin"), "Rscript"), script, stdout = TRUE, stderr = TRUE, env = env))
 }
