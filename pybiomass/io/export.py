@@ -12,7 +12,7 @@ from pybiomass.io.animals import named_as_in, warn_of_later_drops, with_animals_
 from pybiomass.io.files import PathLike, as_path, existing
 from pybiomass.io.folders import check_not_archive
 from pybiomass.io.frame_headers import KEY_COLUMNS, our_headers
-from pybiomass.io.images import IMAGE_SUFFIXES
+from pybiomass.io.images import IMAGE_SUFFIXES, UNREAD_SUFFIXES
 from pybiomass.io.names import camera_of, frames_from_names, parse_names, stems
 from pybiomass.io.sources import frames_in_folder, frames_in_table, refuse_specimen_from
 from pybiomass.io.spelling import as_on_disk, composed_names
@@ -37,7 +37,7 @@ def list_frames(source: Source, specimen_from: str = "auto") -> pd.DataFrame:
     path = existing(source, "source")
     if path.is_dir():
         frames = frames_in_folder(path, specimen_from)
-    elif path.suffix.lower() in IMAGE_SUFFIXES:
+    elif path.suffix.lower() in {*IMAGE_SUFFIXES, *UNREAD_SUFFIXES}:
         frames = frames_from_names(path.parent, [str(path)], specimen_from)
     else:
         refuse_specimen_from(specimen_from, f"'{path}'")

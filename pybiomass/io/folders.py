@@ -10,7 +10,7 @@ from typing import NamedTuple, NoReturn
 
 from pybiomass.errors import InputError, quietly
 from pybiomass.io.device import is_device_header, is_device_table, is_per_image_table
-from pybiomass.io.images import IMAGE_SUFFIXES
+from pybiomass.io.images import IMAGE_SUFFIXES, UNREAD_SUFFIXES
 from pybiomass.io.sheets import TABLE_SUFFIXES, Sheet, read_sheet
 from pybiomass.io.spelling import composed
 from pybiomass.io.text import key
@@ -31,6 +31,7 @@ class FolderFiles(NamedTuple):
     images: list[str]  # text rather than Paths, which are slow to make for a million frames
     tables: list[Path]
     archives: list[Path]
+    unread: list[str]  # images in formats that we do not read
 
 
 def find_files(root: Path) -> FolderFiles:
@@ -38,6 +39,7 @@ def find_files(root: Path) -> FolderFiles:
     images = []
     tables = []
     archives = []
+    unread = []
     for folder, name in _walk(root):
         _, _, extension = name.rpartition(".")
         suffix = f".{extension.lower()}"
@@ -47,7 +49,9 @@ def find_files(root: Path) -> FolderFiles:
             tables.append(Path(folder, name))
         elif suffix in _ARCHIVE_SUFFIXES:
             archives.append(Path(folder, name))
-    return FolderFiles(images, tables, archives)
+        elif suffix in UNREAD_SUFFIXES:
+            unread.append(folder + os.sep + name)
+    return FolderFiles(images, tables, archives, unread)
 
 
 def _walk(root: Path) -> Iterator[tuple[str, str]]:

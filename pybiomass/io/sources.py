@@ -12,6 +12,7 @@ from pybiomass.io.copies import Copies, outside_backups, without_copied_images, 
 from pybiomass.io.device import device_rows, is_device_header, is_device_table
 from pybiomass.io.folders import FolderFiles, check_not_archive, device_tables, find_files, own_name, summary_tables
 from pybiomass.io.frame_headers import our_headers
+from pybiomass.io.images import report_unread, without_converted
 from pybiomass.io.layout import as_export, export_of, has_device_layout, is_within
 from pybiomass.io.matching import image_files, with_images, with_unlisted_images
 from pybiomass.io.names import frames_from_names, specimen_of
@@ -30,6 +31,7 @@ def frames_in_folder(root: Path, specimen_from: str) -> pd.DataFrame:
     """The frames that the device's tables list, or else the images, identified by their names."""
     files = find_files(root)
     tables = device_tables(files)
+    report_unread(without_converted(files.unread, files.images), others_were_read=bool(tables or files.images))
     if not tables and not files.images:
         for archive in files.archives:
             check_not_archive(archive)

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 import skimage
 
-from pybiomass.errors import InputError, listed, warn
-from pybiomass.io.images import is_stack, read_image, unread_formats
+from pybiomass.errors import listed, warn
+from pybiomass.io.images import is_stack, read_image, report_unread
 from pybiomass.jobs import for_each
 from pybiomass.measuring.segment import segment
 from pybiomass.measuring.shape import Shape, shape
@@ -61,11 +61,7 @@ def measure_files(paths: pd.Series, min_area_px: float, workers: int | None) -> 
 
 def _report_what_was_not_read(paths: pd.Series, table: pd.DataFrame) -> None:
     unreadable = table["width_px"].isna()
-    cause = unread_formats(paths[unreadable])
-    if cause and unreadable.all():
-        raise InputError(cause)
-    if cause:
-        warn(cause)
+    report_unread(paths[unreadable], others_were_read=not unreadable.all())
     stacks = paths[table["is_stack"] == 1]
     if not stacks.empty:
         warn(f"Only the first page of {listed(stacks, 3)} was measured. Save each page as a file to measure them all.")

@@ -29,6 +29,7 @@ def tracks(frames: pd.DataFrame) -> pd.DataFrame:
     and the 10% trimmed mean of each size. `speed_px_s` is the slope of a robust line through `n_timed` positions
     against time, with its standard error `speed_se_px_s`. `speed_lower_px_s` bounds a speed too quick to time.
     `speed_px_frame` is equation 6 of "Computer vision-based estimation of invertebrate biomass".
+    With `flag_interrupted`, the animal stuck or the clock stepped, and the speeds are those of its free fall.
 
     Notes
     -----

@@ -1458,7 +1458,8 @@ bm_totals <- function(model, specimens, by = NULL, samples = NULL, level = 0.95,
 #' @return A data frame with a row for each run and camera: `specimen`, `run`, `camera`, `taxon`, `n_frames`,
 #'   `n_frames_used`, and the 10% trimmed mean of each size. `speed_px_s` is the slope of a robust line through
 #'   `n_timed` positions against time, with its standard error `speed_se_px_s`. `speed_lower_px_s` bounds a speed too
-#'   quick to time. `speed_px_frame` is equation 6 of "Computer vision-based estimation of invertebrate biomass".
+#'   quick to time. `speed_px_frame` is equation 6 of "Computer vision-based estimation of invertebrate biomass". With
+#'   `flag_interrupted`, the animal stuck or the clock stepped, and the speeds are those of its free fall.
 #' @section Notes:
 #' `speed_px_frame` divides the distance by the number of frames, not of steps between them, and assumes a fixed frame
 #' rate. It is too low for short runs, so prefer `speed_px_s`.

@@ -238,7 +238,17 @@ def test_a_format_that_is_not_read_is_named(tmp_path, name, cause):
         path.write_bytes(HEIC)
     else:
         write(path, COLOUR)  # as the preview in a raw file
-    with pytest.raises(pb.InputError, match=f"does not read {cause} images: '.*{name}'"):
-        areas([str(path)])
+    for source in (path, tmp_path, pd.DataFrame({"path": [path], "specimen": "a"})):
+        with pytest.raises(pb.InputError, match=f"does not read {cause} images: '.*{name}'"):
+            pb.measure(source)
     with pytest.warns(DataWarning, match=f"does not read {cause}"):
         assert np.isnan(areas([str(path), write(tmp_path / "b.png", COLOUR)])[0])
+    with pytest.warns(DataWarning, match=f"does not read {cause}"):
+        pb.measure(tmp_path)
+
+
+@pytest.mark.filterwarnings("error::pybiomass.errors.DataWarning")
+def test_a_raw_file_beside_its_own_jpeg_is_not_missed(tmp_path):
+    write(tmp_path / "a.nef", COLOUR)
+    Image.fromarray(COLOUR).save(tmp_path / "a.jpg")
+    assert len(pb.measure(tmp_path)) == 1

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from pybiomass.errors import listed
+from pybiomass.errors import InputError, listed, warn
 
 IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp"})
 MAX_PIXELS = 80_000_000
@@ -38,7 +38,7 @@ _SIGNATURES = {
 _SIGNATURE_BYTES = 16
 
 
-def unread_formats(paths: Iterable[object]) -> str:
+def _unread_formats(paths: Iterable[object]) -> str:
     """Sentences that name those of `paths` which are in a format that we do not read; empty if none is."""
     by_format = defaultdict(list)
     for path in paths:
@@ -48,6 +48,24 @@ def unread_formats(paths: Iterable[object]) -> str:
     if sentences:
         sentences.append("Convert them to TIFF, PNG or JPEG, at their full size.")
     return " ".join(sentences)
+
+
+def report_unread(paths: Iterable[object], others_were_read: bool) -> None:
+    """Warn of the files in a format that we do not read, or refuse them if there is nothing else."""
+    message = _unread_formats(paths)
+    if not message:
+        return
+    if not others_were_read:
+        raise InputError(message)
+    warn(message)
+
+
+def without_converted(unread: list[str], images: list[str]) -> list[str]:
+    """Those of the `unread` files that have no image of their name, as a camera's JPEG is named after its raw file."""
+    if not unread:
+        return []
+    converted = {Path(image).stem.lower() for image in images}
+    return [path for path in unread if Path(path).stem.lower() not in converted]
 
 
 def _unread_format(path: Path) -> str | None:
