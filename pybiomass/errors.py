@@ -5,9 +5,11 @@ from __future__ import annotations
 import difflib
 import math
 import numbers
+import sys
 import warnings
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -34,10 +36,41 @@ def warn(message: str) -> None:
     warnings.warn(message, DataWarning, stacklevel=3)
 
 
+def _print_notice(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+_LISTENER: ContextVar[Callable[[str], None]] = ContextVar("listener", default=_print_notice)
+
+
+def inform(message: str) -> None:
+    """Say how an input was understood, where nothing is amiss. It goes to the console, and into `run`'s report."""
+    _LISTENER.get()(message)
+
+
+@contextmanager
+def notices(pass_on: bool) -> Iterator[list[str]]:
+    """Collect what `inform` is told, each message once. With `pass_on`, the user is told too."""
+    heard: list[str] = []
+    outer_listener = _LISTENER.get()
+
+    def listen(message: str) -> None:
+        if message not in heard:
+            heard.append(message)
+            if pass_on:
+                outer_listener(message)
+
+    token = _LISTENER.set(listen)
+    try:
+        yield heard
+    finally:
+        _LISTENER.reset(token)
+
+
 @contextmanager
 def quietly() -> Iterator[None]:
-    """Hide data warnings. What a refit would warn of has been said once already, for the whole table."""
-    with warnings.catch_warnings():
+    """Hide data warnings and notices. What a refit would say has been said once already, for the whole table."""
+    with warnings.catch_warnings(), notices(pass_on=False):
         warnings.simplefilter("ignore", DataWarning)
         yield
 

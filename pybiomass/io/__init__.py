@@ -5,9 +5,9 @@
 | a device's export, or a folder of images | export.py | sources.py, folders.py, copies.py, device.py, matching.py |
 | what paths and headers say | names.py | layout.py, spelling.py, frame_headers.py |
 | frames from several exports | animals.py | stacks.py |
-| the weights sheet | weights/ | sheets.py |
-| the sample sheet | samples.py | sheets.py |
-| any table that a person saved | sheets.py | delimited.py, workbooks.py, rows.py, decimals.py, limits.py |
+| the weights sheet | weights/ | sheets/, mass_headers.py, units.py, marks.py |
+| the sample sheet | samples.py | sheets/, sample_columns.py, marks.py |
+| any table that a person saved | sheets/ | |
 | an image | images/ | |
 | a model file | archive.py | columns.py |
 | results kept between runs | cache.py | |

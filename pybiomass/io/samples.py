@@ -1,103 +1,102 @@
 """The sample sheet: how much of each sample was imaged, and how much ground it covers.
 
-To add a column of numbers to the sheet, add an entry to `NUMBER_COLUMNS`. A column that needs no other spellings and
-no check, such as `site`, needs no code: it is carried along under its own header.
+sample_columns.py finds those two. Any other column, such as `site`, is carried along under its own header.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import pandas as pd
 
-from pybiomass.errors import InputError, listed
+from pybiomass.errors import InputError, inform, listed, warn
 from pybiomass.io.files import PathLike
+from pybiomass.io.marks import excluded_rows, is_exclusion_header
+from pybiomass.io.sample_columns import Found, find_areas, find_fractions, is_area_header, is_fraction_header
 from pybiomass.io.sheets import Sheet, read_sheet
-from pybiomass.io.text import has_any_header, key
+from pybiomass.io.text import has_any_header
 
-
-@dataclass(frozen=True)
-class NumberColumn:
-    """An optional column of numbers in the sample sheet."""
-
-    name: str  # in the table that is returned
-    headers: tuple[str, ...]  # its spellings in the sheet; case and punctuation are ignored
-    is_valid: Callable[[pd.Series], pd.Series]
-    requirement: str  # completes "the samples 'S1' ...", for those that are not valid
-    lookalikes: tuple[str, ...]  # parts of other headers that may mean this column, in some other unit
-    advice: str  # completes "Name that column ...", for such a header
-    default: float | None = None  # for a sheet that lacks the column; with None, the table lacks it too
-
-
-SAMPLE_HEADERS = ("sample", "sample id", "sample name")
-NUMBER_COLUMNS = (
-    NumberColumn(
-        name="fraction",
-        headers=("fraction", "subsample fraction", "subsampled fraction", "fraction sorted", "subsample"),
-        is_valid=lambda fraction: (fraction > 0) & (fraction <= 1),
-        requirement="need a fraction above 0 and at most 1",
-        lookalikes=("frac", "subsampl", "split"),
-        advice="'fraction' (0 to 1)",
-        default=1.0,
-    ),
-    NumberColumn(
-        name="area_m2",
-        headers=(
-            "area_m2",
-            "area m²",
-            "sampled area m2",
-            "sampled area m²",
-            "area sampled m2",
-            "area sampled m²",
-            "sample area m2",
-        ),
-        is_valid=lambda area: area > 0,
-        requirement="need an area above 0",
-        lookalikes=("area",),
-        advice="'area_m2'",
-    ),
+# Case and punctuation are ignored. After the English headers come those of other European languages.
+SAMPLE_HEADERS = (
+    *("sample", "sample id", "sample name", "sample code", "sample no", "sample nr", "sample number", "samples"),
+    *("probe", "proben id", "probennummer", "näyte", "prøve", "prov", "échantillon", "muestra", "vzorek"),
 )
+_ANIMAL_HEADERS = ("specimen", "specimen id", "individual", "animal")
 
 
 def read_samples(source: PathLike | pd.DataFrame) -> pd.DataFrame:
     """A row for each sample, with `sample`, `fraction`, `area_m2` if the sheet has it, and its other columns."""
-    sheet = read_sheet(source, _is_header, what="The sample sheet")
-    sample_header = sheet.require(*SAMPLE_HEADERS)
-    headers = {column: sheet.find(*column.headers) for column in NUMBER_COLUMNS}
-    other_headers = [header for header in sheet.cells.columns if header not in (sample_header, *headers.values())]
+    sheet = read_sheet(source, _header_score, what="The sample sheet", takes_arguments=False)
+    with sheet.blaming_encoding():
+        sample_header = _find_sample_column(sheet)
+        headers = [header for header in sheet.cells.columns if header != sample_header]
+        fractions = find_fractions(sheet, headers)
+        areas = find_areas(sheet, headers)
 
     table = pd.DataFrame({"sample": sheet.text(sample_header).str.strip()})
-    for column, header in headers.items():
-        if header is None:
-            _check_no_lookalike(sheet, column, other_headers)
-    for column, header in headers.items():
-        if header is not None:
-            table[column.name] = sheet.numbers(header)
-        elif column.default is not None:
-            table[column.name] = column.default
+    table["fraction"] = 1.0 if fractions is None else fractions.values
+    if areas is not None:
+        table["area_m2"] = areas.values
+    used = [found.header for found in (fractions, areas) if found is not None]
+    for header in headers:
+        if header not in used:
+            table[f"{header}_sheet" if header in ("sample", "fraction", "area_m2") else header] = sheet.typed(header)
+
+    table = _without_excluded(table, sheet)
     _check_values(table, sheet.name)
-    return table.assign(**{header: sheet.typed(header) for header in other_headers})
+    _say_what_was_read(sheet, fractions, areas)
+    return table
 
 
-def _is_header(cells: Sequence[str]) -> bool:
-    return has_any_header(cells, SAMPLE_HEADERS)
+def _header_score(cells: Sequence[str]) -> int:
+    """The weights sheet, on another worksheet, has a column of samples too."""
+    if has_any_header(cells, _ANIMAL_HEADERS):
+        return 0
+    has_amounts = any(is_fraction_header(cell) or is_area_header(cell) for cell in cells if cell)
+    return has_any_header(cells, SAMPLE_HEADERS) + has_amounts
 
 
-def _check_no_lookalike(sheet: Sheet, column: NumberColumn, other_headers: list[str]) -> None:
-    """Refuse numbers that seem meant as `column`, such as 'area (cm2)'. Passed over, they leave the densities wrong."""
-    for header in other_headers:
-        looks_alike = any(part in key(header) for part in column.lookalikes)
-        if looks_alike and sheet.parse_numbers(sheet.cells[header]).notna().any():
-            raise InputError(f"{sheet.name}: the unit of '{header}' is not clear. Name that column {column.advice}.")
+def _find_sample_column(sheet: Sheet) -> str:
+    header = sheet.find("sample") or sheet.find_only(*SAMPLE_HEADERS)
+    if header is None:
+        raise InputError(
+            f"{sheet.name} has no column 'sample' among {listed(sheet.cells.columns, 12)}. "
+            "Give that name to the column of the samples' names."
+        )
+    return header
+
+
+def _without_excluded(table: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
+    """A sample that was lost must not count as one with no animals."""
+    excluded = sheet.is_crossed_out(_find_sample_column(sheet))
+    headers = list(filter(is_exclusion_header, sheet.cells.columns))
+    for header in headers:
+        excluded = excluded | excluded_rows(sheet.cells[header], sheet.name)
+    if excluded.any():
+        warn(f"{sheet.name} excludes the samples {listed(table['sample'][excluded])}, and they are left out.")
+    return table[~excluded].reset_index(drop=True)
 
 
 def _check_values(table: pd.DataFrame, sheet_name: str) -> None:
     names = table["sample"]
-    faults = {"are listed twice, or have no name": names.duplicated() | names.isna()}
-    for column in NUMBER_COLUMNS:
-        if column.name in table:
-            faults[column.requirement] = ~column.is_valid(table[column.name])
+    faults = {
+        "are listed twice, or have no name": names.str.casefold().duplicated() | names.isna(),
+        "need a fraction above 0 and at most 1": ~((table["fraction"] > 0) & (table["fraction"] <= 1)),
+    }
+    if "area_m2" in table:
+        faults["need an area above 0"] = ~(table["area_m2"] > 0)
     for fault, has_fault in faults.items():
         if has_fault.any():
             raise InputError(f"{sheet_name}: the samples {listed(names[has_fault].fillna('(no name)'))} {fault}.")
+
+
+def _say_what_was_read(sheet: Sheet, fractions: Found | None, areas: Found | None) -> None:
+    """A data frame whose columns have our names left nothing to choose."""
+    has_our_names = {found.header for found in (fractions, areas) if found is not None} <= {"fraction", "area_m2"}
+    if sheet.has_types and has_our_names:
+        return
+    of_fractions = "no column gives a fraction, so each sample counts as whole"
+    if fractions is not None:
+        of_fractions = f"the fractions are '{fractions.header}'{fractions.how}"
+    of_areas = "no column gives an area" if areas is None else f"the areas are '{areas.header}'{areas.how}"
+    inform(f"{sheet.name}: {of_fractions}; {of_areas}.")

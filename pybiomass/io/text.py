@@ -9,6 +9,11 @@ import pandas as pd
 
 from pybiomass.errors import listed, warn
 
+# What people and programs write for a missing value.
+MISSING = frozenset({"", "NA", "NaN", "nan", "N/A", "n/a", "#N/A", "NULL", "null", "-", "–", "—"})
+# A cell that a person would call a number, such as 1,5 or <0.005 mg or 25% or 1/4.
+NUMBER_CELL = r"[<≤]?=? ?[+\-−]?[.,]?\d[\d.,/ ]*([eE][+-]?\d+)? ?(%|[mµμu]?g|c?m[2²])?"
+
 
 def key(header: object) -> str:
     """A header without its case, spaces and punctuation: 'Sample ID' and 'sample_id' are both 'sampleid'."""
@@ -60,11 +65,20 @@ def map_distinct(text: pd.Series, change: Callable[[pd.Series], pd.Series]) -> p
 
 def one_spelling(taxa: pd.Series) -> pd.Series:
     """Taxa that differ only in case, spaces, Unicode form or a final full stop, spelled in their commonest way."""
-    spellings = taxa.value_counts().index.to_series()  # the commonest first
-    normalized = spellings.str.normalize("NFKC").str.casefold().str.replace(r"\s|\.\s*$", "", regex=True)
+    return _respelled(taxa, ignored=r"\s|\.\s*$", what="taxa")
+
+
+def one_case(names: pd.Series, what: str) -> pd.Series:
+    """Names that differ only in case, outer spaces or Unicode form, spelled in their commonest way."""
+    return _respelled(names, ignored=r"^\s+|\s+$", what=what)
+
+
+def _respelled(names: pd.Series, ignored: str, what: str) -> pd.Series:
+    spellings = names.value_counts().index.to_series()  # the commonest first
+    normalized = spellings.str.normalize("NFKC").str.casefold().str.replace(ignored, "", regex=True)
     if normalized.is_unique:
-        return taxa
+        return names
     commonest = spellings.groupby(normalized).transform("first")
     respelled = commonest[commonest != spellings]
-    warn(f"The taxa {listed(respelled.index)} are taken to be {listed(respelled)}.")
-    return taxa.map(commonest).astype("str")
+    warn(f"The {what} {listed(respelled.index)} are taken to be {listed(respelled)}.")
+    return names.map(commonest).astype("str")

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import pybiomass as pb
-from pybiomass.io.decimals import DecimalMark, counts_without_separators, parse_numbers
+from pybiomass.io.sheets.decimals import DecimalMark, counts_without_separators, parse_numbers
 
 
 def parse(cells, **decimal):

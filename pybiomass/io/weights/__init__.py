@@ -4,16 +4,19 @@ reading.py holds `read_weights`, which takes these steps:
 
 | step | file |
 |---|---|
-| find the columns of names, weights and batches, and the unit | headers.py, units.py |
-| read a row for each name on the sheet | rows.py |
-| match those names to the imaged specimens | matching.py |
+| find the column of weights, and that of names | mass_column.py, headers.py |
+| read the weights, in mg | amounts.py |
+| read a row for each name on the sheet | rows.py, batches.py |
+| match those names to the imaged specimens | matching.py, exports.py |
 | find the weights that cannot be used | problems.py |
+| say what was read, and what was not | account.py |
 
 To add a column to the sheet, start at the top of headers.py.
 """
 
+from pybiomass.io.units import MG_PER_UNIT
+from pybiomass.io.weights.batches import BatchArgument
 from pybiomass.io.weights.matching import match_names
 from pybiomass.io.weights.reading import WEIGHT_COLUMNS, Weights, read_weights
-from pybiomass.io.weights.units import MG_PER_UNIT
 
-__all__ = ["MG_PER_UNIT", "WEIGHT_COLUMNS", "Weights", "match_names", "read_weights"]
+__all__ = ["MG_PER_UNIT", "WEIGHT_COLUMNS", "BatchArgument", "Weights", "match_names", "read_weights"]

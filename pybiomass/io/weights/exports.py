@@ -11,6 +11,12 @@ from pybiomass.errors import InputError, listed
 from pybiomass.io.weights.matching import match_names
 
 
+def names_in_exports(specimens: pd.Series, exports: pd.Series) -> pd.Series:
+    """Every name that a sheet may use: each specimen's, and that without its export."""
+    own_names = [name.removeprefix(f"{export}/") for name, export in zip(specimens, exports, strict=True)]
+    return pd.Series([*specimens, *own_names], dtype="str").drop_duplicates()
+
+
 def match_in_exports(
     names: pd.Series, stated_exports: pd.Series, specimens: pd.Series, exports: pd.Series, sheet_name: str
 ) -> pd.Series:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import pandas as pd
 
-_PADDED_NUMBER = r"^0*(\d+?)([.,]0+)?$"  # 007, 7 and 7.0 are one name, since spreadsheets turn one into another
+# Spreadsheets turn 007 and 7.0 into 7, and 1.10 into 1.1.
+_PADDED_NUMBER = r"^0*(\d+?)([.,]0+)?$"
+_PADDED_DECIMAL = r"^(\d+)[.,](\d*[1-9])0*$"
 
 
 def match_names(names: pd.Series, known: pd.Series) -> pd.Series:
@@ -19,6 +21,12 @@ def match_names(names: pd.Series, known: pd.Series) -> pd.Series:
     return names.where(names.isin(known), loose_matches)
 
 
+def could_be_several(names: pd.Series, known: pd.Series) -> pd.Series:
+    """Which of `names` are several of the `known`, once case and zeros are forgiven."""
+    normalized = _normalized(known.dropna().drop_duplicates())
+    return _normalized(names).isin(normalized[normalized.duplicated()])
+
+
 def _normalized(names: pd.Series) -> pd.Series:
     folded = names.str.strip().str.normalize("NFC").str.casefold()
-    return folded.str.replace(_PADDED_NUMBER, r"\1", regex=True)
+    return folded.str.replace(_PADDED_NUMBER, r"\1", regex=True).str.replace(_PADDED_DECIMAL, r"\1.\2", regex=True)

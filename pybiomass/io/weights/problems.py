@@ -5,22 +5,38 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
+from pybiomass.io.sheets.sheet import FORMULA
 from pybiomass.io.text import blank_as_missing
 
 
 def with_problems(rows: pd.DataFrame) -> pd.DataFrame:
     """Add `problem`, the first that each row has, and `usable`, whether the row gives a weight to use.
 
-    `rows` has the columns that rows.py describes, and `specimen`: the imaged specimen that each name matches.
+    `rows` has the columns that rows.py describes; `specimen`, the imaged specimen that each name matches; and
+    `is_ambiguous`, for a number that could be any of several names.
     """
-    faults = _own_faults(rows)
+    set_aside = _set_aside(rows)
+    written = rows["written"]
+    rows = rows.assign(written=written.mask(_any_of(set_aside)))  # so that they are no duplicates of the others
+    faults = set_aside | _own_faults(rows)
     faults |= _batch_faults(rows, has_own_fault=_any_of(faults))
     usable = rows["written"].notna() & ~_any_of(faults)
 
     problems = faults | {"duplicated, with the same weight, which is used once": _is_duplicated(rows)}
     first_problem = np.select(list(problems.values()), list(problems.keys()), default="")
     problem = blank_as_missing(pd.Series(first_problem, rows.index, dtype="str"))
-    return rows.assign(problem=problem, usable=usable)
+    return rows.assign(written=written, problem=problem, usable=usable)
+
+
+def _set_aside(rows: pd.DataFrame) -> dict[str, pd.Series]:
+    """The weights that the sheet itself says are not the ones to use."""
+    is_weighed = rows["written"].notna()
+    kinds = rows["kind"][is_weighed].dropna()
+    is_other_kind = rows["kind"].notna() & (rows["kind"] != "dry") & (kinds == "dry").any()
+    return {
+        "excluded or crossed out, so the animal is estimated": is_weighed & rows["is_excluded"],
+        "another kind of mass than the dry ones": is_weighed & is_other_kind,
+    }
 
 
 def _own_faults(rows: pd.DataFrame) -> dict[str, pd.Series]:
@@ -28,9 +44,12 @@ def _own_faults(rows: pd.DataFrame) -> dict[str, pd.Series]:
     is_weighed = rows["written"].notna()
     return {
         "no imaged specimen has this name": is_weighed & rows["specimen"].isna(),
+        "a number that could be any of several names, as 1.1 could be 1.10": is_weighed & rows["is_ambiguous"],
+        "a formula with no stored value": rows["written"].str.fullmatch(FORMULA),
         "not a number": is_weighed & rows["weight_mg"].isna(),
         "zero": rows["weight_mg"] == 0,
         "negative": rows["weight_mg"] < 0,
+        "counted as more animals than it names": is_weighed & (rows["count"] > _n_named(rows)),
         "duplicated, with different weights": _is_duplicated(rows) & _has_different_weights(rows),
     }
 
@@ -42,6 +61,11 @@ def _batch_faults(rows: pd.DataFrame, has_own_fault: np.ndarray) -> dict[str, pd
         "its batch has a member that cannot be used": rows["batch"].isin(spoiled_batches),
         "its whole batch is below the balance's limit": rows["batch"].notna() & rows["is_limit"],
     }
+
+
+def _n_named(rows: pd.DataFrame) -> pd.Series:
+    """How many animals each row's weight is shared by."""
+    return rows.groupby("batch")["name"].transform("size").fillna(1)
 
 
 def _any_of(faults: dict[str, pd.Series]) -> np.ndarray:

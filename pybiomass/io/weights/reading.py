@@ -7,21 +7,20 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from pybiomass.errors import InputError, listed
+from pybiomass.errors import InputError, listed, warn
 from pybiomass.io.files import PathLike
 from pybiomass.io.sheets import Sheet, read_sheet
-from pybiomass.io.weights.exports import match_in_exports
-from pybiomass.io.weights.headers import (
-    SheetColumns,
-    find_columns,
-    find_unit,
-    is_weights_header,
-    kind_of_mass,
-    standard_name,
-)
-from pybiomass.io.weights.matching import match_names
+from pybiomass.io.sheets.sheet import FORMULA, HOW_TO_CALCULATE
+from pybiomass.io.text import missing_text
+from pybiomass.io.weights.account import name_unused_columns, say_what_was_read
+from pybiomass.io.weights.amounts import read_amounts
+from pybiomass.io.weights.batches import BatchArgument, find_batch_column, split_names
+from pybiomass.io.weights.exports import match_in_exports, names_in_exports
+from pybiomass.io.weights.headers import find_specimen_column, standard_names, weights_header_score
+from pybiomass.io.weights.mass_column import find_mass_column, named_mass_column
+from pybiomass.io.weights.matching import could_be_several, match_names
 from pybiomass.io.weights.problems import problem_table, with_problems
-from pybiomass.io.weights.rows import read_rows, split_names
+from pybiomass.io.weights.rows import read_rows
 
 # The columns of the specimens table that `_weights_by_specimen` fills.
 WEIGHT_COLUMNS = ["mass_mg", "mass_below_mg", "batch", "batch_size", "batch_mass_mg"]
@@ -40,6 +39,7 @@ def read_weights(
     unit: str | None = None,
     mass_column: str | None = None,
     specimen_column: str | None = None,
+    batch_column: BatchArgument = None,
     decimal: str | None = None,
     worksheet: str | None = None,
 ) -> Weights:
@@ -47,65 +47,109 @@ def read_weights(
 
     `exports` holds each specimen's export, where there are several.
 
-    The keyword arguments are the user's, and settle what the sheet leaves open: its unit, the headers of its weights
-    and names, its decimal mark, and its worksheet.
+    The keyword arguments are the user's, and settle what the sheet leaves open: its unit, the headers of its weights,
+    names and batches, its decimal mark, and its worksheet.
     """
-    is_header = partial(is_weights_header, mass_column=mass_column)
+    is_header = partial(weights_header_score, mass_column=mass_column)
     sheet = read_sheet(source, is_header, what="The weights table", decimal=decimal, worksheet=worksheet)
-    columns = find_columns(sheet, specimens, mass_column, specimen_column)
-    rows = read_rows(sheet, columns, find_unit(sheet, columns.mass, unit))
-    other_columns = _other_columns(sheet, columns, has_batches=rows["batch"].notna().any())
+    known_names = specimens if exports is None else names_in_exports(specimens, exports)
+    with sheet.blaming_encoding():
+        mass = named_mass_column(sheet, mass_column) if mass_column else find_mass_column(sheet)
+        if specimen_column:
+            name_header = sheet.require(specimen_column)
+        else:
+            name_header = find_specimen_column(sheet, mass.headers, known_names)
+        batch_header = find_batch_column(sheet, batch_column)
+        amounts = read_amounts(sheet, mass, unit)
+        rows = read_rows(sheet, name_header, mass, amounts, batch_header, is_batch_named=bool(batch_column))
 
-    rows = split_names(rows, specimens)
+        used_headers = [name_header, mass.header]
+        if batch_header is not None and rows["batch"].notna().any():
+            used_headers.append(batch_header)
+        other_headers = [header for header in sheet.cells.columns if header not in used_headers]
+        rows = _with_specimens(split_names(rows, known_names), sheet, name_header, specimens, exports)
+
+    rows = with_problems(rows)
+    _check_some_are_readable(rows, sheet.name, mass.header)
+    other_columns = _other_columns(sheet, other_headers).iloc[rows["sheet_row"]].set_axis(rows.index)
+    _check_one_sample_each(rows, other_columns, sheet.name)
+
+    say_what_was_read(sheet, mass, amounts.units, rows["kind"][rows["usable"]].dropna().unique().tolist())
+    name_unused_columns(sheet, rows, other_headers)
+    if sheet.encoding_doubt and rows["specimen"].isna().any():
+        warn(f"{sheet.name}: some names match no specimen. {sheet.encoding_doubt}")
+    return Weights(_specimen_table(rows, other_columns, specimens), problem_table(rows))
+
+
+def _with_specimens(
+    rows: pd.DataFrame, sheet: Sheet, name_header: str, specimens: pd.Series, exports: pd.Series | None
+) -> pd.DataFrame:
+    """Add `specimen`, the imaged animal that each name means, and `is_ambiguous`."""
+
+    def by_row(column: pd.Series) -> pd.Series:
+        return column.iloc[rows["sheet_row"]].set_axis(rows.index)
+
     if exports is None:
-        rows["specimen"] = match_names(rows["name"], specimens)
+        matched = match_names(rows["name"], specimens)
     else:
-        header = sheet.find("export")
-        stated = sheet.text(header) if header else pd.Series(index=sheet.cells.index, dtype="str")
-        stated = stated.iloc[rows["sheet_row"]].set_axis(rows.index)
-        rows["specimen"] = match_in_exports(rows["name"], stated, specimens, exports, sheet.name)
-    if rows["specimen"].isna().all():
+        export_header = sheet.find("export")
+        stated = by_row(sheet.text(export_header)) if export_header else missing_text(rows.index)
+        matched = match_in_exports(rows["name"], stated, specimens, exports, sheet.name)
+    if matched.isna().all():
         raise InputError(
-            f"{sheet.name}: no name in column '{columns.specimen}' ({listed(rows['name'].dropna(), 3)}) "
+            f"{sheet.name}: no name in column '{name_header}' ({listed(rows['name'].dropna(), 3)}) "
             f"is that of an imaged specimen ({listed(specimens, 3)})."
         )
-    rows = with_problems(rows)
-    table = _specimen_table(rows, other_columns, specimens)
-    kind = kind_of_mass(columns.mass)
-    if kind is not None and "mass_type" not in table:
-        is_weighed = table.filter(WEIGHT_COLUMNS).notna().any(axis=1)
-        table["mass_type"] = pd.Series(kind, table.index, dtype="str").where(is_weighed)
-    return Weights(table, problem_table(rows))
+    stored = sheet.stored_numbers(name_header)
+    if pd.api.types.is_numeric_dtype(sheet.cells[name_header]):
+        stored = sheet.cells[name_header]
+    was_a_number = False if stored is None else by_row(stored.notna())
+    return rows.assign(specimen=matched, is_ambiguous=was_a_number & could_be_several(rows["name"], specimens))
 
 
-def _other_columns(sheet: Sheet, columns: SheetColumns, has_batches: bool) -> pd.DataFrame:
-    """The columns to carry along. A `batch` column is among them if no animals were weighed together."""
-    headers = [header for header in sheet.cells.columns if header not in (columns.specimen, columns.mass)]
-    if has_batches:
-        headers = [header for header in headers if header != columns.batch]
+def _check_some_are_readable(rows: pd.DataFrame, sheet_name: str, mass_header: str) -> None:
+    formulas = rows["written"][rows["written"].str.fullmatch(FORMULA)]
+    if len(formulas) and rows["weight_mg"].isna().all():
+        raise InputError(
+            f"{sheet_name}: '{mass_header}' holds formulas with no stored value, such as '{formulas.iloc[0]}'. "
+            f"{HOW_TO_CALCULATE}"
+        )
+
+
+def _other_columns(sheet: Sheet, headers: list[str]) -> pd.DataFrame:
+    """The columns to carry along. Those with the names of columns that we fill ourselves are set apart."""
     table = pd.DataFrame({header: sheet.typed(header) for header in headers}, index=sheet.cells.index)
-    return table.set_axis(pd.Index([_carried_name(header) for header in headers]), axis=1)
+    names = [f"{name}_sheet" if name in WEIGHT_COLUMNS else name for name in standard_names(headers)]
+    return table.set_axis(pd.Index(names), axis=1)
 
 
-def _carried_name(header: str) -> str:
-    name = standard_name(header)
-    if name in WEIGHT_COLUMNS:  # set apart from the column that we fill ourselves
-        return f"{name}_sheet"
-    return name
+def _check_one_sample_each(rows: pd.DataFrame, other_columns: pd.DataFrame, sheet_name: str) -> None:
+    """One name in two samples is two animals, and the sheet does not say which of them was imaged."""
+    for column in other_columns.columns.intersection(["sample", "site"]):
+        places = other_columns[column].groupby(rows["specimen"])
+        reused = places.nunique().loc[lambda n_places: n_places > 1].index
+        if len(reused):
+            raise InputError(
+                f"{sheet_name}: the specimens {listed(reused)} are each in more than one {column}; '{reused[0]}' is in "
+                f"{listed(places.get_group(reused[0]).dropna().unique())}. Give each animal its own name, as in the "
+                "images. If another column holds those names, name it (`specimen_column`)."
+            )
 
 
 def _specimen_table(rows: pd.DataFrame, other_columns: pd.DataFrame, specimens: pd.Series) -> pd.DataFrame:
     weights = _weights_by_specimen(rows).reindex(specimens)
-    others_by_row = other_columns.iloc[rows["sheet_row"]].set_axis(rows.index)
-    others = others_by_row.groupby(rows["specimen"]).first().reindex(specimens)
+    usable_first = rows.sort_values("usable", ascending=False, kind="stable").index
+    others = other_columns.loc[usable_first].groupby(rows["specimen"]).first().reindex(specimens)
+    if "mass_type" in weights:
+        others = others.drop(columns="mass_type", errors="ignore")
     table = pd.concat([weights, others], axis=1).reset_index(drop=True)
-    is_refused = rows["problem"].notna() & ~rows["usable"]
-    table["flag_bad_mass"] = specimens.isin(rows["specimen"][is_refused]).to_numpy()
+    refused = rows["specimen"][rows["problem"].notna() & ~rows["usable"]]
+    table["flag_bad_mass"] = (specimens.isin(refused) & ~specimens.isin(rows["specimen"][rows["usable"]])).to_numpy()
     return table
 
 
 def _weights_by_specimen(rows: pd.DataFrame) -> pd.DataFrame:
-    """`WEIGHT_COLUMNS`, indexed by specimen. Those for limits and batches appear only where the sheet has any."""
+    """`WEIGHT_COLUMNS` and `mass_type`, indexed by specimen. All but `mass_mg` appear only where the sheet has any."""
     rows = rows[rows["usable"]].drop_duplicates("specimen").set_index("specimen")
     in_batch = rows["batch"].notna()
     table = pd.DataFrame({"mass_mg": rows["weight_mg"].mask(in_batch | rows["is_limit"])})
@@ -115,4 +159,6 @@ def _weights_by_specimen(rows: pd.DataFrame) -> pd.DataFrame:
         table["batch"] = rows["batch"]
         table["batch_size"] = rows.groupby("batch")["weight_mg"].transform("size")
         table["batch_mass_mg"] = rows["weight_mg"].where(in_batch)
+    if rows["kind"].notna().any():
+        table["mass_type"] = rows["kind"]
     return table

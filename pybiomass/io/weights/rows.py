@@ -8,96 +8,92 @@
 | weight_mg | that weight in mg, missing if it is not a number; for a member of a batch, the whole batch's |
 | is_limit | whether the weight is only an upper limit, as in '<0.005' |
 | batch | the name of the batch with which the animal was weighed; missing if it was weighed alone |
+| kind | "dry", "ash-free" or "wet", from the header or from a column of kinds; missing if neither says |
+| is_excluded | whether the sheet says to leave the weight out, or crosses it out |
+| count | how many animals the sheet says that the weight is of; missing if it does not say |
 """
 
 from __future__ import annotations
 
+import re
+
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import InputError, listed
-from pybiomass.io.sheets import MISSING, Sheet
-from pybiomass.io.text import missing_text
-from pybiomass.io.weights.headers import SheetColumns
-from pybiomass.io.weights.matching import match_names
-from pybiomass.io.weights.units import MG_PER_UNIT
+from pybiomass.errors import InputError
+from pybiomass.io.marks import excluded_rows, is_count_header, is_exclusion_header
+from pybiomass.io.mass_headers import kind_of_mass
+from pybiomass.io.sheets import Sheet
+from pybiomass.io.units import as_words, mass_units_in
+from pybiomass.io.weights.amounts import Amounts
+from pybiomass.io.weights.batches import batches_in_column, batches_in_merged_cells, with_batch_weights
+from pybiomass.io.weights.mass_column import MassColumn
 
-_LESS_THAN = "[<≤]"
-_NAME_SEPARATOR = r"[;,+&]"
-_NAME_IN_LIST = r"[^;,+&\s](?:[^;,+&]*[^;,+&\s])?"  # what lies between separators, less its outer spaces
+_PER_ANIMAL = r"(\bper |/ ?)(ind|animal|specimen|capita)|\b(mean|average|avg|individual|ind)\b"
+_KIND_HEADER = r"\b(type|kind|state|basis|measure(ment)?|variable|parameter|weighing)\b"
 
 
-def read_rows(sheet: Sheet, columns: SheetColumns, unit: str) -> pd.DataFrame:
+def read_rows(
+    sheet: Sheet, name_header: str, mass: MassColumn, amounts: Amounts, batch_header: str | None, is_batch_named: bool
+) -> pd.DataFrame:
     """A row for each row of the sheet. A cell may still hold several names; `split_names` separates them."""
-    rows = _read_weights(sheet, columns.mass, unit)
-    rows["name"] = sheet.text(columns.specimen).str.strip()
-    if columns.batch is None:
-        return rows.assign(batch=missing_text(rows.index))
-    rows["batch"] = _batches_weighed_together(sheet, columns.batch, rows["weight_mg"])
-    return _with_batch_weights(rows)
-
-
-def _read_weights(sheet: Sheet, header: str, unit: str) -> pd.DataFrame:
-    cells = sheet.cells[header]
-    written = sheet.text(header).str.strip()
-    written = written.mask(written.isin(MISSING))
-    if not pd.api.types.is_numeric_dtype(cells):
-        cells = _without_sign_or_unit(written, unit)
-    numbers = sheet.parse_numbers(cells)
-    return pd.DataFrame(
+    rows = pd.DataFrame(
         {
-            "sheet_row": written.index,
-            "written": written,
-            "weight_mg": numbers.where(np.isfinite(numbers)) * MG_PER_UNIT[unit],
-            "is_limit": written.str.match(_LESS_THAN),
+            "sheet_row": sheet.cells.index,
+            "name": sheet.text(name_header).str.strip(),
+            "written": amounts.written,
+            "weight_mg": amounts.mg,
+            "is_limit": amounts.is_limit,
+            "kind": _kinds(sheet, mass),
+            "is_excluded": _excluded(sheet) | sheet.is_crossed_out(mass.header) | sheet.is_crossed_out(name_header),
+            "count": _counts(sheet, mass.header, name_header),
         }
     )
+    _check_unit_holds(sheet, rows, mass.header, amounts.units)
+    rows["batch"] = batches_in_merged_cells(sheet, mass.header, rows["name"])
+    if batch_header is not None:
+        rows["batch"] = rows["batch"].fillna(batches_in_column(sheet, batch_header, rows, is_batch_named))
+    return with_batch_weights(rows)
 
 
-def _without_sign_or_unit(written: pd.Series, unit: str) -> pd.Series:
-    """'< 0.005 mg' as '0.005'. Any other unit than the column's stays, so that the cell is not taken for a number."""
-    unit_pattern = "[µμu]g" if unit == "µg" else unit
-    return written.str.replace(rf"^{_LESS_THAN}=?\s*|\s*{unit_pattern}$", "", regex=True)
+def _kinds(sheet: Sheet, mass: MassColumn) -> pd.Series:
+    """A sheet with a row for each weighing may give its kind in a column, such as 'type'."""
+    for header in sheet.cells.columns:
+        if mass.kind is None and re.search(_KIND_HEADER, as_words(header)):
+            cells = sheet.written(header)
+            kinds = {cell: kind_of_mass(cell) for cell in cells.dropna().unique()}
+            if kinds and any(kinds.values()):
+                return cells.map(kinds).fillna(cells).astype("str")
+    return pd.Series(mass.kind, sheet.cells.index, dtype="str")
 
 
-def _batches_weighed_together(sheet: Sheet, header: str, weight_mg: pd.Series) -> pd.Series:
-    """Each row's batch, if that has several rows and one weight; otherwise missing."""
-    batch = sheet.text(header)
-    batch = batch.where(batch.duplicated(keep=False) & ~batch.isin(MISSING))
-    n_weights = weight_mg.groupby(batch).nunique()
-    with_one_weight = n_weights.index[n_weights == 1]
-    with_several_weights = n_weights.index[n_weights > 1]
-    # If no batch has a single weight, the column means something else, such as an oven load.
-    if len(with_one_weight) and len(with_several_weights):
-        raise InputError(
-            f"{sheet.name}: a batch is weighed as one, but the batches {listed(with_several_weights)} hold several "
-            f"weights. Give each batch one weight, its total, or rename the column '{header}' if it means something "
-            "else."
-        )
-    return batch.where(batch.isin(with_one_weight))
+def _excluded(sheet: Sheet) -> pd.Series:
+    excluded = pd.Series(False, sheet.cells.index)
+    for header in filter(is_exclusion_header, sheet.cells.columns):
+        excluded |= excluded_rows(sheet.cells[header], sheet.name)
+    return excluded
 
 
-def _with_batch_weights(rows: pd.DataFrame) -> pd.DataFrame:
-    """Put each batch's weight on all of its rows, since it may have been written on only one."""
-    alone = rows["batch"].isna()
-    if alone.all():
-        return rows
-    batches = rows.groupby("batch", dropna=False)
-    return rows.assign(
-        written=rows["written"].where(alone, batches["written"].transform("first")),
-        weight_mg=rows["weight_mg"].where(alone, batches["weight_mg"].transform("first")),
-        is_limit=rows["is_limit"].where(alone, batches["is_limit"].transform("any")),
-    )
+def _counts(sheet: Sheet, mass_header: str, name_header: str) -> pd.Series:
+    """A count says nothing of a mass for each animal, and a column that runs 1, 2, 3 only numbers the rows."""
+    headers = [header for header in sheet.cells.columns if is_count_header(header) and header != name_header]
+    header = sheet.only([header for header in headers if sheet.has_numbers(header)], "number of animals")
+    if header is not None and not re.search(_PER_ANIMAL, as_words(mass_header)):
+        counts = sheet.parse_numbers(sheet.cells[header])
+        if len(counts) < 4 or not (counts.diff().iloc[1:] == 1).all():
+            return counts
+    return pd.Series(np.nan, sheet.cells.index)
 
 
-def split_names(rows: pd.DataFrame, specimens: pd.Series) -> pd.DataFrame:
-    """Give a row to each name in a cell such as 'a1; a2; a3'. They form a batch, which is named by that cell.
-
-    A cell that is the name of one of `specimens` is never split. Rows with neither a name nor a weight are left out.
-    """
-    cell = rows["name"]
-    is_list = match_names(cell, specimens).isna() & cell.str.contains(_NAME_SEPARATOR)
-    batch = rows["batch"].mask(is_list & rows["weight_mg"].notna(), cell)
-    names = cell.astype(object).mask(is_list, cell.str.findall(_NAME_IN_LIST))
-    rows = rows.assign(batch=batch, name=names).explode("name", ignore_index=True).astype({"name": "str"})
-    return rows[rows["name"].notna() | rows["written"].notna()]
+def _check_unit_holds(sheet: Sheet, rows: pd.DataFrame, mass_header: str, units: list[str]) -> None:
+    """Refuse a row, such as a second header or a heading, that gives another unit to the weights under it."""
+    has_weights_below = rows["weight_mg"].notna()[::-1].cummax()[::-1]
+    between = rows[rows["weight_mg"].isna() & has_weights_below]
+    is_heading = sheet.cells.loc[between.index].count(axis=1) == 1
+    headings = between["name"][is_heading & between["name"].str.contains(" ")]
+    for cell in [*sheet.written(mass_header)[between.index].dropna().unique(), *headings.unique()]:
+        if mass_units_in(cell) - set(units) and not re.search(r"\d\s*[mµμu]?g\b", cell):
+            raise InputError(
+                f"{sheet.name}: '{cell}' seems to give another unit to the weights under it. "
+                "Put them all in one unit, or give each row its own in a column 'unit'."
+            )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import re
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -12,20 +13,24 @@ from typing import NamedTuple
 import charset_normalizer
 import pandas as pd
 
-from pybiomass.errors import InputError
-from pybiomass.io.limits import MAX_TEXT_COLUMNS
-from pybiomass.io.rows import HEADER_SEARCH_ROWS, Header, HeaderTest, find_header
+from pybiomass.errors import InputError, inform
+from pybiomass.io.sheets.headers import HEADER_SEARCH_ROWS, Header, HeaderTest, find_header
+from pybiomass.io.sheets.limits import MAX_TEXT_COLUMNS
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # left to choose from all, the detector misreads short tables
 _SEPARATORS = (";", "\t", ",", "|")  # in order of preference
 _NOT_A_ROW = ("# ", "sep=")  # how notes above the header start, and Excel's line that names the separator
+_DECIMAL_COMMA = r"(?m)[\t|](0,\d+|\d+,\d{1,2})([\t|]|\r?$)"
+_WORD_WITH_ACCENT = r"\w*[^\x00-\x7fµ²³°±×–—\xa0]+\w*"
 _HEADER_SEARCH_CHARACTERS = 200_000
 _ARROW_BLOCK_BYTES = 2**24
 
 
 class DelimitedRows(NamedTuple):
     rows: pd.DataFrame  # text, from the header down
-    separator: str
+    header: Header
+    decimal_mark: str  # the one to expect
+    encoding_doubt: str | None  # a sentence, if the letters may have been misread
 
 
 class _Layout(NamedTuple):
@@ -33,51 +38,73 @@ class _Layout(NamedTuple):
 
     separator: str
     header: Header
+    header_start: int  # in characters
     n_regular_rows: int  # those with as many cells as the header
 
-    def plausibility(self) -> tuple[bool, int, int]:
+    def plausibility(self) -> tuple[int, int, int]:
         """A recognized header counts most, then regular rows, then a wide header."""
-        return self.header.recognized, self.n_regular_rows, self.header.n_filled
+        return self.header.score, self.n_regular_rows, self.header.n_filled
 
 
 def read_delimited(path: Path, is_header: HeaderTest | None) -> DelimitedRows:
-    """The rows of a delimited file from its header down, with the separator that was found."""
-    text = _read_text(path)
-    top = io.StringIO(text[:_HEADER_SEARCH_CHARACTERS], newline="")
-    lines = list(islice(top, HEADER_SEARCH_ROWS))
+    """The rows of a delimited file from its header down."""
+    text, encoding = _read_text(path)
+    top = text[:_HEADER_SEARCH_CHARACTERS]
+    lines = list(islice(io.StringIO(top, newline=""), HEADER_SEARCH_ROWS))
     layouts = [_layout_with(separator, lines, is_header) for separator in _SEPARATORS]
     layout = max(layouts, key=_Layout.plausibility)
 
-    n_columns = len(_split(lines[layout.header.row], layout.separator))
+    n_columns = len(layout.header.names)
     if n_columns > MAX_TEXT_COLUMNS:
         raise InputError(f"'{path}' has {n_columns:,} columns; the limit is {MAX_TEXT_COLUMNS:,}.")
-    header_start = sum(len(line) for line in lines[: layout.header.row])
-    rows = _parse(text[header_start:].encode(), layout.separator, n_columns, path)
-    return DelimitedRows(rows, layout.separator)
+    rows = _parse(text[layout.header_start :].encode(), layout.separator, n_columns, path)
+    # Spreadsheets use semicolons where the decimal mark is a comma.
+    has_decimal_commas = layout.separator == ";" or (layout.separator != "," and re.search(_DECIMAL_COMMA, top))
+    doubt = _encoding_doubt(top) if encoding == "cp1252" else None
+    if doubt is not None:
+        inform(f"'{path}': {doubt}")
+    return DelimitedRows(rows, layout.header, "," if has_decimal_commas else ".", doubt)
 
 
-def _read_text(path: Path) -> str:
-    readings = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1.0)
+def _read_text(path: Path) -> tuple[str, str]:
+    """The text, and the name of its encoding."""
+    contents = path.read_bytes()
+    readings = charset_normalizer.from_bytes(contents, cp_isolation=_ENCODINGS, threshold=1.0)
     # The likeliest reading comes first, but bytes are hardly ever valid UTF-8 by accident.
-    best = max(readings, key=lambda reading: reading.encoding == "utf_8", default="")
-    text = str(best)
-    if not text.strip() or "\0" in text:
-        raise InputError(f"'{path}' is empty, or is not a text table. Save it as CSV (UTF-8) or as an Excel workbook.")
-    return text
+    best = max(readings, key=lambda reading: reading.encoding == "utf_8", default=None)
+    if best is None or "\0" in str(best):
+        raise InputError(
+            f"'{path}' is not a text table, or is in an encoding that is not read (those are UTF-8, UTF-16 and "
+            "Windows-1252). Save it as CSV (UTF-8) or as an Excel workbook."
+        )
+    if not str(best).strip():
+        raise InputError(f"'{path}' is empty.")
+    return str(best), best.encoding
+
+
+def _encoding_doubt(text: str) -> str | None:
+    """The bytes of any other old encoding pass for Windows-1252, with the wrong letters."""
+    example = re.search(_WORD_WITH_ACCENT, text)
+    if example is None:
+        return None
+    return (
+        f"The file is not UTF-8, and was read in the encoding Windows-1252, which gives '{example[0]}'. "
+        "If that is misspelled, save it as CSV (UTF-8)."
+    )
 
 
 def _layout_with(separator: str, lines: list[str], is_header: HeaderTest | None) -> _Layout:
-    rows = [[] if line.startswith(_NOT_A_ROW) else _split(line, separator) for line in lines]
+    rows = []
+    starts = [0]  # of each row, in characters; a quoted cell may hold a line break
+    reader = csv.reader(lines, delimiter=separator)
+    for cells in reader:
+        rows.append([] if cells and cells[0].startswith(_NOT_A_ROW) else cells)
+        starts.append(sum(map(len, lines[: reader.line_num])))
     header = find_header(rows, is_header)
     if header.n_filled <= 1:  # every row is regular under a separator that splits nothing
-        return _Layout(separator, header, n_regular_rows=0)
-    n_columns = len(rows[header.row])
-    n_regular_rows = sum(len(row) == n_columns for row in rows[header.row :])
-    return _Layout(separator, header, n_regular_rows)
-
-
-def _split(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line], delimiter=separator), [])
+        return _Layout(separator, header, starts[header.row], n_regular_rows=0)
+    n_regular_rows = sum(len(row) == len(header.names) for row in rows[header.row :])
+    return _Layout(separator, header, starts[header.row], n_regular_rows)
 
 
 def _parse(body: bytes, separator: str, n_columns: int, path: Path) -> pd.DataFrame:

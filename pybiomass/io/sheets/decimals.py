@@ -23,6 +23,7 @@ class DecimalMark:
 
     given: str | None = None  # by the user
     expected: str = "."  # from the kind of file
+    argument: str = "`decimal`"  # how messages name the way to give it
 
 
 def parse_numbers(cells: pd.Series, decimal: DecimalMark, table_name: str) -> pd.Series:
@@ -55,7 +56,7 @@ def _thousands_separator(text: pd.Series, decimal: DecimalMark, where: str) -> s
         if _is_doubtful_decimal(mark, text, decimal.expected):
             raise InputError(
                 f"{where}, '{marked.iloc[0]}' could be a decimal or a number of thousands. "
-                "Give the decimal mark (`decimal`), or save the file without thousands separators."
+                f"Give the decimal mark ({decimal.argument}), or save the file without thousands separators."
             )
     return None
 

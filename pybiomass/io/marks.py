@@ -1,0 +1,69 @@
+"""Columns that change what a row counts for: one that leaves it out, and one that says how many animals it holds."""
+
+from __future__ import annotations
+
+import re
+
+import pandas as pd
+
+from pybiomass.errors import InputError, listed
+from pybiomass.io.text import MISSING, as_text
+from pybiomass.io.units import as_words
+
+_FILLER = r"( (it|this|row|data|weight|mass|sample|specimen|from|in|for|the|analysis|analyses|model|y|n|yes|no))*"
+_EXCLUDE = (
+    rf"(to )?(excl(uded?)?|omit(ted)?|discard(ed)?|ignored?|drop|reject(ed)?|removed?|leave out|do not use){_FILLER}"
+)
+_INCLUDE = rf"(included?|use|used|usable|keep|valid|ok){_FILLER}"
+_DOUBT = r"\b(outliers?|bad|suspect|flag(ged)?|qc|qa|quality|status|damaged?|broken|incomplete|contaminated)\b"
+_ANIMALS = r"(ind|inds|indiv|individuals|animals|specimens|organisms|larvae|insects)"
+_COUNT = (
+    rf"n|count|abundance|qty|quantity|anzahl|antal|kpl|(n|no|nr|num|number|count)( of)? {_ANIMALS}( \w+)?|individuals"
+)
+_YES = ("yes", "y", "true", "t", "1", "x", "ok", "ja", "j", "oui", "si", "sí", "kyllä", "ano", "wahr", "✓")
+_NO = ("no", "n", "false", "f", "0", "nein", "nej", "non", "ei", "ne", "falsch")
+
+
+def _plain_words(header: object) -> str:
+    return " ".join(re.findall(r"\w+", as_words(str(header)).replace("#", " no ")))
+
+
+def is_exclusion_header(header: object) -> bool:
+    """Whether a column says which rows to leave out, as 'exclude' does, or which to use, as 'keep' does."""
+    return re.fullmatch(f"{_EXCLUDE}|{_INCLUDE}", _plain_words(header)) is not None
+
+
+def is_doubt_header(header: object) -> bool:
+    """Whether a column casts doubt on some rows, without saying what to do with them."""
+    return re.search(_DOUBT, _plain_words(header)) is not None
+
+
+def is_count_header(header: object) -> bool:
+    return re.fullmatch(_COUNT, _plain_words(header)) is not None
+
+
+def marked_rows(column: pd.Series) -> pd.Series:
+    """The rows in which a column says anything but no."""
+    answers = _answers(column)
+    return answers.notna() & ~answers.isin(_NO)
+
+
+def excluded_rows(column: pd.Series, table_name: str) -> pd.Series:
+    """The rows that a column with such a header leaves out. Under 'exclude', a reason is as good as a yes."""
+    answers = _answers(column)
+    if re.fullmatch(_EXCLUDE, _plain_words(column.name)):
+        return marked_rows(column) & ~answers.isin(["ok", "keep", "include", "use"])
+    unclear = answers[answers.notna() & ~answers.isin([*_YES, *_NO])]
+    if len(unclear):
+        raise InputError(
+            f"{table_name}: the column '{column.name}' seems to say which rows to use, but holds "
+            f"{listed(unclear.unique(), 3)}. Write yes or no in it, or rename it."
+        )
+    if answers.isin(_NO).any() or answers.isna().all():
+        return answers.isin(_NO)
+    return answers.isna()  # only the rows to use are ticked
+
+
+def _answers(column: pd.Series) -> pd.Series:
+    text = as_text(column).str.strip()
+    return text.mask(text.isin(MISSING)).str.casefold()

@@ -1,0 +1,79 @@
+"""What a header says of a mass: whose it is, and of what kind.
+
+The patterns are searched in `as_words(header)`. After the English words come those of other European languages.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import Literal
+
+from pybiomass.io.units import as_words, mass_units_in
+
+# "own" is the animal's mass, as far as the header tells. "net" says that the container has been taken off.
+Part = Literal["own", "net", "gross", "tare", "ash"]
+
+_MASS = r"mass|weight|wgt|\bwts?\b|gewicht|paino|vægt|\bv[ie]kt|poids|\bpeso|\bmasa\b|hmotnost"
+_DRY = r"\bdr(y|ied)|\b(dwt?|dm|oven)\b|pre.?ash|trocken|kuiva|\bt[oø]rr?(v|\b)|\bsec(he|o|a|co)?\b|\bsuch[ae]|susin"
+_WET = (
+    r"\b(wet|fresh|blotted)|\b(damp|live|ww|wwt|wm|fw|fm)\b|(before|pre).?dry"
+    r"|frisch|feucht|\bnass|marka|tuore|\bva[dt](v|\b)|\bfrai[sc]|hum[ie]d[eoa]\b|\bfresc[oa]|cerstv|\bmokr"
+)
+_ASH_FREE = r"\bash.?free|\baf[dt][mwg]|\borganic|aschen?frei|tuhkaton|aske?fri|sans cendre|(sin|libre de) ceniza"
+_ASH = r"(?<!pre.)\bash(ed|es|ing)?\b|ignit|combust|muffle|furnace|inorganic|\basche|tuhka|\baske|cendre|ceniza|popel"
+_CONTAINER = (
+    r"\b(tin|vial|cup|boat|weighboat|pan|foil|capsule|tube|dish|crucible|filter|container|tray|envelope|jar|bag|eppi"
+    r"|eppendorf|tare|taa?ra|schale|schalchen|tiegel|kapsel|kuppi|coupelle|capsula)s?\b"
+)
+_TARE = r"\b(tare|taa?ra|empty|leer\w*|tyhja|vide|vaci[oa])\b"
+_GROSS = r"\b(gross|brutt?o?\w*|full|filled|loaded)\b"
+_NET = rf"\b(net|nett?o\w*|diff|difference)\b|(\b(without|w/o|excl\w*|minus|less|no|ohne)\b| - )\W*(the )?{_CONTAINER}"
+_WITH_CONTENTS = r"[+&]|\b(with|w/|and|plus|incl\w*|mit|avec|con|animals?|specimens?|samples?|bugs?|insects?)(\b| )"
+_NOT_A_MASS = (
+    r"%|/ ?(m2|m3|m?l)\b|\b(date|time|type|kind|units?|sd|se|stdev|cv|error|percent|pct|ratio|log|log10|ln|class|id|no|nr"
+    r"|number|code|label|notes?|comments?|method|limit|lod|length|width|area|temp|predicted|pred|estimated|loss|m2)\b"
+    r"|^(balance|precision|accuracy|resolution|blank)\b(?!.?correct)"
+)
+
+
+def mentions_mass(header: str) -> bool:
+    """Whether a header has a word or a unit that belongs to weighing."""
+    words = as_words(header)
+    return bool(re.search(f"{_MASS}|{_TARE}|{_GROSS}", words) or kind_of_mass(header) or mass_units_in(header))
+
+
+def names_container(header: str) -> bool:
+    """Whether a header names a tin, a vial or the like. Its column may hold their numbers, or their masses."""
+    return re.search(_CONTAINER, as_words(header)) is not None
+
+
+def kind_of_mass(header: str) -> str | None:
+    """The kind that a header states: "dry", "ash-free" or "wet"."""
+    words = as_words(header)
+    if re.search(_ASH_FREE, words):
+        return "ash-free"
+    if re.search(_ASH, words):
+        return None
+    if re.search(_WET, words):
+        return "wet"
+    return "dry" if re.search(_DRY, words) else None
+
+
+def part_weighed(header: str) -> Part | None:
+    """What was on the balance; None if the column is something else about a weighing, such as its date."""
+    words = as_words(header)
+    if re.search(_NOT_A_MASS, re.sub(_NET, "", words)):
+        return None
+    if re.search(_ASH, words) and not re.search(_ASH_FREE, words):
+        return "ash"
+    if re.search(_NET, words):
+        return "net"
+    if re.search(_GROSS, words):
+        return "gross"
+    if names_container(header) and re.search(_WITH_CONTENTS, words) and "empty" not in words:
+        return "gross"
+    if re.search(_TARE, words):
+        return "tare"
+    if names_container(header):
+        return "gross" if kind_of_mass(header) else "tare"
+    return "own"

@@ -1,0 +1,66 @@
+"""Writing a table."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TextIO
+
+import pandas as pd
+
+from pybiomass.errors import InputError, check_columns
+from pybiomass.io.files import PathLike, atomic
+from pybiomass.io.sheets.rows import FORMULA_START
+from pybiomass.io.sheets.workbooks import WORKBOOK_SUFFIXES
+
+
+def write_table(table: pd.DataFrame, path: PathLike) -> None:
+    """Write a table as UTF-8 CSV, or as Parquet if `path` ends in .parquet.
+
+    Parameters
+    ----------
+    table
+        The data frame, which may have any columns. Its row labels are not written.
+    path
+        The file, which may not be a workbook. Its folder is made if need be, and a file that is there already is
+        replaced only once the new one is whole.
+
+    Notes
+    -----
+    A text file has decimal points, and commas between its cells, or tabs if it ends in .tsv. Text that a spreadsheet
+    would run as a formula gets an apostrophe before it, which `read_table` removes and other readers do not. Only
+    Parquet keeps each column's type.
+
+    Examples
+    --------
+    >>> weights = pd.DataFrame({"specimen": ["007", "008"], "mass_mg": [0.25, 1.5]})
+    >>> pb.write_table(weights, "weights.csv")
+    >>> pb.read_table("weights.csv")
+      specimen  mass_mg
+    0      007     0.25
+    1      008     1.50
+    """
+    check_columns(table, [], "`table`")
+    with atomic(path) as scratch:
+        suffix = scratch.suffix.lower()
+        if suffix in WORKBOOK_SUFFIXES:
+            raise InputError(f"Cannot write '{path}': tables are written as .csv or .parquet.")
+        if suffix == ".parquet":
+            table.to_parquet(scratch, index=False)
+        else:
+            write_csv(table, scratch, separator="\t" if suffix == ".tsv" else ",")
+
+
+def write_csv(table: pd.DataFrame, target: Path | TextIO, separator: str = ",") -> None:
+    """Write a CSV file that R reads with the right types, and in which a spreadsheet runs nothing."""
+    header = _for_csv(pd.Series(table.columns)).tolist()
+    # The columns are held by position, since two may share a name.
+    by_position = {position: _for_csv(column) for position, (_, column) in enumerate(table.items())}
+    pd.DataFrame(by_position).to_csv(target, sep=separator, index=False, header=header, lineterminator="\n")
+
+
+def _for_csv(column: pd.Series) -> pd.Series:
+    if pd.api.types.is_bool_dtype(column):
+        return column.map({True: "TRUE", False: "FALSE"})  # R and Excel read these as logical
+    if pd.api.types.is_numeric_dtype(column) or pd.api.types.is_datetime64_any_dtype(column):
+        return column
+    return column.astype("str").str.replace(f"^({FORMULA_START})", r"'\1", regex=True)

@@ -1,0 +1,45 @@
+"""What the user is told of how the weights sheet was read."""
+
+from __future__ import annotations
+
+import pandas as pd
+
+from pybiomass.errors import inform, listed, warn
+from pybiomass.io.marks import is_doubt_header, marked_rows
+from pybiomass.io.sample_columns import is_area_header, is_fraction_header
+from pybiomass.io.sheets import Sheet
+from pybiomass.io.weights.mass_column import MassColumn, mass_like_columns
+
+
+def say_what_was_read(sheet: Sheet, mass: MassColumn, units: list[str], kinds: list[str]) -> None:
+    """Name the column, its unit and its kind. A data frame whose only mass is `mass_mg` left nothing to choose."""
+    passed_over = [column.header for column in mass_like_columns(sheet) if column.header not in mass.headers]
+    if sheet.has_types and mass.headers == ["mass_mg"] and not passed_over and not kinds:
+        return
+    source = " less ".join(f"'{header}'" for header in mass.headers)
+    kind = f"{' and '.join(kinds)} masses" if kinds else "of a kind (dry, ash-free or wet) that it does not state"
+    message = f"{sheet.name}: the weights are {source}, in {' and '.join(units)}. They are {kind}."
+    if passed_over:
+        message += f" Not used: {listed(passed_over)}."
+    inform(message)
+    if kinds == ["wet"]:
+        warn(f"{sheet.name} gives wet masses ({source}), so estimates and totals from it are of wet mass too.")
+
+
+def name_unused_columns(sheet: Sheet, rows: pd.DataFrame, headers: list[str]) -> None:
+    """Warn of those `headers` that look as if they should change the result, and do not."""
+    used = rows[rows["usable"]]
+    for header in headers:
+        if is_doubt_header(header):
+            cells = sheet.cells[header].iloc[used["sheet_row"]]
+            is_fine = sheet.text(header).iloc[used["sheet_row"]].str.casefold().isin(["ok", "good", "pass", "intact"])
+            doubted = used["specimen"][(marked_rows(cells) & ~is_fine).to_numpy()]
+            if len(doubted):
+                warn(
+                    f"{sheet.name}: the weights of {listed(doubted)} are used, whatever '{header}' says of them. "
+                    "To leave a weight out, write yes in a column 'exclude'."
+                )
+        elif (is_fraction_header(header) or is_area_header(header)) and sheet.has_numbers(header):
+            warn(
+                f"{sheet.name}: '{header}' is carried along, but totals take it only from the sample sheet (`samples`)."
+            )
