@@ -12,16 +12,25 @@ from pybiomass.io.units import as_words
 
 _FILLER = r"( (it|this|row|data|weight|mass|sample|specimen|from|in|for|the|analysis|analyses|model|y|n|yes|no))*"
 _EXCLUDE = (
-    rf"(to )?(excl(uded?)?|omit(ted)?|discard(ed)?|ignored?|drop|reject(ed)?|removed?|leave out|do not use){_FILLER}"
+    r"(to )?(excl(uded?|usion)?|omit(ted)?|discard(ed)?|ignored?|drop|reject(ed)?|removed?|leave out|do not use)"
+    + _FILLER
 )
-_INCLUDE = rf"(included?|use|used|usable|keep|valid|ok){_FILLER}"
+_INCLUDE = r"(included?|use|used|usable|keep|valid|ok)" + _FILLER
 _DOUBT = r"\b(outliers?|bad|suspect|flag(ged)?|qc|qa|quality|status|damaged?|broken|incomplete|contaminated)\b"
+_REMARK = r"\b(notes?|comments?|remarks?|obs|observations?|bemerkung\w*|kommentar\w*|huom\w*|remarques?)\b"
+_DOUBTFUL_REMARK = (
+    r"(?i)\b(?:not use|don'?t use|exclud|omit|discard|ignore|together|pooled|combined|lost|missing|broken|damaged"
+    r"|wet|not dry|contaminat|wrong|error|unreliable|suspect|incl|with tin|µg|ug\b|grams?\b)"
+)
 _ANIMALS = r"(ind|inds|indiv|individuals|animals|specimens|organisms|larvae|insects)"
 _COUNT = (
-    rf"n|count|abundance|qty|quantity|anzahl|antal|kpl|(n|no|nr|num|number|count)( of)? {_ANIMALS}( \w+)?|individuals"
+    r"(n|count|abundance|qty|quantity|anzahl|antal|kpl|individuals"
+    rf"|(n|no|nr|num|number|count)( of)? ({_ANIMALS}|pooled|weighed)( pooled| weighed)?)( (in|per) \w+)?"
+    rf"|(no|nr|num|number|{_ANIMALS}) (in|per) \w+"
 )
 _YES = ("yes", "y", "true", "t", "1", "x", "ok", "ja", "j", "oui", "si", "sí", "kyllä", "ano", "wahr", "✓")
 _NO = ("no", "n", "false", "f", "0", "nein", "nej", "non", "ei", "ne", "falsch")
+_ALL_IS_WELL = ("ok", "keep", "include", "use", "good", "pass", "intact", "none")
 
 
 def _plain_words(header: object) -> str:
@@ -33,26 +42,30 @@ def is_exclusion_header(header: object) -> bool:
     return re.fullmatch(f"{_EXCLUDE}|{_INCLUDE}", _plain_words(header)) is not None
 
 
-def is_doubt_header(header: object) -> bool:
-    """Whether a column casts doubt on some rows, without saying what to do with them."""
-    return re.search(_DOUBT, _plain_words(header)) is not None
-
-
 def is_count_header(header: object) -> bool:
     return re.fullmatch(_COUNT, _plain_words(header)) is not None
 
 
-def marked_rows(column: pd.Series) -> pd.Series:
-    """The rows in which a column says anything but no."""
+def doubted_rows(column: pd.Series) -> pd.Series:
+    """The rows on which a column casts doubt without leaving them out: by a mark under 'outlier', or in a remark."""
+    words = _plain_words(column.name)
+    if re.search(_DOUBT, words):
+        return _is_marked(column)
+    if re.search(_REMARK, words):
+        return as_text(column).str.contains(_DOUBTFUL_REMARK)
+    return pd.Series(False, column.index)
+
+
+def _is_marked(column: pd.Series) -> pd.Series:
     answers = _answers(column)
-    return answers.notna() & ~answers.isin(_NO)
+    return answers.notna() & ~answers.isin([*_NO, *_ALL_IS_WELL])
 
 
 def excluded_rows(column: pd.Series, table_name: str) -> pd.Series:
     """The rows that a column with such a header leaves out. Under 'exclude', a reason is as good as a yes."""
     answers = _answers(column)
     if re.fullmatch(_EXCLUDE, _plain_words(column.name)):
-        return marked_rows(column) & ~answers.isin(["ok", "keep", "include", "use"])
+        return _is_marked(column)
     unclear = answers[answers.notna() & ~answers.isin([*_YES, *_NO])]
     if len(unclear):
         raise InputError(

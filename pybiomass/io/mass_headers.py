@@ -14,7 +14,9 @@ from pybiomass.io.units import as_words, mass_units_in
 Part = Literal["own", "net", "gross", "tare", "ash"]
 
 _MASS = r"mass|weight|wgt|\bwts?\b|gewicht|paino|vægt|\bv[ie]kt|poids|\bpeso|\bmasa\b|hmotnost"
-_DRY = r"\bdr(y|ied)|\b(dwt?|dm|oven)\b|pre.?ash|trocken|kuiva|\bt[oø]rr?(v|\b)|\bsec(he|o|a|co)?\b|\bsuch[ae]|susin"
+_DRY = (
+    r"\bdr(y|ied)|\b(dwt?|dm|oven|tg|tm)\b|pre.?ash|trocken|kuiva|\bt[oø]rr?(v|\b)|\bsec(he|o|a|co)?\b|\bsuch[ae]|susin"
+)
 _WET = (
     r"\b(wet|fresh|blotted)|\b(damp|live|ww|wwt|wm|fw|fm)\b|(before|pre).?dry"
     r"|frisch|feucht|\bnass|marka|tuore|\bva[dt](v|\b)|\bfrai[sc]|hum[ie]d[eoa]\b|\bfresc[oa]|cerstv|\bmokr"
@@ -23,17 +25,20 @@ _ASH_FREE = r"\bash.?free|\baf[dt][mwg]|\borganic|aschen?frei|tuhkaton|aske?fri|
 _ASH = r"(?<!pre.)\bash(ed|es|ing)?\b|ignit|combust|muffle|furnace|inorganic|\basche|tuhka|\baske|cendre|ceniza|popel"
 _CONTAINER = (
     r"\b(tin|vial|cup|boat|weighboat|pan|foil|capsule|tube|dish|crucible|filter|container|tray|envelope|jar|bag|eppi"
-    r"|eppendorf|tare|taa?ra|schale|schalchen|tiegel|kapsel|kuppi|coupelle|capsula)s?\b"
+    r"|eppendorf|tare|taa?ra|folie|schale|schalchen|tiegel|kapsel|kuppi|coupelle|capsula)s?\b"
 )
 _TARE = r"\b(tare|taa?ra|empty|leer\w*|tyhja|vide|vaci[oa])\b"
 _GROSS = r"\b(gross|brutt?o?\w*|full|filled|loaded)\b"
 _NET = rf"\b(net|nett?o\w*|diff|difference)\b|(\b(without|w/o|excl\w*|minus|less|no|ohne)\b| - )\W*(the )?{_CONTAINER}"
 _WITH_CONTENTS = r"[+&]|\b(with|w/|and|plus|incl\w*|mit|avec|con|animals?|specimens?|samples?|bugs?|insects?)(\b| )"
 _NOT_A_MASS = (
-    r"%|/ ?(m2|m3|m?l)\b|\b(date|time|type|kind|units?|sd|se|stdev|cv|error|percent|pct|ratio|log|log10|ln|class|id|no|nr"
-    r"|number|code|label|notes?|comments?|method|limit|lod|length|width|area|temp|predicted|pred|estimated|loss|m2)\b"
-    r"|^(balance|precision|accuracy|resolution|blank)\b(?!.?correct)"
+    r"%|/ ?(m2|m3|m?l)\b|\b(date|time|type|kind|units?|sd|se|stdev|cv|error|percent|pct|ratio|log|log10|ln|class|id"
+    r"|no|nr|number|code|label|notes?|comments?|method|limit|lod|length|width|area|temp|predicted|pred|estimated"
+    r"|loss|m2|carbon|nitrogen|phosphorus|lipid|protein)\b"
+    r"|^[cnp] (mass|weight)|^(balance|precision|accuracy|resolution|blank)\b(?!.?correct)"
 )
+_KIND_IN_TITLE = r"\b(wet|fresh|dry|ash.?free dry) (bio)?(mass|weight)|\baf[dt][mw]\b|\w+gewicht"
+_UNIT_IN_TITLE = rf"({_MASS}|values|units?)\w*\W+([a-z]+\W+){{0,3}}?[mµ]?g\b"
 
 
 def mentions_mass(header: str) -> bool:
@@ -77,3 +82,14 @@ def part_weighed(header: str) -> Part | None:
     if names_container(header):
         return "gross" if kind_of_mass(header) else "tare"
     return "own"
+
+
+def kind_in_title(title: str) -> str | None:
+    """The one kind of mass that a title speaks of. 'Dry Creek' is none."""
+    kinds = {kind_of_mass(match[0]) for match in re.finditer(_KIND_IN_TITLE, as_words(title))}
+    return kinds.pop() if len(kinds) == 1 else None
+
+
+def units_in_title(title: str) -> set[str]:
+    """The units that a title gives to the masses, as in 'All weights in g'."""
+    return {unit for match in re.finditer(_UNIT_IN_TITLE, as_words(title)) for unit in mass_units_in(match[0])}

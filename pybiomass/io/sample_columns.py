@@ -21,12 +21,18 @@ _SHARE = r"frac|fraction|proportion|prop|portion|share|part|\w*anteil|\w*osuus|a
 _SUBSAMPLE = r"sub|subsampl\w*|splits?|aliquot|teilprobe|osanayte|delpr[oø]ve|submuestra"
 _WORKED = (
     r"sorted|sort|picked|counted|imaged|processed|analy[sz]ed|examined|identified|scanned|photographed|measured"
-    r"|sortiert|ausgezahlt|triee?|sorteret|procesad[ao]"
+    r"|sortiert|ausgezahlt|triee?|sorteret|poimittu|procesad[ao]|analizad[ao]|zpracovany"
 )
+_LEFT_OVER = r"un(sorted|picked|counted|processed)|remaining|left|discarded|archived"
 _PERCENT = r"%|percent|percentage|pct|perc|pc|prozent|procent|porcentaje|pourcentage"
 _FACTOR = r"factor|faktor|multiplier|kerroin"
 _FILLER = r"of|the|samples?|sampled|that|was|in|0|1|100|to|x|folsom|total|probe|de|la|du"
-_AREA = r"\w*area|\w*flache|\w*ala|\w*areal|surface|superficie|plocha"
+_HABITAT = (
+    r"cover|canopy|shade|shading|sand|gravel|silt|clay|mud|cobbles?|boulders?|organic|forest|urban|riffle|pool|algae"
+    r"|macrophytes?|vegetation|moss|oxygen|o2|saturation|slope|humidity|moisture|ethanol|etoh|ept"
+    r"|size|mesh|depth|width|velocity|m|mm|µm|um|m2|m3|l"
+)
+_AREA = r"\w*area|\w*flache|ala|\w*areal|surface|superficie|plocha"
 _SAMPLER = r"sampler|surber|hess|ekman|ponar|quadrat|corer?|grab|net|frame|kick"
 _OF_SAMPLING = (
     r"sampled?|sampling|total|bottom|bed|benthic|substrate|plot|in|of|the|pinta|beprobte|de|muestr\w+|echant\w+"
@@ -35,9 +41,14 @@ _REPLICATES = (
     rf"(n|no|nr|number|count)( of)? ({_SAMPLER}|haul|rep|replicate|subsample|unit)s?( \w+)?"
     rf"|({_SAMPLER}|haul|rep|replicate)s( \w+)?|.*\b(pooled|composited?)\b.*"
 )
+
+# These are for cells.
 _WHOLE = r"(?i)whole( sample)?|all|full|entire|total"
 _RATIO = r"(\d+)\s*(?:/|of)\s*(\d+)"
-_HALVINGS = r"1|\d{1,2}/(2|4|8|16|32|64|128)"
+_HALVED_AS_RATIO = r"1/(2|4|8|16|32|64|128)"
+_HALVED_AS_DECIMAL = r"1([.,]0*)?|0?[.,](5|25|125|0625)0*"
+_HALVED_AS_PERCENT = r"(100|50|25|12[.,]5|6[.,]25) ?%?"
+_SIDES = r"^[\d.,]+ ?c?m? ?[x×] ?\d"  # 25 x 25 cm
 _UNIT_IN_CELL = r"\s*([a-z]{1,2}[2²])$"
 
 
@@ -89,6 +100,12 @@ def find_fractions(sheet: Sheet, headers: list[str]) -> Found | None:
             f"{sheet.name}: {listed(unclear)} may give the share of each sample that was imaged, but not clearly. "
             "Name that column 'fraction' (0 to 1), or add one; a whole sample has 1."
         )
+    second_stages = [header for header in unclear if _has(header, _SHARE) and _has(header, _WORKED)]
+    if found is not None and found.header != "fraction" and second_stages:
+        raise InputError(
+            f"{sheet.name}: both '{found.header}' and {listed(second_stages)} seem to be subsamples. "
+            "Give the share of the whole sample that was imaged in a column 'fraction'."
+        )
     if found is not None and unclear:
         warn(f"{sheet.name}: the fractions are from '{found.header}' alone, and {listed(unclear)} is not used.")
     return found
@@ -102,18 +119,20 @@ def _holds_dates_or_names(sheet: Sheet, header: str) -> bool:
 
 
 def _may_be_fraction(sheet: Sheet, header: str) -> bool:
+    """Whether the header's words, or else the cells, are like those of a subsample."""
+    if _has(header, f"{_HABITAT}|{_AREA}|date|day") or (_has(header, _WORKED) and _holds_dates_or_names(sheet, header)):
+        return False
     cells = sheet.written(header).dropna()
-    if _holds_dates_or_names(sheet, header) and _has(header, f"{_WORKED}|date|day"):
-        return False
-    if cells.str.fullmatch(_HALVINGS).all() and cells.str.contains("/").any():
+    if cells.str.fullmatch(_HALVED_AS_RATIO).mean() >= 0.5:
         return True
-    if not sheet.has_numbers(header) or _has(header, "size|mesh|mm|µm|um"):
+    if not sheet.has_numbers(header):
         return False
-    is_share = _has(header, rf"fraction|frac|{_SUBSAMPLE}|{_WORKED}|{_FACTOR}")
-    is_bare_percent = _has(header, _PERCENT) and _has_only(header, f"{_PERCENT}|{_FILLER}")
-    halvings = cells.str.replace(",", ".").str.fullmatch(r"1(\.0*)?|0?\.(5|25|125|0625)0*")
-    looks_halved = halvings.all() and cells.nunique() > 1 and not _has(header, r"m|m2|m3|s|l|depth|width|velocity")
-    return is_share or is_bare_percent or bool(looks_halved and not _has(header, _AREA))
+    if _has(header, f"{_SHARE}|{_SUBSAMPLE}|{_WORKED}|{_LEFT_OVER}|{_FACTOR}"):
+        return True
+    if _has(header, _PERCENT) and _has_only(header, f"{_PERCENT}|{_FILLER}"):
+        return True
+    is_halved = cells.str.fullmatch(_HALVED_AS_DECIMAL).all() or cells.str.fullmatch(_HALVED_AS_PERCENT).all()
+    return bool(is_halved and cells.nunique() > 1)
 
 
 def _read_fractions(sheet: Sheet, header: str) -> Found:
@@ -157,7 +176,8 @@ def _with_plain_slash(cell: str) -> str:
 def find_areas(sheet: Sheet, headers: list[str]) -> Found | None:
     """The ground that each sample covers, in m², from one of `headers`; None if the sheet does not give it."""
     numeric = [header for header in headers if sheet.has_numbers(header)]
-    meant = [header for header in numeric if _has(header, _AREA) or area_units_in(header)]
+    with_sides = [header for header in headers if sheet.written(header).str.contains(_SIDES).any()]
+    meant = [header for header in numeric + with_sides if _has(header, _AREA) or area_units_in(header)]
     clear = [header for header in meant if is_area_header(f"{header} {_unit_beside(sheet, header) or ''}")]
     totals = [header for header in clear if header == "area_m2" or _has(header, "total")]
     found = _only_one(sheet, [_read_areas(sheet, header) for header in totals or clear], "area_m2")
@@ -169,16 +189,20 @@ def find_areas(sheet: Sheet, headers: list[str]) -> Found | None:
                 raise InputError(f"{sheet.name}: the unit of '{header}' is not clear. Name that column 'area_m2'.")
         return None
 
-    for header in numeric:
-        is_count = re.fullmatch(_REPLICATES, " ".join(_words(header.replace("#", " no "))))
-        if is_count and (sheet.parse_numbers(sheet.cells[header]) > 1).any() and not _has(found.header, "total"):
-            message = (
-                f"{sheet.name}: '{header}' counts the parts of each sample, and '{found.header}' may be one part's."
-            )
-            if found.header != "area_m2":
-                raise InputError(f"{message} Give the whole sample's area in a column 'area_m2'.")
-            warn(f"{message} It is taken to be the whole sample's area.")
+    if not _has(found.header, "total"):
+        _check_no_pooled_samplers(sheet, numeric, found.header)
     return found
+
+
+def _check_no_pooled_samplers(sheet: Sheet, headers: list[str], area_header: str) -> None:
+    """Where three Surber samples were pooled, the area may be that of one or of all three."""
+    for header in headers:
+        is_count = re.fullmatch(_REPLICATES, " ".join(_words(header.replace("#", " no "))))
+        if is_count and (sheet.parse_numbers(sheet.cells[header]) > 1).any():
+            doubt = f"{sheet.name}: '{header}' counts the parts of each sample, and '{area_header}' may be one part's."
+            if area_header != "area_m2":
+                raise InputError(f"{doubt} Give the whole sample's area in a column 'area_m2'.")
+            warn(f"{doubt} It is taken to be the whole sample's area.")
 
 
 def _unit_beside(sheet: Sheet, header: str) -> str | None:

@@ -17,7 +17,7 @@ _UNIT_WORDS = {
     r"sq(uare)? ?(ft|feet|foot)": "ft2",
 }
 _WORD_BREAKS = (
-    r"(?<=[a-z]{2})(?=[A-Z])",  # dryMass
+    r"(?<=[A-Za-z][a-z])(?=[A-Z])",  # dryMassInMg
     r"(?<=[A-Z]{2})(?=[mu]?g\b)",  # DWmg
     r"(?:(?<=mass)|(?<=weight))(?=[mu]?g\b)",  # massmg
     r"(?=[µμ]g)",

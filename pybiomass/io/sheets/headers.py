@@ -24,6 +24,7 @@ class Header(NamedTuple):
     names: list[str]  # one for each column; "" where the header is blank
     score: int  # from the caller's test; 0 if the row was found by its width alone
     has_numbers: bool  # whether any row under it does
+    title: str  # the text above it
 
     @property
     def n_filled(self) -> int:
@@ -33,11 +34,11 @@ class Header(NamedTuple):
 def find_header(rows: Sequence[Row], is_header: HeaderTest | None) -> Header:
     """The row that `is_header` likes best, or else the first that spans most of the table, with its further rows."""
     if not rows:
-        return Header(row=0, first_data_row=0, names=[], score=0, has_numbers=False)
+        return Header(row=0, first_data_row=0, names=[], score=0, has_numbers=False, title="")
     width = max(map(len, rows))
     padded = [[" ".join(cell.split()) for cell in row] + [""] * (width - len(row)) for row in rows]
     scores = [int(is_header(row)) if is_header and _n_filled(row) > 1 else 0 for row in padded]
-    main = _best_scored(padded, scores) if any(scores) else _first_wide(padded)
+    main = _main_row(padded, scores)
 
     names = padded[main]
     end = main + 1
@@ -50,7 +51,8 @@ def find_header(rows: Sequence[Row], is_header: HeaderTest | None) -> Header:
         names = [_with_unit(name, unit) for name, unit in zip(names, padded[end], strict=True)]
         end += 1
     n_columns = max(len(row) for row in rows[main:end])
-    return Header(main, end, names[:n_columns], scores[main], any(map(_has_number, padded[end:])))
+    title = " ".join(cell for row in padded[:main] for cell in row if cell and cell not in " ".join(names))
+    return Header(main, end, names[:n_columns], scores[main], any(map(_has_number, padded[end:])), title)
 
 
 def _n_filled(row: Row) -> int:
@@ -70,10 +72,13 @@ def _holds_numbers(rows: Sequence[Row], column: int) -> bool:
     return sum(1 for cell in cells if re.fullmatch(NUMBER_CELL, cell)) > len(cells) / 2
 
 
-def _best_scored(rows: Sequence[Row], scores: list[int]) -> int:
+def _main_row(rows: Sequence[Row], scores: list[int]) -> int:
     """A title, a note or a row of data may have a header's words too. Those that look less like one drop out."""
-    candidates = [number for number, score in enumerate(scores) if score]
-    candidates = [number for number in candidates if not _has_number(rows[number])] or candidates
+    scored = [number for number, score in enumerate(scores) if score]
+    candidates = [number for number in scored if not _has_number(rows[number])]
+    if not candidates:
+        wide = _first_wide(rows)
+        return scored[0] if scored and _has_number(rows[wide]) else wide
     best_score = max(scores[number] for number in candidates)
     candidates = [number for number in candidates if scores[number] == best_score]
     for number in candidates[:-1]:

@@ -64,11 +64,11 @@ def _read_file(
         cells = _cells(rows, header, name)
         stored = stored.of(cells.index, column_names(header.names, len(rows.columns)))
         mark = DecimalMark(decimal, argument=f"`decimal`{of_function}")
-        return Sheet(cells.reset_index(drop=True), name, mark, workbook=stored)
+        return Sheet(cells.reset_index(drop=True), name, mark, title=header.title, workbook=stored)
     text = read_delimited(path, is_header)
     cells = _cells(text.rows, text.header, name).reset_index(drop=True)
     mark = DecimalMark(decimal, text.decimal_mark, f"`decimal`{of_function}")
-    return Sheet(cells, name, mark, encoding_doubt=text.encoding_doubt)
+    return Sheet(cells, name, mark, title=text.header.title, encoding_doubt=text.encoding_doubt)
 
 
 def _cells(rows: pd.DataFrame, header: Header, name: str) -> pd.DataFrame:
@@ -79,6 +79,8 @@ def _typed_sheet(table: pd.DataFrame, name: str, decimal: str | None) -> Sheet:
     """A table whose columns have types already. A decimal mark applies to it only if it has numbers as text."""
     if decimal is not None and not _has_numbers_as_text(table):
         check_not_given("to a table in which no number is written as text", decimal=True)
+    if any(name is not None and name not in table for name in table.index.names):
+        table = table.reset_index()
     names = column_names([str(header) for header in table.columns], len(table.columns))
     cells = without_summaries(table.set_axis(names, axis=1).reset_index(drop=True), name)
     return Sheet(cells.reset_index(drop=True), name, DecimalMark(decimal), has_types=True)

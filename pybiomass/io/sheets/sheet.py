@@ -50,6 +50,7 @@ class Sheet:
     name: str  # what messages call it
     decimal: DecimalMark
     has_types: bool = False
+    title: str = ""  # the text above its header
     workbook: WorkbookCells | None = None
     encoding_doubt: str | None = None  # a sentence, if its letters may have been misread
 
@@ -202,9 +203,9 @@ class Sheet:
         if distinct.str.fullmatch(_ISO_TIME).all():
             return pd.to_datetime(text, format="ISO8601", errors="coerce")
 
-        is_failed = distinct.str.fullmatch(
-            SPREADSHEET_ERROR if self.workbook is None else f"{SPREADSHEET_ERROR}|{FORMULA}"
-        )
+        is_failed = distinct.str.fullmatch(SPREADSHEET_ERROR)
+        if self.workbook is not None:
+            is_failed |= distinct.str.fullmatch(FORMULA)
         has_codes = distinct.str.fullmatch(_CODE).any()
         has_words = not distinct[~is_failed].str.contains(r"\d|[iI]nf").all()
         if has_codes or has_words:

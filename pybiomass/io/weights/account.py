@@ -5,7 +5,7 @@ from __future__ import annotations
 import pandas as pd
 
 from pybiomass.errors import inform, listed, warn
-from pybiomass.io.marks import is_doubt_header, marked_rows
+from pybiomass.io.marks import doubted_rows
 from pybiomass.io.sample_columns import is_area_header, is_fraction_header
 from pybiomass.io.sheets import Sheet
 from pybiomass.io.weights.mass_column import MassColumn, mass_like_columns
@@ -30,16 +30,11 @@ def name_unused_columns(sheet: Sheet, rows: pd.DataFrame, headers: list[str]) ->
     """Warn of those `headers` that look as if they should change the result, and do not."""
     used = rows[rows["usable"]]
     for header in headers:
-        if is_doubt_header(header):
-            cells = sheet.cells[header].iloc[used["sheet_row"]]
-            is_fine = sheet.text(header).iloc[used["sheet_row"]].str.casefold().isin(["ok", "good", "pass", "intact"])
-            doubted = used["specimen"][(marked_rows(cells) & ~is_fine).to_numpy()]
-            if len(doubted):
-                warn(
-                    f"{sheet.name}: the weights of {listed(doubted)} are used, whatever '{header}' says of them. "
-                    "To leave a weight out, write yes in a column 'exclude'."
-                )
-        elif (is_fraction_header(header) or is_area_header(header)) and sheet.has_numbers(header):
+        is_doubted = doubted_rows(sheet.cells[header]).to_numpy()[used["sheet_row"]]
+        if is_doubted.any():
             warn(
-                f"{sheet.name}: '{header}' is carried along, but totals take it only from the sample sheet (`samples`)."
+                f"{sheet.name}: the weights of {listed(used['specimen'][is_doubted])} are used as they stand, whatever "
+                f"'{header}' says of them. To leave a weight out, write yes in a column 'exclude'."
             )
+        if (is_fraction_header(header) or is_area_header(header)) and sheet.has_numbers(header):
+            warn(f"{sheet.name}: totals take '{header}' only from the sample sheet (`samples`), and not from here.")

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, check_choice, listed
+from pybiomass.io.mass_headers import units_in_title
 from pybiomass.io.sheets import Sheet
-from pybiomass.io.text import map_distinct, missing_text
-from pybiomass.io.units import MG_PER_UNIT, has_scale_factor, mass_units_in, with_micro_sign
-from pybiomass.io.weights.headers import UNIT_HEADERS
+from pybiomass.io.text import key, map_distinct, missing_text
+from pybiomass.io.units import MG_PER_UNIT, as_words, has_scale_factor, mass_units_in, with_micro_sign
 from pybiomass.io.weights.mass_column import MassColumn
 
 _LESS_THAN = "[<≤]"
@@ -31,11 +31,22 @@ def read_amounts(sheet: Sheet, column: MassColumn, given_unit: str | None) -> Am
     if given_unit is not None:
         check_choice("unit", with_micro_sign(str(given_unit)), MG_PER_UNIT)
     amounts = _read_column(sheet, column, given_unit)
+    in_title = units_in_title(sheet.title)
+    if given_unit is None and in_title and in_title.isdisjoint(_units_on_sheet(sheet, amounts)):
+        raise InputError(
+            f"{sheet.name}: the title says that the weights are in {' and '.join(sorted(in_title))}, and "
+            f"'{column.header}' has them in {' and '.join(amounts.units)}. Correct one; if it is the title, `unit` will do."
+        )
     if column.tare is None:
         return amounts
     tare = _read_column(sheet, column.tare, None if column.tare.unit else given_unit)
     written = amounts.written + " - " + tare.written.fillna("(no tare)")
     return amounts._replace(written=written, mg=(amounts.mg - tare.mg).round(_DECIMALS_OF_DIFFERENCE))
+
+
+def _units_on_sheet(sheet: Sheet, amounts: Amounts) -> set[str]:
+    """A title may speak of another column, such as the tare."""
+    return set(amounts.units).union(*map(mass_units_in, sheet.cells.columns))
 
 
 def _read_column(sheet: Sheet, column: MassColumn, given_unit: str | None) -> Amounts:
@@ -70,7 +81,7 @@ def _units_of_rows(sheet: Sheet, column: MassColumn, given_unit: str | None) -> 
         )
     stated = mass_units_in(column.header) | mass_units_in(column.unit or "") | mass_units_in(given_unit or "")
     in_column = missing_text(sheet.cells.index)
-    unit_header = sheet.find_only(*UNIT_HEADERS)
+    unit_header = _find_unit_column(sheet, column.header)
     if unit_header is not None:
         cells = sheet.written(unit_header)
         in_column = _as_units(cells)
@@ -81,10 +92,17 @@ def _units_of_rows(sheet: Sheet, column: MassColumn, given_unit: str | None) -> 
         return in_column
     stated |= set(in_column.dropna())
     if len(stated) > 1:
-        raise InputError(
-            f"{sheet.name}: the unit of '{column.header}' is given as both {' and '.join(sorted(stated))}."
-        )
+        units = " and ".join(sorted(stated))
+        raise InputError(f"{sheet.name}: the unit of '{column.header}' is given as both {units}.")
     return pd.Series(stated.pop(), sheet.cells.index, dtype="str")
+
+
+def _find_unit_column(sheet: Sheet, mass_header: str) -> str | None:
+    """The column that is headed as the unit of these masses, or else the only column of units that holds any of mass."""
+    headers = [header for header in sheet.cells.columns if as_words(header).strip("()[] ").endswith(("unit", "units"))]
+    of_these = [header for header in headers if key(header).startswith(key(mass_header))]
+    of_mass = [header for header in headers if _as_units(sheet.written(header)).notna().any()]
+    return sheet.only(of_these or of_mass, "unit")
 
 
 def _as_units(cells: pd.Series) -> pd.Series:

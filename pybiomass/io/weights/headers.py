@@ -26,7 +26,6 @@ SPECIMEN_HEADERS = ("specimen", "specimen id", "specimen name", "individual", "i
 NAME_HEADERS = ("id", "name", "code", "label", "specimen code", "specimen no", "specimens", "image")
 BATCH_HEADERS = ("batch", "batch id", "batch no", "weighing batch")  # such a column may be an oven load instead
 POOL_HEADERS = ("pool", "pool id", "pool no", "weighed together")
-UNIT_HEADERS = ("unit", "units", "mass unit", "mass units", "weight unit", "weight units")
 # Our name for each column that describes the animal, and its headers.
 DESCRIPTIVE_HEADERS = {
     "sample": SAMPLE_HEADERS,

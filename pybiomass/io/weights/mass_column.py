@@ -19,6 +19,7 @@ from pybiomass.io.sheets.sheet import FORMULA, SPREADSHEET_ERROR
 from pybiomass.io.units import MG_PER_UNIT, as_words, mass_units_in
 
 _AGREEING_SHARE = 0.8  # of the rows, for one column to follow from others; the rest may be slips of typing
+_MEAN = r"\b(mean|average|avg)\b"
 _ROUNDING = 0.02  # relative
 
 
@@ -103,7 +104,7 @@ def find_mass_column(sheet: Sheet) -> MassColumn:
 
 
 def _with_tare(sheet: Sheet, candidates: list[MassColumn], tare: MassColumn) -> list[MassColumn]:
-    """Give the gross masses their tare. One that is another column plus the tare is dropped, and tells that its kind."""
+    """Give the gross masses their tare. One that is another column plus the tare gives way to that column."""
     gross_headers = set()
     settled = []
     for column in candidates:
@@ -153,19 +154,23 @@ def _of_wanted_kind(candidates: list[MassColumn]) -> list[MassColumn]:
 
 
 def _without_derived(sheet: Sheet, candidates: list[MassColumn]) -> list[MassColumn]:
-    """One mass in two units is one candidate, and so is the mean of repeated weighings."""
+    """One mass in two units is one candidate, and so is a mean with the weighings that it is of."""
     if len(candidates) < 2 or any(column.part == "gross" for column in candidates):
         return candidates
     kinds = {column.kind for column in candidates} - {None}
     if len(kinds) > 1:
         return candidates
     masses = pd.DataFrame({column.header: _masses(sheet, column) for column in candidates})
+    means = [column for column in candidates if re.search(_MEAN, as_words(column.header))]
+    if len(candidates) == 2 and len(means) == 1 and masses[means[0].header].count() <= masses.count().max() / 2:
+        return [column for column in candidates if column not in means]  # the groups' means, in a table at the side
+
     # Of the same mass in several units, the one in the smallest unit has been rounded least.
     for column in sorted(candidates, key=lambda column: MG_PER_UNIT.get(column.unit or "", np.inf)):
         own = masses[column.header]
         others = masses.drop(columns=column.header)
         is_conversion = len({other.unit for other in candidates}) == len(candidates)
-        is_mean = len(candidates) > 2 and re.search(r"mean|average|avg", as_words(column.header))
+        is_mean = len(candidates) > 2 and column in means
         if (is_conversion or is_mean) and own.count() == masses.count().max() and _agree(own, others.mean(axis=1)):
             return [replace(column, kind=next(iter(kinds), None))]
     return candidates

@@ -7,12 +7,13 @@ import pandas as pd
 # Spreadsheets turn 007 and 7.0 into 7, and 1.10 into 1.1.
 _PADDED_NUMBER = r"^0*(\d+?)([.,]0+)?$"
 _PADDED_DECIMAL = r"^(\d+)[.,](\d*[1-9])0*$"
+_IMAGE_SUFFIX = r"\.(png|jpe?g|tiff?|bmp)$"
 
 
 def match_names(names: pd.Series, known: pd.Series) -> pd.Series:
     """Each of `names` as `known` spells it, or missing.
 
-    Case, stray spaces and the zeros that Excel strips from 007 are forgiven, where that leaves one candidate.
+    Case, stray spaces, an image's suffix and the zeros that Excel strips are forgiven, where that leaves one candidate.
     """
     known = known.dropna().drop_duplicates()
     by_normalized = pd.Series(known.array, index=_normalized(known))
@@ -28,5 +29,5 @@ def could_be_several(names: pd.Series, known: pd.Series) -> pd.Series:
 
 
 def _normalized(names: pd.Series) -> pd.Series:
-    folded = names.str.strip().str.normalize("NFC").str.casefold()
+    folded = names.str.strip().str.normalize("NFC").str.casefold().str.replace(_IMAGE_SUFFIX, "", regex=True)
     return folded.str.replace(_PADDED_NUMBER, r"\1", regex=True).str.replace(_PADDED_DECIMAL, r"\1.\2", regex=True)

@@ -8,7 +8,7 @@
 | weight_mg | that weight in mg, missing if it is not a number; for a member of a batch, the whole batch's |
 | is_limit | whether the weight is only an upper limit, as in '<0.005' |
 | batch | the name of the batch with which the animal was weighed; missing if it was weighed alone |
-| kind | "dry", "ash-free" or "wet", from the header or from a column of kinds; missing if neither says |
+| kind | "dry", "ash-free" or "wet", from the header, a column of kinds or the title; missing if none says |
 | is_excluded | whether the sheet says to leave the weight out, or crosses it out |
 | count | how many animals the sheet says that the weight is of; missing if it does not say |
 """
@@ -22,7 +22,7 @@ import pandas as pd
 
 from pybiomass.errors import InputError
 from pybiomass.io.marks import excluded_rows, is_count_header, is_exclusion_header
-from pybiomass.io.mass_headers import kind_of_mass
+from pybiomass.io.mass_headers import kind_in_title, kind_of_mass
 from pybiomass.io.sheets import Sheet
 from pybiomass.io.units import as_words, mass_units_in
 from pybiomass.io.weights.amounts import Amounts
@@ -64,7 +64,7 @@ def _kinds(sheet: Sheet, mass: MassColumn) -> pd.Series:
             kinds = {cell: kind_of_mass(cell) for cell in cells.dropna().unique()}
             if kinds and any(kinds.values()):
                 return cells.map(kinds).fillna(cells).astype("str")
-    return pd.Series(mass.kind, sheet.cells.index, dtype="str")
+    return pd.Series(mass.kind or kind_in_title(sheet.title), sheet.cells.index, dtype="str")
 
 
 def _excluded(sheet: Sheet) -> pd.Series:
