@@ -8,7 +8,16 @@ from typing import Any
 import pandas as pd
 
 from pybiomass.deep.arguments import check_device_and_encoder_dir
-from pybiomass.errors import BiomassError, DataWarning, InputError, check_choice, check_not_given, warn, whole_number
+from pybiomass.errors import (
+    BiomassError,
+    DataWarning,
+    InputError,
+    check_choice,
+    check_not_given,
+    notices,
+    warn,
+    whole_number,
+)
 from pybiomass.identification import naming
 from pybiomass.identification.classifier import Classifier
 from pybiomass.identification.fitting import fit_classifier
@@ -20,6 +29,7 @@ from pybiomass.io.samples import read_samples
 from pybiomass.io.sheets import write_table
 from pybiomass.io.staging import contents, staged
 from pybiomass.io.text import as_text
+from pybiomass.io.weights import BatchArgument
 from pybiomass.io.writer import RUN, Writer
 from pybiomass.jobs import configured
 from pybiomass.loading import opened
@@ -60,6 +70,7 @@ def run(
     unit: str | None = None,
     mass_column: str | None = None,
     specimen_column: str | None = None,
+    batch_column: BatchArgument = None,
     decimal: str | None = None,
     worksheet: str | None = None,
     px_per_mm: float | None = None,
@@ -109,6 +120,9 @@ def run(
         The sheet's column of weights, needed where it has several.
     specimen_column
         The sheet's column of names, needed where several could be it.
+    batch_column
+        The sheet's column that names the animals that were weighed together, or False if none does. It is needed where
+        a column 'batch' could also be an oven load.
     decimal
         "." or ",", needed where the sheet's numbers could be read both ways.
     worksheet
@@ -164,6 +178,7 @@ def run(
         "unit": unit,
         "mass_column": mass_column,
         "specimen_column": specimen_column,
+        "batch_column": batch_column,
         "decimal": decimal,
         "worksheet": worksheet,
     }
@@ -181,7 +196,7 @@ def run(
     writer = Writer(RUN, paths_among([export, masses, samples, model, classifier]), overwrite)
     destination = results.ResultsFolder(folder, writer)
 
-    with warnings.catch_warnings(record=True) as caught:
+    with warnings.catch_warnings(record=True) as caught, notices(pass_on=True) as how_read:
         warnings.simplefilter("always", DataWarning)
 
         # Every file is read before the long step, so that a fault in one costs seconds.
@@ -248,7 +263,7 @@ def run(
                 frames=frames,
                 samples=sample_sheet,
                 classifier=namer,
-                notes=notes,
+                notes=how_read + notes,
                 split=split,
             )
             destination.publish(stage)

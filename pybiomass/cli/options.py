@@ -23,6 +23,8 @@ WEIGHTS_SHEET = [
     Argument("--unit", "mg, µg, ug or g, where the sheet's header gives none"),
     Argument("--mass-column", "the sheet's column of weights"),
     Argument("--specimen-column", "the sheet's column of names"),
+    Argument("--batch-column", "the sheet's column that names the animals that were weighed together"),
+    Switch("--no-batch-column", "no column says which were weighed together", parameter="batch_column", value=False),
     Argument("--decimal", "the sheet's decimal mark, where it is not clear"),
     Argument("--worksheet", "the worksheet, where a workbook has several"),
 ]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from pybiomass.errors import InputError, listed
 from pybiomass.io.text import MISSING, as_text
-from pybiomass.io.units import as_words
+from pybiomass.io.units import words_of
 
 _FILLER = r"( (it|this|row|data|weight|mass|sample|specimen|from|in|for|the|analysis|analyses|model|y|n|yes|no))*"
 _EXCLUDE = (
@@ -34,7 +34,7 @@ _ALL_IS_WELL = ("ok", "keep", "include", "use", "good", "pass", "intact", "none"
 
 
 def _plain_words(header: object) -> str:
-    return " ".join(re.findall(r"\w+", as_words(str(header)).replace("#", " no ")))
+    return " ".join(words_of(str(header).replace("#", " no ")))
 
 
 def is_exclusion_header(header: object) -> bool:

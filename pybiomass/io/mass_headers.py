@@ -15,7 +15,8 @@ Part = Literal["own", "net", "gross", "tare", "ash"]
 
 _MASS = r"mass|weight|wgt|\bwts?\b|gewicht|paino|vægt|\bv[ie]kt|poids|\bpeso|\bmasa\b|hmotnost"
 _DRY = (
-    r"\bdr(y|ied)|\b(dwt?|dm|oven|tg|tm)\b|pre.?ash|trocken|kuiva|\bt[oø]rr?(v|\b)|\bsec(he|o|a|co)?\b|\bsuch[ae]|susin"
+    r"\bdr(y|ied)|\b(dwt?|dm|oven)\b|pre.?ash"
+    r"|trocken|\bt[gm]\b|kuiva|\bt[oø]rr?(v|\b)|\bsec(he|o|a|co)?\b|\bsuch[ae]|susin"
 )
 _WET = (
     r"\b(wet|fresh|blotted)|\b(damp|live|ww|wwt|wm|fw|fm)\b|(before|pre).?dry"

@@ -14,7 +14,7 @@ import pandas as pd
 
 from pybiomass.errors import InputError, listed, warn
 from pybiomass.io.sheets import Sheet
-from pybiomass.io.units import M2_PER_UNIT, area_units_in, as_words
+from pybiomass.io.units import M2_PER_UNIT, area_units_in, has_only_words, has_word, words_of
 
 # Each pattern is for one whole word of a header. After the English words come those of other European languages.
 _SHARE = r"frac|fraction|proportion|prop|portion|share|part|\w*anteil|\w*osuus|andel|frak\w+|fraccion|proporcion|podil"
@@ -58,30 +58,18 @@ class Found(NamedTuple):
     how: str  # completes "... are '<header>'", where the values were converted
 
 
-def _words(header: object) -> list[str]:
-    return re.findall(r"[^\W_]+|%", as_words(str(header)))
-
-
-def _has(header: object, pattern: str) -> bool:
-    return any(re.fullmatch(pattern, word) for word in _words(header))
-
-
-def _has_only(header: object, pattern: str) -> bool:
-    return all(re.fullmatch(pattern, word) for word in _words(header))
-
-
 def is_fraction_header(header: object) -> bool:
     """Whether a header clearly speaks of the share of a sample that was looked at, and of nothing else."""
     of_subsampling = f"{_SHARE}|{_SUBSAMPLE}|{_WORKED}"
-    is_meant = _has(header, of_subsampling) or (_has(header, _PERCENT) and _has(header, "samples?|sampled"))
-    return is_meant and _has_only(header, f"{of_subsampling}|{_PERCENT}|{_FACTOR}|{_FILLER}")
+    is_meant = has_word(header, of_subsampling) or (has_word(header, _PERCENT) and has_word(header, "samples?|sampled"))
+    return is_meant and has_only_words(header, f"{of_subsampling}|{_PERCENT}|{_FACTOR}|{_FILLER}")
 
 
 def is_area_header(header: object) -> bool:
     """Whether a header clearly gives the ground that a sample covers, with its unit."""
-    is_plain = _has_only(header, f"{_AREA}|{_SAMPLER}|{_OF_SAMPLING}|size|{'|'.join(M2_PER_UNIT)}")
+    is_plain = has_only_words(header, f"{_AREA}|{_SAMPLER}|{_OF_SAMPLING}|size|{'|'.join(M2_PER_UNIT)}")
     units = area_units_in(str(header))
-    return is_plain and len(units) == 1 and (units != {"mm2"} or _has(header, f"{_SAMPLER}|sampled?|sampling"))
+    return is_plain and len(units) == 1 and (units != {"mm2"} or has_word(header, f"{_SAMPLER}|sampled?|sampling"))
 
 
 def find_fractions(sheet: Sheet, headers: list[str]) -> Found | None:
@@ -100,7 +88,7 @@ def find_fractions(sheet: Sheet, headers: list[str]) -> Found | None:
             f"{sheet.name}: {listed(unclear)} may give the share of each sample that was imaged, but not clearly. "
             "Name that column 'fraction' (0 to 1), or add one; a whole sample has 1."
         )
-    second_stages = [header for header in unclear if _has(header, _SHARE) and _has(header, _WORKED)]
+    second_stages = [header for header in unclear if has_word(header, _SHARE) and has_word(header, _WORKED)]
     if found is not None and found.header != "fraction" and second_stages:
         raise InputError(
             f"{sheet.name}: both '{found.header}' and {listed(second_stages)} seem to be subsamples. "
@@ -113,23 +101,25 @@ def find_fractions(sheet: Sheet, headers: list[str]) -> Found | None:
 
 def _holds_dates_or_names(sheet: Sheet, header: str) -> bool:
     """A column such as 'sorted' may say when, or by whom."""
-    if _has(header, f"{_SHARE}|{_SUBSAMPLE}|{_PERCENT}"):
+    if has_word(header, f"{_SHARE}|{_SUBSAMPLE}|{_PERCENT}"):
         return False
     return not sheet.has_numbers(header) or bool(sheet.written(header).str.contains(r"\d{4}|[./]\d+[./]").any())
 
 
 def _may_be_fraction(sheet: Sheet, header: str) -> bool:
     """Whether the header's words, or else the cells, are like those of a subsample."""
-    if _has(header, f"{_HABITAT}|{_AREA}|date|day") or (_has(header, _WORKED) and _holds_dates_or_names(sheet, header)):
+    if has_word(header, f"{_HABITAT}|{_AREA}|date|day") or (
+        has_word(header, _WORKED) and _holds_dates_or_names(sheet, header)
+    ):
         return False
     cells = sheet.written(header).dropna()
     if cells.str.fullmatch(_HALVED_AS_RATIO).mean() >= 0.5:
         return True
     if not sheet.has_numbers(header):
         return False
-    if _has(header, f"{_SHARE}|{_SUBSAMPLE}|{_WORKED}|{_LEFT_OVER}|{_FACTOR}"):
+    if has_word(header, f"{_SHARE}|{_SUBSAMPLE}|{_WORKED}|{_LEFT_OVER}|{_FACTOR}"):
         return True
-    if _has(header, _PERCENT) and _has_only(header, f"{_PERCENT}|{_FILLER}"):
+    if has_word(header, _PERCENT) and has_only_words(header, f"{_PERCENT}|{_FILLER}"):
         return True
     is_halved = cells.str.fullmatch(_HALVED_AS_DECIMAL).all() or cells.str.fullmatch(_HALVED_AS_PERCENT).all()
     return bool(is_halved and cells.nunique() > 1)
@@ -151,16 +141,16 @@ def _read_fractions(sheet: Sheet, header: str) -> Found:
             f"{sheet.name}: '{header}' should hold fractions, such as 0.25, 1/4 or 25%, but holds "
             f"{listed(unreadable.unique(), 3)}. A spreadsheet turns 1/4 into a date unless the cell is text."
         )
-    if _has(header, _PERCENT) and plain.notna().any():
+    if has_word(header, _PERCENT) and plain.notna().any():
         if plain.max() <= 1 and plain.min() > 0:
             raise InputError(
                 f"{sheet.name}: '{header}' is headed as percentages, but none is above 1. "
                 "Name that column 'fraction' (0 to 1), or write each with its sign, as in 25%."
             )
         return Found(header, marked.fillna(plain / 100), ", as percentages")
-    if _has(header, _FACTOR) and plain.min() >= 1:
+    if has_word(header, _FACTOR) and plain.min() >= 1:
         return Found(header, marked.fillna(1 / plain), ", as the factors to multiply by")
-    if plain.max() > 1 and not _has(header, "fraction"):
+    if plain.max() > 1 and not has_word(header, "fraction"):
         raise InputError(
             f"{sheet.name}: the unit of '{header}' is not clear. Name that column 'fraction' (0 to 1), "
             "and write such as 0.25, 1/4 or 25%."
@@ -177,19 +167,19 @@ def find_areas(sheet: Sheet, headers: list[str]) -> Found | None:
     """The ground that each sample covers, in m², from one of `headers`; None if the sheet does not give it."""
     numeric = [header for header in headers if sheet.has_numbers(header)]
     with_sides = [header for header in headers if sheet.written(header).str.contains(_SIDES).any()]
-    meant = [header for header in numeric + with_sides if _has(header, _AREA) or area_units_in(header)]
+    meant = [header for header in numeric + with_sides if has_word(header, _AREA) or area_units_in(header)]
     clear = [header for header in meant if is_area_header(f"{header} {_unit_beside(sheet, header) or ''}")]
-    totals = [header for header in clear if header == "area_m2" or _has(header, "total")]
+    totals = [header for header in clear if header == "area_m2" or has_word(header, "total")]
     found = _only_one(sheet, [_read_areas(sheet, header) for header in totals or clear], "area_m2")
 
-    unclear = [header for header in meant if header not in clear and _has(header, _AREA)]
+    unclear = [header for header in meant if header not in clear and has_word(header, _AREA)]
     if found is None:
         for header in unclear:
-            if not _has(header, "catchment|watershed|drainage|basin|lake|pond|ha|km2"):
+            if not has_word(header, "catchment|watershed|drainage|basin|lake|pond|ha|km2"):
                 raise InputError(f"{sheet.name}: the unit of '{header}' is not clear. Name that column 'area_m2'.")
         return None
 
-    if not _has(found.header, "total"):
+    if not has_word(found.header, "total"):
         _check_no_pooled_samplers(sheet, numeric, found.header)
     return found
 
@@ -197,7 +187,7 @@ def find_areas(sheet: Sheet, headers: list[str]) -> Found | None:
 def _check_no_pooled_samplers(sheet: Sheet, headers: list[str], area_header: str) -> None:
     """Where three Surber samples were pooled, the area may be that of one or of all three."""
     for header in headers:
-        is_count = re.fullmatch(_REPLICATES, " ".join(_words(header.replace("#", " no "))))
+        is_count = re.fullmatch(_REPLICATES, " ".join(words_of(header.replace("#", " no "))))
         if is_count and (sheet.parse_numbers(sheet.cells[header]) > 1).any():
             doubt = f"{sheet.name}: '{header}' counts the parts of each sample, and '{area_header}' may be one part's."
             if area_header != "area_m2":

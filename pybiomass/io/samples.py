@@ -14,13 +14,14 @@ from pybiomass.io.files import PathLike
 from pybiomass.io.marks import excluded_rows, is_exclusion_header
 from pybiomass.io.sample_columns import Found, find_areas, find_fractions, is_area_header, is_fraction_header
 from pybiomass.io.sheets import Sheet, read_sheet
-from pybiomass.io.text import has_any_header
+from pybiomass.io.text import has_any_header, one_case
 
 # Case and punctuation are ignored. After the English headers come those of other European languages.
 SAMPLE_HEADERS = (
     *("sample", "sample id", "sample name", "sample code", "sample no", "sample nr", "sample number", "samples"),
     *("probe", "proben id", "probennummer", "näyte", "prøve", "prov", "échantillon", "muestra", "vzorek"),
 )
+_SITE_HEADERS = ("site id", "site name", "site code", "sampling site", "study site")  # copied to `site`
 _ANIMAL_HEADERS = ("specimen", "specimen id", "individual", "animal")
 
 
@@ -41,6 +42,9 @@ def read_samples(source: PathLike | pd.DataFrame) -> pd.DataFrame:
     for header in headers:
         if header not in used:
             table[f"{header}_sheet" if header in ("sample", "fraction", "area_m2") else header] = sheet.typed(header)
+    site_headers = [header for header in headers if has_any_header([header], _SITE_HEADERS)]
+    if len(site_headers) == 1 and sheet.find("site") is None:
+        table["site"] = one_case(sheet.text(site_headers[0]), "sites")
 
     table = _without_excluded(table, sheet)
     _check_values(table, sheet.name)

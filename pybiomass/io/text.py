@@ -13,6 +13,8 @@ from pybiomass.errors import listed, warn
 MISSING = frozenset({"", "NA", "NaN", "nan", "N/A", "n/a", "#N/A", "NULL", "null", "-", "–", "—"})
 # A cell that a person would call a number, such as 1,5 or <0.005 mg or 25% or 1/4.
 NUMBER_CELL = r"[<≤]?=? ?[+\-−]?[.,]?\d[\d.,/ ]*([eE][+-]?\d+)? ?(%|[mµμu]?g|c?m[2²])?"
+_SPACES_OR_FULL_STOP = r"\s|\.\s*$"
+_OUTER_SPACES = r"^\s+|\s+$"
 
 
 def key(header: object) -> str:
@@ -65,20 +67,38 @@ def map_distinct(text: pd.Series, change: Callable[[pd.Series], pd.Series]) -> p
 
 def one_spelling(taxa: pd.Series) -> pd.Series:
     """Taxa that differ only in case, spaces, Unicode form or a final full stop, spelled in their commonest way."""
-    return _respelled(taxa, ignored=r"\s|\.\s*$", what="taxa")
+    return _respelled(taxa, other_spellings(taxa), "taxa")
 
 
 def one_case(names: pd.Series, what: str) -> pd.Series:
     """Names that differ only in case, outer spaces or Unicode form, spelled in their commonest way."""
-    return _respelled(names, ignored=r"^\s+|\s+$", what=what)
+    return _respelled(names, other_spellings(names, ignored=_OUTER_SPACES), what)
 
 
-def _respelled(names: pd.Series, ignored: str, what: str) -> pd.Series:
+def other_spellings(names: pd.Series, ignored: str = _SPACES_OR_FULL_STOP) -> pd.Series:
+    """The commonest spelling of each name that has several, indexed by the others."""
     spellings = names.value_counts().index.to_series()  # the commonest first
     normalized = spellings.str.normalize("NFKC").str.casefold().str.replace(ignored, "", regex=True)
     if normalized.is_unique:
-        return names
+        return spellings.iloc[:0]
     commonest = spellings.groupby(normalized).transform("first")
-    respelled = commonest[commonest != spellings]
-    warn(f"The {what} {listed(respelled.index)} are taken to be {listed(respelled)}.")
-    return names.map(commonest).astype("str")
+    return commonest[commonest != spellings]
+
+
+def _respelled(names: pd.Series, commonest: pd.Series, what: str) -> pd.Series:
+    if commonest.empty:
+        return names
+    warn(f"The {what} {listed(commonest.index)} are taken to be {listed(commonest)}.")
+    return names.map(commonest).fillna(names).astype("str")
+
+
+def with_names(table: pd.DataFrame, names: Iterable[str | None]) -> pd.DataFrame:
+    """`table`, with a copy under each of `names` that it lacks of the one column that has it in another letter case."""
+    headers: dict[str, list[str]] = {}
+    for header in table.columns:
+        headers.setdefault(str(header).strip().casefold(), []).append(header)
+    copies = {}
+    for name in names:
+        if isinstance(name, str) and name not in table and len(headers.get(name.casefold(), [])) == 1:
+            copies[name] = table[headers[name.casefold()][0]]
+    return table.assign(**copies) if copies else table

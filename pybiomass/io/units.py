@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from functools import lru_cache
 
 MG_PER_UNIT = {"mg": 1.0, "µg": 1e-3, "ug": 1e-3, "g": 1e3}
 M2_PER_UNIT = {"m2": 1.0, "dm2": 1e-2, "cm2": 1e-4, "mm2": 1e-6, "ft2": 0.09290304, "in2": 0.00064516}
@@ -36,6 +37,7 @@ def with_micro_sign(text: str) -> str:
     return text.replace("\N{GREEK SMALL LETTER MU}", "\N{MICRO SIGN}")
 
 
+@lru_cache(maxsize=4096)
 def as_words(header: str) -> str:
     """A header as lower-case words with no accents, and units as symbols: 'dryMass_micrograms' is 'dry mass µg'."""
     words = re.sub(_MICRO_SIGN_IN_R, "µ", header)
@@ -47,6 +49,20 @@ def as_words(header: str) -> str:
     for spellings, symbol in _UNIT_WORDS.items():
         words = re.sub(rf"\b({spellings})\b", symbol, words)
     return words
+
+
+def words_of(header: object) -> list[str]:
+    """The separate words of `as_words`. A per cent sign is one."""
+    return re.findall(r"[^\W_]+|%", as_words(str(header)))
+
+
+def has_word(header: object, pattern: str) -> bool:
+    """Whether any whole word of a header matches `pattern`."""
+    return any(re.fullmatch(pattern, word) for word in words_of(header))
+
+
+def has_only_words(header: object, pattern: str) -> bool:
+    return all(re.fullmatch(pattern, word) for word in words_of(header))
 
 
 def mass_units_in(header: str) -> set[str]:

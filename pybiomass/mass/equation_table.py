@@ -7,7 +7,9 @@ import pandas as pd
 
 from pybiomass.errors import InputError, listed
 from pybiomass.io.sheets import Sheet
-from pybiomass.io.weights import MG_PER_UNIT
+from pybiomass.io.text import has_any_header
+from pybiomass.io.units import MG_PER_UNIT
+from pybiomass.mass.equation_columns import checked_size_units, mass_units, name_unused_columns, size_limits
 
 POWER_FORM = "none"  # the `log_base` of mass = a × size^b
 # Natural-log units in one unit of each base.
@@ -22,8 +24,6 @@ LOG_BASES = {
 }
 # Each optional column of numbers, and the headers that it may have.
 _OPTIONAL = {
-    "size_min": ("size_min", "min", "min_size", "range_min"),
-    "size_max": ("size_max", "max", "max_size", "range_max"),
     "residual_sd": ("residual_sd", "sd", "sigma", "rse"),
     "n": ("n",),
     "ethanol_loss": ("ethanol_loss",),
@@ -35,14 +35,21 @@ def read_equations(sheet: Sheet) -> pd.DataFrame:
     table = pd.DataFrame({name: sheet.text(sheet.require(name)).str.strip() for name in ("taxon", "predictor")})
     base = sheet.text(sheet.require("log_base", "base")).str.lower()
     table["log_base"] = base.str.replace(r"^2[.,]718\d*$", "e", regex=True)
-    unit = sheet.find("unit", "mass_unit")
-    table["unit"] = sheet.text(unit).str.replace("μ", "µ") if unit else "mg"  # the Greek letter, and the micro sign
+    table["unit"], unit_headers = mass_units(sheet)
     for name in ("a", "b"):
         table[name] = sheet.numbers(sheet.require(name))
-    for name, headers in _OPTIONAL.items():
-        header = sheet.find(*headers)
+    limits, limit_headers = size_limits(sheet)
+    table = table.join(limits)
+    used = [*unit_headers, *limit_headers, *checked_size_units(sheet, table["predictor"], limit_headers)]
+    for name, spellings in _OPTIONAL.items():
+        header = sheet.find_only(*spellings)
         table[name] = sheet.numbers(header) if header else np.nan
+        if header:
+            used.append(header)
 
+    our_names = [*table.columns, "mass_type", "ethanol_pct"]
+    unused = [header for header in sheet.cells if header not in used and not has_any_header([header], our_names)]
+    name_unused_columns(sheet, unused, our_names)
     if table.empty:
         raise InputError(f"{sheet.name} has no equations.")
     for fault, rows in _faults(table).items():

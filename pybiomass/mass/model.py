@@ -15,6 +15,7 @@ from pybiomass.mass.conditions import Conditions, mismatched_rows
 from pybiomass.mass.impossible import Impossible
 from pybiomass.mass.per_frame import by_median_frame
 from pybiomass.mass.roles import Roles, mass_unit
+from pybiomass.mass.specimen_table import with_our_names, with_response_in_its_unit
 from pybiomass.mass.taxon_equations import equations_table
 from pybiomass.mass.weighings import same_weighings
 from pybiomass.specification import Specification
@@ -198,7 +199,14 @@ class Model(Stored):
         1         8.64               True
         """
         check_between("level", level, 0, 1)
+        data = self.in_own_terms(data)
         return self.tabulate(data, self.checked_forecasts(data, frames, per_frame), level, self.provenance())
+
+    def in_own_terms(self, data: pd.DataFrame) -> pd.DataFrame:
+        """A user's table, with what it has in another letter case or unit of mass under the model's own names."""
+        check_columns(data, [])
+        data = with_our_names(data, [*self.roles.columns, *self.data.columns])
+        return with_response_in_its_unit(data, self.response)
 
     def checked_forecasts(self, data: pd.DataFrame, frames: pd.DataFrame | None, per_frame: bool) -> list[Forecast]:
         """`forecasts`, for the arguments that a user gave."""

@@ -63,6 +63,8 @@ def recalibrate(model: Model, specimens: pd.DataFrame, frames: pd.DataFrame | No
     if not isinstance(model, Model):
         raise InputError(f"`model` must be a mass model, not {type(model).__name__}.")
     check_not_given("to a model that looks at no images", frames=frames is not None and not model.needs_frames)
+    check_columns(specimens, [], "`specimens`")
+    specimens = model.in_own_terms(specimens)
     check_columns(specimens, [model.response], "`specimens`")
     weight = model.weighings(specimens).own
     if (weight <= 0).any():

@@ -19,6 +19,7 @@ from pybiomass.mass.model import MassSpecification
 from pybiomass.mass.options import CaseWeights, Options
 from pybiomass.mass.regressions import Settings
 from pybiomass.mass.roles import Roles
+from pybiomass.mass.specimen_table import check_no_summary_rows, warn_of_excluded, warn_of_spellings, with_our_names
 from pybiomass.mass.taxa import choose_taxon, ranks_above, warn_of_finer_taxa
 from pybiomass.stats.formula import Formula, Grouping, parse_formula
 
@@ -32,6 +33,18 @@ class Specified(NamedTuple):
 
 def specify(data: pd.DataFrame, options: Options) -> Specified:
     check_columns(data, [])
+    check_no_summary_rows(data)
+    if options.formula is None:
+        data = with_our_names(data, options.named_columns.values())
+    specified = _specify(data, options)
+    roles = specified.specification.roles
+    if roles.response in data:
+        warn_of_excluded(data, "fitted", among=data[roles.response].notna())
+    warn_of_spellings(data, roles.taxon)
+    return specified
+
+
+def _specify(data: pd.DataFrame, options: Options) -> Specified:
     if options.looks_at_images:
         from pybiomass.mass.images import specifying as images  # loads the image libraries
 

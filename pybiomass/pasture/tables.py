@@ -123,7 +123,7 @@ def _typed_columns(sheet: Sheet, path_column: str, skipped: list[str | None]) ->
     columns = {"path": sheet.text(path_column)}
     for name in sheet.cells:
         if name != path_column and name not in skipped:
-            columns[name] = sheet.typed(name)
+            columns[name] = sheet.text(name) if name == "image" else sheet.typed(name)
     return pd.DataFrame(columns)
 
 

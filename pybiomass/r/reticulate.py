@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 import pybiomass
-from pybiomass.errors import BiomassError, DataWarning, FitError
+from pybiomass.errors import BiomassError, DataWarning, FitError, notices
 from pybiomass.extras import CannotLoad, cause_and_remedy
 from pybiomass.io.columns import from_columns, to_columns
 from pybiomass.parallel import SHOW_PROGRESS
@@ -36,12 +36,12 @@ _models = RecentModels()
 def call(name: str, sent: dict[str, Any], progress: bool) -> dict[str, Any]:
     """Call a function with the arguments that R `sent` or, if `self` is among them, a method of that model.
 
-    The reply has the `warnings`, and either the `value` or an `error` with its `kind` and `message`.
+    The reply has the `notices` and `warnings`, and either the `value` or an `error` with its `kind` and `message`.
     """
     sent = dict(sent)  # R's empty list has no names, and arrives as a list
     SHOW_PROGRESS.set(progress)
     reply: dict[str, Any] = {}
-    with warnings.catch_warnings(record=True) as caught:
+    with warnings.catch_warnings(record=True) as caught, notices(pass_on=False) as heard:
         warnings.simplefilter("always", DataWarning)
         try:
             reply["value"] = _encoded(_invoke(name, _decoded(sent)), sent)
@@ -49,6 +49,7 @@ def call(name: str, sent: dict[str, Any], progress: bool) -> dict[str, Any]:
             kind, message = _explained(error)
             reply["error"] = {"kind": kind, "message": in_r_terms(message, arguments=sent)}
     _models.forget_oldest()
+    reply["notices"] = [in_r_terms(message, arguments=sent) for message in heard]
     reply["warnings"] = [in_r_terms(message, arguments=sent) for message in _distinct_messages(caught)]
     return reply
 

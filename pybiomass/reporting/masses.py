@@ -44,6 +44,7 @@ def mass_sections(
         raise InputError(f"`model` must be a mass model, not {type(model).__name__}.")
     if not isinstance(classifier, Classifier | None):
         raise InputError(f"`classifier` must be a classifier, not {type(classifier).__name__}.")
+    specimens = model.in_own_terms(specimens)
     images = frames if model.needs_frames else None
     sheet = None if samples is None else read_samples(samples)
     sums = Sums.of(model, specimens, None, sheet, use_weights=True, frames=images, per_frame=False)

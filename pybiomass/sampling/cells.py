@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, check_columns, column_list, listed
-from pybiomass.io.text import as_text
+from pybiomass.io.sheets.sheet import PLACES, TAXONOMY
+from pybiomass.io.text import as_text, key, one_case, one_spelling
 from pybiomass.io.weights import match_names
+from pybiomass.stats.columns import row_names
 
 By = str | Sequence[str] | None
 
@@ -49,12 +51,12 @@ class Cells:
     def of(cls, specimens: pd.DataFrame, by: By, sheet: pd.DataFrame | None) -> Cells:
         """With a sample sheet, every sample is crossed with every taxon (or other key), so that absences are zeros."""
         if sheet is None:
-            keys, codes = distinct_rows(specimens[column_list(specimens, by)])
+            keys, codes = distinct_rows(_respelled(specimens[column_list(specimens, by)]))
             return cls(keys, codes, None, None, None)
 
         sample = sheet_rows(specimens, sheet)
         animals = _with_samples(specimens, sheet.iloc[sample])
-        own_keys = animals[column_list(animals, by)]
+        own_keys = _respelled(animals[column_list(animals, by)], leave=sheet.columns)
         keys, codes = distinct_rows(pd.concat([own_keys, _every_combination(own_keys, sheet)], ignore_index=True))
         crossing = Crossing.of(keys, sheet, sample)
         area_m2 = crossing.over_samples("area_m2", "sum") if "area_m2" in sheet else None
@@ -69,6 +71,25 @@ class Cells:
 
     def count(self, chosen: np.ndarray | bool = True) -> np.ndarray:
         return self.sum(chosen).astype(int)
+
+
+def key_names(by: By) -> list[str]:
+    if by is None:
+        return []
+    return [by] if isinstance(by, str) else list(by)
+
+
+def _respelled(keys: pd.DataFrame, leave: Collection[str] = ()) -> pd.DataFrame:
+    """One taxon, sample or site is one row of the totals, in whatever letter case it was typed."""
+    respelled = {}
+    for name, column in keys.items():
+        if name in leave or key(name) not in (*TAXONOMY, *PLACES) or pd.api.types.is_numeric_dtype(column):
+            continue
+        text = as_text(column)
+        alike = one_spelling(text) if key(name) in TAXONOMY else one_case(text, f"{key(name)}s")
+        if alike is not text:
+            respelled[str(name)] = alike
+    return keys.assign(**respelled)
 
 
 def distinct_rows(keys: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
@@ -86,9 +107,11 @@ def sheet_rows(specimens: pd.DataFrame, sheet: pd.DataFrame) -> np.ndarray:
     check_columns(specimens, ["sample"], "With a sample sheet, `specimens`")
     names = as_text(specimens["sample"])
     matched = match_names(names, sheet["sample"])
+    if names.hasnans:
+        noun, lacking = row_names(specimens, names.isna().to_numpy())
+        raise InputError(f"A sample sheet needs each animal's `sample`, which is missing for {noun} {listed(lacking)}.")
     if matched.hasnans:
-        lacking = names[matched.isna()].fillna("(none given)").unique()
-        raise InputError(f"The sample sheet lacks the samples {listed(lacking)}.")
+        raise InputError(f"The sample sheet lacks the samples {listed(names[matched.isna()].unique())}.")
     return pd.Index(sheet["sample"]).get_indexer(pd.Index(matched))
 
 

@@ -5,15 +5,18 @@ from __future__ import annotations
 import pandas as pd
 
 from pybiomass.errors import InputError, check_columns, listed, warn
-from pybiomass.io.text import as_text, key
+from pybiomass.io.text import as_text, key, with_names
 from pybiomass.io.weights import match_names
 from pybiomass.mass.taxa import TAXON_NAMES
-from pybiomass.sampling.cells import By, sheet_rows
+from pybiomass.sampling.cells import By, key_names, sheet_rows
 
 
 def with_sites(specimens: pd.DataFrame, sheet: pd.DataFrame | None) -> pd.DataFrame:
     """The specimens with their samples' `site`, unless they have their own. The default model has an effect for it."""
-    if sheet is None or "site" not in sheet or "sample" not in specimens or "site" in map(key, specimens.columns):
+    if sheet is None or "sample" not in specimens or "site" in map(key, specimens.columns):
+        return specimens
+    sheet = with_names(sheet, ["site"])
+    if "site" not in sheet:
         return specimens
     samples = match_names(as_text(specimens["sample"]), sheet["sample"])
     return specimens.assign(site=samples.map(sheet.set_index("sample")["site"]).array)
@@ -24,9 +27,8 @@ def with_keys(sheet: pd.DataFrame, specimens: pd.DataFrame, by: By, taxon: str |
 
     Left there, a site would be treated as a taxon is, and the other sites' samples would count as its zeros.
     """
-    if by is None:
-        return sheet
-    names = [by] if isinstance(by, str) else by
+    names = key_names(by)
+    sheet = with_names(sheet, names)
     candidates = [name for name in names if name not in sheet and name != taxon]
     candidates = [name for name in candidates if name in specimens and key(name) not in TAXON_NAMES]
     if not candidates:

@@ -13,14 +13,17 @@ import pandas as pd
 from pybiomass.errors import InputError, check_choice, check_columns, listed, warn, whole_number
 from pybiomass.io.files import PathLike
 from pybiomass.io.samples import read_samples
+from pybiomass.io.text import with_names
 from pybiomass.mass.impossible import impossible_message
 from pybiomass.mass.model import Model
 from pybiomass.mass.scoring import Score
-from pybiomass.sampling.cells import By, Cells
+from pybiomass.mass.specimen_table import check_no_summary_rows, warn_of_excluded
+from pybiomass.sampling.cells import By, Cells, key_names
 from pybiomass.sampling.draws import CellDraws, draw_sums
 from pybiomass.sampling.masses import Masses
 from pybiomass.sampling.places import with_keys, with_sites
 from pybiomass.sampling.subsampling import Subsampling
+from pybiomass.sampling.warnings import warn_of_empty_samples, warn_of_repeats, warn_of_unused_columns
 from pybiomass.stats.columns import row_names
 from pybiomass.stats.forecast import named_generator
 from pybiomass.stats.weighings import Weighings
@@ -59,9 +62,11 @@ class Sums:
             raise InputError(f"`model` must be a mass model, not {type(model).__name__}.")
         check_columns(specimens, [], "`specimens`")
         check_choice("use_weights", use_weights, [True, False])
-        _warn_of_repeats(specimens)
+        specimens = _checked_specimens(model, specimens, by, has_sample_sheet=samples is not None)
         sheet = None if samples is None else with_keys(read_samples(samples), specimens, by, model.roles.taxon)
         cells = Cells.of(specimens, by, sheet)
+        if cells.crossing is not None:
+            warn_of_empty_samples(cells.crossing)
         weighings = _weighings(model, specimens) if use_weights else Weighings.plain(np.full(len(specimens), np.nan))
         forecasts = model.checked_forecasts(with_sites(specimens, sheet), frames, per_frame)
         score = Score.of(model, specimens, forecasts) if use_weights else None
@@ -161,13 +166,13 @@ class Sums:
             yield scaled_up(cells, np.repeat(exact_sums[cells, :, None], draws, axis=2))
 
 
-def _warn_of_repeats(specimens: pd.DataFrame) -> None:
-    if "specimen" not in specimens:
-        return
-    names = specimens["specimen"].dropna()
-    repeated = names[names.duplicated()].unique()
-    if len(repeated):
-        warn(f"The specimens {listed(repeated)} have several rows; each row is summed.")
+def _checked_specimens(model: Model, specimens: pd.DataFrame, by: By, has_sample_sheet: bool) -> pd.DataFrame:
+    check_no_summary_rows(specimens)
+    specimens = with_names(model.in_own_terms(specimens), key_names(by))
+    warn_of_repeats(specimens)
+    warn_of_excluded(specimens, "summed")
+    warn_of_unused_columns(specimens, has_sample_sheet)
+    return specimens
 
 
 def _warn_of_giants(specimens: pd.DataFrame, masses: Masses, extrapolated: np.ndarray) -> None:

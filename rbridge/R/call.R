@@ -4,6 +4,9 @@ call_python <- function(name, arguments) {
   sent <- Map(to_python, arguments, names(arguments))
   send_settings()
   reply <- python()$bridge$call(name, sent, shows_progress())
+  for (notice in unlist(reply$notices)) {
+    message(notice)
+  }
   for (message in unlist(reply$warnings)) {
     warn(message)
   }

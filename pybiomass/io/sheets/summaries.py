@@ -20,41 +20,34 @@ _CLEAR_LABEL = rf"(?i)(overall |grand )?({_SUM}|{_MEAN})([\s:(].*)?"
 _FURTHER_LABEL = rf"(?i)({_SPREAD}|{_FURTHER})([\s:(=].*)?"
 _NOTE = r"(?i)[*#†].*\s.*|(notes?|nb|n\.b\.|comments?|remarks?)\b.*|.*:"
 _LEAST_WORDS_IN_NOTE = 4
+_ROUNDING = 0.02  # relative
 _LABEL_COLUMNS = 3  # a label is looked for in these first columns
 _LAST_ROWS = 30  # in which the summaries and notes under a table are looked for
 _MOST_LABELLED_ROWS = 2_000  # beyond this, a word such as 'total' is a category
 
 
-def summary_rows(table: pd.DataFrame) -> pd.Series:
-    """The label of each row that sums up other rows, or is a note, by its position in `table`."""
-    if len(table) < 3 or len(table.columns) < 2:
-        return pd.Series(dtype="str")
-    labels = _verified_summaries(table)
-    labels |= _summaries_at_end(table, set(labels))
-    return pd.Series(labels, dtype="str").sort_index()
-
-
 def without_summaries(table: pd.DataFrame, name: str) -> pd.DataFrame:
     """`table`, less its summary rows and notes, which a warning names. The other rows keep their index."""
-    labels = summary_rows(table)
-    if labels.empty:
+    if len(table) < 3 or len(table.columns) < 2:
         return table
-    warn(f"{name}: the rows {listed(labels)} are taken to be summaries of the others, or notes, and are left out.")
-    return table.drop(table.index[labels.index])
+    labels = verified_summaries(table)
+    labels |= _summaries_at_end(table, set(labels))
+    if not labels:
+        return table
+    rows = sorted(labels)
+    shown = listed(labels[row] or "(no name)" for row in rows)
+    warn(f"{name}: the rows {shown} are taken to be summaries of the others, or notes, and are left out.")
+    return table.drop(table.index[rows])
 
 
-def _verified_summaries(table: pd.DataFrame) -> dict[int, str]:
-    """Rows anywhere that are labelled as summaries, or a last row with no name, whose numbers bear that out."""
-    candidates: dict[int, str] = {}
-    if pd.isna(table.iat[-1, 0]) and _row_text(table, -1).str.fullmatch(NUMBER_CELL).all():
-        candidates[len(table) - 1] = "(no name)"
-    for _, column in table.iloc[:, :_LABEL_COLUMNS].items():
-        if not pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_datetime64_any_dtype(column):
-            text = as_text(column).reset_index(drop=True)
-            candidates |= text[text.str.contains(_LABEL)].to_dict()
+def verified_summaries(table: pd.DataFrame) -> dict[int, str | None]:
+    """The label, by position, of each row that calls itself a summary and whose numbers bear that out.
+
+    A last row that has nothing but such numbers is one too, with None for its label.
+    """
+    candidates = _labelled_rows(table)
     if not candidates or len(candidates) > _MOST_LABELLED_ROWS:
         return {}
-
     numbers = np.column_stack([_rough_numbers(column) for _, column in table.items()])
     is_data = ~np.isin(np.arange(len(table)), list(candidates))
     verified = {}
@@ -66,35 +59,47 @@ def _verified_summaries(table: pd.DataFrame) -> dict[int, str]:
     return verified
 
 
-def _sums_up(row: np.ndarray, above: np.ndarray, label: str) -> bool:
+def _labelled_rows(table: pd.DataFrame) -> dict[int, str | None]:
+    labels: dict[int, str | None] = {}
+    if len(table) < 3 or len(table.columns) < 2:
+        return labels
+    if pd.isna(table.iat[-1, 0]) and _row_text(table, -1).str.fullmatch(NUMBER_CELL).all():
+        labels[len(table) - 1] = None
+    for _, column in table.iloc[:, :_LABEL_COLUMNS].items():
+        if isinstance(column.dtype, pd.StringDtype | pd.CategoricalDtype) or column.dtype == object:
+            text = column.astype("str").reset_index(drop=True)
+            labels |= text[text.str.contains(_LABEL)].to_dict()
+    return labels
+
+
+def _sums_up(row: np.ndarray, above: np.ndarray, label: str | None) -> bool:
     """Whether most of a row's numbers are the sum, mean or SD, as the label says, of the numbers above them."""
     has_numbers = ~np.isnan(row) & (np.count_nonzero(~np.isnan(above), axis=0) > 0)
-    if not has_numbers.any():
+    if not has_numbers.any() or len(above) < 2:
         return False
     columns = pd.DataFrame(above[:, has_numbers])
-    if re.search(rf"(?i)\b({_SPREAD})", label):
+    if label is not None and re.search(rf"(?i)\b({_SPREAD})\b", label):
         statistics = [columns.std(), columns.sem()]
-    elif re.search(rf"(?i)\b({_MEAN})", label):
+    elif label is not None and re.search(rf"(?i)\b({_MEAN})\b", label):
         statistics = [columns.mean(), columns.median()]
-    elif len(above) > 1 or label != "(no name)":
-        statistics = [columns.sum()]
     else:
-        return False
-    agrees = np.any([np.isclose(row[has_numbers], values, rtol=0.02, atol=0) for values in statistics], axis=0)
-    return bool(agrees.mean() >= 0.5)
+        statistics = [columns.sum()]
+    agrees = [np.isclose(row[has_numbers], values, rtol=_ROUNDING, atol=0) & (values != 0) for values in statistics]
+    return bool(np.any(agrees, axis=0).mean() >= 0.5)
 
 
-def _summaries_at_end(table: pd.DataFrame, verified: set[int]) -> dict[int, str]:
+def _summaries_at_end(table: pd.DataFrame, verified: set[int]) -> dict[int, str | None]:
     """The run of last rows that are summaries or notes by their labels alone."""
-    first_column = as_text(table.iloc[:, 0])
+    first_column = table.iloc[:, 0]
+    names = as_text(first_column.head(_LAST_ROWS))
     run: dict[int, str] = {}
     for row in range(len(table) - 1, max(len(table) - _LAST_ROWS, 1), -1):
         cells = _row_text(table, row)
         label = cells.iloc[0] if len(cells) else ""
         is_summary = re.fullmatch(_CLEAR_LABEL, label) or re.fullmatch(_FURTHER_LABEL, label)
-        if row not in verified and (first_column == label).sum() > 1:
+        if is_summary and row not in verified and (first_column == label).sum() > 1:
             break  # a category, which other rows have too
-        if not (row in verified or is_summary or not label or _is_note(cells, first_column.iloc[: min(row, 20)])):
+        if not (row in verified or is_summary or not label or _is_note(cells, names.iloc[:row])):
             break
         run[row] = label
 

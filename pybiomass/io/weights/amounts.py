@@ -35,7 +35,7 @@ def read_amounts(sheet: Sheet, column: MassColumn, given_unit: str | None) -> Am
     if given_unit is None and in_title and in_title.isdisjoint(_units_on_sheet(sheet, amounts)):
         raise InputError(
             f"{sheet.name}: the title says that the weights are in {' and '.join(sorted(in_title))}, and "
-            f"'{column.header}' has them in {' and '.join(amounts.units)}. Correct one; if it is the title, `unit` will do."
+            f"'{column.header}' has them in {' and '.join(amounts.units)}. Correct one, or give `unit`."
         )
     if column.tare is None:
         return amounts
@@ -98,7 +98,7 @@ def _units_of_rows(sheet: Sheet, column: MassColumn, given_unit: str | None) -> 
 
 
 def _find_unit_column(sheet: Sheet, mass_header: str) -> str | None:
-    """The column that is headed as the unit of these masses, or else the only column of units that holds any of mass."""
+    """The column that is headed as the unit of these masses, or else the only column of units of mass."""
     headers = [header for header in sheet.cells.columns if as_words(header).strip("()[] ").endswith(("unit", "units"))]
     of_these = [header for header in headers if key(header).startswith(key(mass_header))]
     of_mass = [header for header in headers if _as_units(sheet.written(header)).notna().any()]
