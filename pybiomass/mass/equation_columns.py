@@ -93,6 +93,4 @@ def name_unused_columns(sheet: Sheet, unused: list[str], our_names: list[str]) -
     """Warn of those columns that would change an estimate, if they were understood."""
     meant = [header for header in unused if has_word(header, _LOOKS_MEANT) and sheet.written(header).notna().any()]
     if meant:
-        warn(
-            f"{sheet.name}: the columns {listed(meant)} are not used. Those that are read are {listed(our_names, 12)}."
-        )
+        warn(f"{sheet.name}: the columns {listed(meant)} are not used. Those that are read: {listed(our_names, 12)}.")

@@ -29,10 +29,65 @@ def test_samples_are_whole_and_have_no_area_unless_the_sheet_says():
         ({"sample": ["S1", "S1"]}, "'S1' are listed twice"),
         ({"fraction": [1, 50]}, "'S2' need a fraction above 0 and at most 1"),
         ({"area_m2": [0, 1]}, "'S1' need an area above 0"),
-        ({"area (cm2)": [900, 900]}, "Name that column 'area_m2'"),
+        ({"sample": ["S1", "s1"]}, "'s1' are listed twice"),
+        ({"area": [900, 900]}, "Name that column 'area_m2'"),
         ({"split": [2, 4]}, "Name that column 'fraction'"),
+        ({"% sorted": [1, 0.5]}, "headed as percentages, but none is above 1"),
+        ({"% unsorted": [0, 75]}, "'% unsorted' may give the share"),
+        ({"Teil": ["1/4", "1/2"]}, "'Teil' may give the share"),
+        ({"proportion": [1, 0.5], "% sorted": [100, 25]}, "they differ"),
+        ({"fraction": ["1", "04-Jan"]}, "turns 1/4 into a date"),
+        ({"Surber area (m2)": [0.09, 0.09], "No. of Surbers": [3, 3]}, "may be one part's"),
     ],
 )
 def test_what_would_leave_the_densities_wrong_is_refused(columns, cause):
     with pytest.raises(pb.InputError, match=cause):
         read_samples(pd.DataFrame({"sample": ["S1", "S2"]} | columns))
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("fraction", ["1", "1/2", "1/4"]),
+        ("Fraction", ["whole", "½", "¼"]),
+        ("split", ["1/1", "1/2", "1/4"]),
+        ("proportion", ["1", ".5", ".25"]),
+        ("% subsampled", ["100%", "50%", "25 %"]),
+        ("Percent sorted", ["100", "50", "25"]),
+        ("subsampling factor", ["1", "2", "4"]),
+        ("cells picked", None),
+    ],
+)
+def test_fractions_as_people_write_them(header, cells):
+    sheet = pd.DataFrame({"sample": ["S1", "S2", "S3"], header: cells or ["24", "12", "6"]})
+    if cells is None:
+        with pytest.raises(pb.InputError, match=header):
+            read_samples(sheet)
+    else:
+        assert list(read_samples(sheet).fraction) == [1, 0.5, 0.25]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [{"Area (cm²)": [900]}, {"Surber area m^2": [0.09]}, {"area": ["900 cm2"]}, {"area": [9], "unit": ["dm2"]}],
+)
+def test_areas_are_converted_from_the_unit_that_is_stated(columns):
+    assert list(read_samples(pd.DataFrame({"sample": ["S1"]} | columns)).area_m2) == [0.09]
+
+
+def test_what_describes_the_habitat_is_no_fraction_or_area():
+    habitat = {"% canopy cover": [100, 50], "proportion sand": [0.5, 0.25], "catchment area (km2)": [3, 4]}
+    table = read_samples(pd.DataFrame({"sample": ["S1", "S2"]} | habitat))
+    assert list(table.columns) == ["sample", "fraction", *habitat]
+    assert list(table.fraction) == [1, 1]
+
+
+def test_an_excluded_sample_is_left_out_and_named():
+    sheet = pd.DataFrame({"sample": ["S1", "S2"], "fraction": [1, None], "Exclude": [None, "jar broke"]})
+    with pytest.warns(pb.DataWarning, match="excludes the samples 'S2'"):
+        assert list(read_samples(sheet)["sample"]) == ["S1"]
+
+
+def test_the_console_says_which_columns_were_used(capsys):
+    read_samples(pd.DataFrame({"sample": ["S1"], "% sorted": [25], "area (cm2)": [900]}))
+    assert "'% sorted', as percentages; the areas are 'area (cm2)', converted from cm2" in capsys.readouterr().err

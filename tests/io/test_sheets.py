@@ -111,3 +111,64 @@ def test_any_table_is_read_or_refused(tmp_path_factory, header, body, encoding):
     for reader in (pb.read_table, pb.read_frames, pb.read_pasture, read_as_weights):
         with contextlib.suppress(pb.InputError):
             assert isinstance(reader(path), pd.DataFrame)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["a,S1,1", "b,S1,2", "c,S2,4", ",Total,7"],
+        ["a,S1,1", "b,S1,2", "c,S2,4", "Mean,,2.3", "SD,,1.5", "n,,3"],
+        ["a,S1,1", "b,S1,2", "S1 total,,3", "c,S2,4", "Grand total,,7"],
+        ["a,S1,1", "b,S1,2", "c,S2,4", ",,7"],
+        ["a,S1,1", "b,S1,2", "c,S2,4", "", "Weighed by: AB on the new balance,,"],
+    ],
+)
+def test_summaries_and_notes_are_left_out_and_named(tmp_path, rows):
+    with pytest.warns(pb.DataWarning, match="summaries of the others, or notes"):
+        table = read(tmp_path, "specimen,sample,mass_mg", *rows)
+    assert list(table.mass_mg) == [1, 2, 4]
+
+
+@pytest.mark.parametrize("names", [["NW", "NE", "SE"], ["S", "E", "N"], ["Ana", "Ben", "Max"], ["total", "a", "total"]])
+def test_names_that_only_look_like_summaries_stay(tmp_path, names):
+    assert list(read(tmp_path, "plot,x", *(f"{name},{x}" for name, x in zip(names, [1, 2, 9], strict=True))).x) == [
+        1,
+        2,
+        9,
+    ]
+
+
+def test_a_title_with_a_comma_and_a_row_of_units(tmp_path):
+    table = read(tmp_path, "Weights, spring 2023", "", "specimen,length", "a1,4", "a2,5")
+    assert table.to_dict("list") == {"specimen": ["a1", "a2"], "length": [4, 5]}
+    assert list(read(tmp_path, "specimen,length,mass_mg", ",mm,mg", "a1,4,1").columns)[1:] == ["length (mm)", "mass_mg"]
+
+
+def test_a_second_table_under_the_first_is_refused(tmp_path):
+    with pytest.raises(pb.InputError, match="a second table, with the headers 'specimen, mass_ug'"):
+        read(tmp_path, "specimen,mass_mg", "a1,0.4", "a2,0.5", "", "specimen,mass_ug", "a3,600")
+
+
+def test_samples_and_sites_in_any_letter_case_are_one(tmp_path):
+    table = read(tmp_path, "SAMPLE,Site", "S1,Up", "s1,UP", "S1,Up")
+    assert table.drop_duplicates().to_numpy().tolist() == [["S1", "Up"]]
+
+
+def test_text_in_a_parquet_file_stays_text(tmp_path):
+    table = pd.DataFrame(
+        {"region": ["NA", "EU"], "code": ["1", "2"], "answer": ["true", "false"], "taxon": ["NA", "-"]}
+    )
+    pb.write_table(table, tmp_path / "table.parquet")
+    pd.testing.assert_frame_equal(pb.read_table(tmp_path / "table.parquet"), table)
+
+
+def test_a_tsv_file_is_written_with_tabs(tmp_path):
+    pb.write_table(pd.DataFrame({"a": [1], "b": [2]}), tmp_path / "table.tsv")
+    assert (tmp_path / "table.tsv").read_text("utf-8") == "a\tb\n1\t2\n"
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-32", "koi8-r", "shift_jis"])
+def test_an_encoding_that_is_not_read_is_named_as_the_cause(tmp_path, encoding):
+    (tmp_path / "weights.csv").write_text("specimen,mass_mg\nПроба1,0.4\n", encoding)
+    with pytest.raises(pb.InputError, match=r"encoding.*CSV \(UTF-8\)"):
+        pb.check_masses(pd.DataFrame({"specimen": ["Проба1"]}), tmp_path / "weights.csv")

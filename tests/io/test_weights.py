@@ -106,7 +106,7 @@ def test_bad_weights_are_reported_by_specimen_and_not_used():
     "text",
     [
         'specimen,mass_mg\n"007; c",0.3\nNäyte-2,<0.005',
-        "specimen;batch;mass_mg\n007;x;0,3\nc;x;\nNäyte-2;;< 0,005",
+        "specimen;pool;mass_mg\n007;x;0,3\nc;x;\nNäyte-2;;< 0,005",
         "specimen,batch,mass_ug\n007,1,300\nc,1,300\nNäyte-2,2,<5",
     ],
 )

@@ -1,0 +1,38 @@
+"""The unit and the range of sizes in a table of equations, under the headers that people give them."""
+
+import pandas as pd
+import pytest
+
+import pybiomass as pb
+
+EQUATION = pd.DataFrame({"taxon": ["Baetis"], "a": 5.0, "b": 3, "log_base": "none", "predictor": "length_mm"})
+ANIMALS = pd.DataFrame({"taxon": "Baetis", "length_mm": [1, 4, 20]})
+
+
+@pytest.mark.parametrize("column", [{"units": "µg"}, {"DW_units": "ug"}, {"Mass in": "µg DM"}])
+def test_the_unit_of_mass_is_used_under_any_header(column):
+    model = pb.from_equations(EQUATION.assign(**column))
+    assert model.predict(ANIMALS)["pred_median"][1] == pytest.approx(0.32)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [{"size_min_mm": 2, "size_max_mm": 10}, {"Min length (mm)": 2, "Max length (mm)": 10}, {"size range": "2–10"}],
+)
+def test_the_range_of_sizes_is_used_under_any_header(columns):
+    model = pb.from_equations(EQUATION.assign(**columns))
+    assert list(model.predict(ANIMALS)["flag_extrapolated"]) == [True, False, True]
+
+
+@pytest.mark.parametrize(
+    ("column", "cause"),
+    [({"size_min_cm": 0.2}, "sizes in cm"), ({"L_units": "cm"}, "sizes in cm"), ({"units": "kg"}, "a unit of mg")],
+)
+def test_a_unit_that_does_not_fit_is_refused(column, cause):
+    with pytest.raises(pb.InputError, match=cause):
+        pb.from_equations(EQUATION.assign(**column))
+
+
+def test_a_column_that_would_change_the_estimates_is_named():
+    with pytest.warns(pb.DataWarning, match="'correction factor' are not used"):
+        pb.from_equations(EQUATION.assign(**{"correction factor": 1.1}))
