@@ -108,9 +108,9 @@ def _holds_dates_or_names(sheet: Sheet, header: str) -> bool:
 
 def _may_be_fraction(sheet: Sheet, header: str) -> bool:
     """Whether the header's words, or else the cells, are like those of a subsample."""
-    if has_word(header, f"{_HABITAT}|{_AREA}|date|day") or (
-        has_word(header, _WORKED) and _holds_dates_or_names(sheet, header)
-    ):
+    if has_word(header, f"{_HABITAT}|{_AREA}|date|day"):
+        return False
+    if has_word(header, _WORKED) and _holds_dates_or_names(sheet, header):
         return False
     cells = sheet.written(header).dropna()
     if cells.str.fullmatch(_HALVED_AS_RATIO).mean() >= 0.5:

@@ -9,7 +9,7 @@ from pybiomass.errors import InputError, check_between, check_not_given, listed,
 from pybiomass.io.animals import export_labels
 from pybiomass.io.export import named_rows
 from pybiomass.io.files import PathLike
-from pybiomass.io.weights import read_weights
+from pybiomass.io.weights import BatchArgument, read_weights
 from pybiomass.measuring.carried import with_frames_columns, with_weights, without_own_millimetres
 from pybiomass.measuring.columns import SIZE_COLUMNS, add_millimetres
 from pybiomass.measuring.flags import SpecimenLimits, specimen_flags, track_codes, usable_frames
@@ -24,6 +24,7 @@ def summarize(
     unit: str | None = None,
     mass_column: str | None = None,
     specimen_column: str | None = None,
+    batch_column: BatchArgument = None,
     decimal: str | None = None,
     worksheet: str | None = None,
     px_per_mm: float | None = None,
@@ -50,6 +51,9 @@ def summarize(
         The sheet's column of weights, needed where it has several.
     specimen_column
         The sheet's column of names, needed where several could be it.
+    batch_column
+        The sheet's column that names the animals that were weighed together, or False if none does. It is needed where
+        a column 'batch' could also be an oven load.
     decimal
         "." or ",", needed where the sheet's numbers could be read both ways.
     worksheet
@@ -98,19 +102,22 @@ def summarize(
             unit=unit is not None,
             mass_column=mass_column is not None,
             specimen_column=specimen_column is not None,
+            batch_column=batch_column is not None,
             decimal=decimal is not None,
             worksheet=worksheet is not None,
         )
 
-    specimens = _specimen_table(checked_frames(frames), limits)
+    frames = checked_frames(frames)
+    specimens = _specimen_table(frames, limits)
     if masses is not None:
         weights = read_weights(
             masses,
             specimens["specimen"],
-            exports=specimens.get("export"),
+            exports=specimens["export"] if "export" in specimens else _only_export(frames),
             unit=unit,
             mass_column=mass_column,
             specimen_column=specimen_column,
+            batch_column=batch_column,
             decimal=decimal,
             worksheet=worksheet,
         )
@@ -125,6 +132,7 @@ def check_masses(
     unit: str | None = None,
     mass_column: str | None = None,
     specimen_column: str | None = None,
+    batch_column: BatchArgument = None,
     decimal: str | None = None,
     worksheet: str | None = None,
 ) -> pd.DataFrame:
@@ -142,6 +150,9 @@ def check_masses(
         The sheet's column of weights, needed where it has several.
     specimen_column
         The sheet's column of names, needed where several could be it.
+    batch_column
+        The sheet's column that names the animals that were weighed together, or False if none does. It is needed where
+        a column 'batch' could also be an oven load.
     decimal
         "." or ",", needed where the sheet's numbers could be read both ways.
     worksheet
@@ -164,14 +175,22 @@ def check_masses(
     weights = read_weights(
         masses,
         names,
-        exports=None if labels is None else names.map(labels),
+        exports=_only_export(rows) if labels is None else names.map(labels),
         unit=unit,
         mass_column=mass_column,
         specimen_column=specimen_column,
+        batch_column=batch_column,
         decimal=decimal,
         worksheet=worksheet,
     )
     return weights.problems
+
+
+def _only_export(frames: pd.DataFrame) -> str | None:
+    """The path of the export, for frames that are all from one."""
+    if "export" not in frames or frames["export"].isna().all():
+        return None
+    return str(frames["export"].dropna().iloc[0])
 
 
 def _specimen_table(frames: pd.DataFrame, limits: SpecimenLimits) -> pd.DataFrame:

@@ -54,6 +54,8 @@ bm_biomass_matrix <- function(model, specimens, rows = "sample", columns = NULL,
 #' @param unit "mg", "µg", "ug" or "g", needed where the sheet's header gives none.
 #' @param mass_column The sheet's column of weights, needed where it has several.
 #' @param specimen_column The sheet's column of names, needed where several could be it.
+#' @param batch_column The sheet's column that names the animals that were weighed together, or FALSE if none does. It
+#'   is needed where a column 'batch' could also be an oven load.
 #' @param decimal "." or ",", needed where the sheet's numbers could be read both ways.
 #' @param worksheet The worksheet, needed where a workbook holds several tables.
 #' @return A data frame with `specimen`, `problem` and `value`; it has no rows if all is well.
@@ -61,8 +63,8 @@ bm_biomass_matrix <- function(model, specimens, rows = "sample", columns = NULL,
 #' weights <- data.frame(specimen = c("sim0001", "sim0002", "sim002"), mass_mg = c(0.2, 0, 0.1))
 #' bm_check_masses(bm_example()$frames, weights)
 #' @export
-bm_check_masses <- function(frames, masses, unit = NULL, mass_column = NULL, specimen_column = NULL, decimal = NULL,
-                            worksheet = NULL) {
+bm_check_masses <- function(frames, masses, unit = NULL, mass_column = NULL, specimen_column = NULL,
+                            batch_column = NULL, decimal = NULL, worksheet = NULL) {
   forward("check_masses")
 }
 
@@ -1073,8 +1075,9 @@ bm_read_pasture <- function(source, components = NULL, decimal = NULL, worksheet
 #' One stray word, such as "lost", leaves a whole column of numbers as text. Only times written as 2024-10-29 12:10:51
 #' are recognized; other dates stay text, since 01/02/2024 could be either of two days.
 #'
-#' Blank rows and repeats of the header are left out. So is a last row named "Total", and taxa that differ only in case,
-#' spaces or a final full stop are given one spelling; a warning says so.
+#' A header of two rows, or a row of units, is joined into names such as "dry mass (mg)". Blank rows and repeats of the
+#' header are left out. So are rows of totals, means and SDs, and notes under the table; errors such as #DIV/0! become
+#' missing; and taxa, samples and sites that differ only in case or spaces get one spelling. A warning says so.
 #'
 #' @examples
 #' bm_read_table(file.path(bm_example()$folder, "samples.csv"))
@@ -1197,6 +1200,8 @@ bm_report <- function(model, specimens, path, frames = NULL, samples = NULL, by 
 #' @param unit "mg", "µg", "ug" or "g", needed where the weights sheet's header gives none.
 #' @param mass_column The sheet's column of weights, needed where it has several.
 #' @param specimen_column The sheet's column of names, needed where several could be it.
+#' @param batch_column The sheet's column that names the animals that were weighed together, or FALSE if none does. It
+#'   is needed where a column 'batch' could also be an oven load.
 #' @param decimal "." or ",", needed where the sheet's numbers could be read both ways.
 #' @param worksheet The worksheet, needed where the workbook holds several tables.
 #' @param px_per_mm The scale. Millimetre columns are added when it is given.
@@ -1229,9 +1234,10 @@ bm_report <- function(model, specimens, path, frames = NULL, samples = NULL, by 
 #' @export
 bm_run <- function(export, out, masses = NULL, model = NULL, samples = NULL, method = NULL, by = NULL,
                    classifier = NULL, identify = TRUE, device = "auto", encoder_dir = NULL, unit = NULL,
-                   mass_column = NULL, specimen_column = NULL, decimal = NULL, worksheet = NULL, px_per_mm = NULL,
-                   specimen_from = "auto", device_areas = FALSE, overlays = FALSE, workers = NULL, cache = NULL,
-                   scheduler = NULL, taxon = NULL, split = NULL, size = NULL, insist = FALSE, overwrite = FALSE) {
+                   mass_column = NULL, specimen_column = NULL, batch_column = NULL, decimal = NULL, worksheet = NULL,
+                   px_per_mm = NULL, specimen_from = "auto", device_areas = FALSE, overlays = FALSE, workers = NULL,
+                   cache = NULL, scheduler = NULL, taxon = NULL, split = NULL, size = NULL, insist = FALSE,
+                   overwrite = FALSE) {
   result <- forward("run")
   invisible(result)
 }
@@ -1353,6 +1359,8 @@ bm_simulate <- function(folder, specimens = 60, layout = "2021", sideways = FALS
 #' @param unit "mg", "µg", "ug" or "g", needed where the sheet's header gives none.
 #' @param mass_column The sheet's column of weights, needed where it has several.
 #' @param specimen_column The sheet's column of names, needed where several could be it.
+#' @param batch_column The sheet's column that names the animals that were weighed together, or FALSE if none does. It
+#'   is needed where a column 'batch' could also be an oven load.
 #' @param decimal "." or ",", needed where the sheet's numbers could be read both ways.
 #' @param worksheet The worksheet, needed where a workbook holds several tables.
 #' @param px_per_mm The scale; that of each animal's frames by default. Millimetre columns are added when there is one.
@@ -1376,9 +1384,9 @@ bm_simulate <- function(folder, specimens = 60, layout = "2021", sideways = FALS
 #' example <- bm_example()
 #' head(bm_summarize(example$frames, masses = file.path(example$folder, "weights.csv")))
 #' @export
-bm_summarize <- function(frames, masses = NULL, unit = NULL, mass_column = NULL, specimen_column = NULL, decimal = NULL,
-                         worksheet = NULL, px_per_mm = NULL, min_frames = 4, min_speed_px_s = 5.0, speed_ratio = 1.3,
-                         camera_area_ratio = 2.5, drop_area_ratio = 1.5) {
+bm_summarize <- function(frames, masses = NULL, unit = NULL, mass_column = NULL, specimen_column = NULL,
+                         batch_column = NULL, decimal = NULL, worksheet = NULL, px_per_mm = NULL, min_frames = 4,
+                         min_speed_px_s = 5.0, speed_ratio = 1.3, camera_area_ratio = 2.5, drop_area_ratio = 1.5) {
   forward("summarize")
 }
 
@@ -1493,9 +1501,9 @@ bm_write_submission <- function(predictions, path) {
 #'   replaced only once the new one is whole.
 #' @return Nothing.
 #' @section Notes:
-#' A CSV file has commas and decimal points, whatever its suffix. Text that a spreadsheet would run as a formula gets an
-#' apostrophe before it, which [bm_read_table()] removes and other readers do not. Only Parquet keeps each column's
-#' type.
+#' A text file has decimal points, and commas between its cells, or tabs if it ends in .tsv. Text that a spreadsheet
+#' would run as a formula gets an apostrophe before it, which [bm_read_table()] removes and other readers do not. Only
+#' Parquet keeps each column's type.
 #'
 #' @examples
 #' bm_write_table(bm_example()$specimens, tempfile(fileext = ".csv"))

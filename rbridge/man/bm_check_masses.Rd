@@ -10,6 +10,7 @@ bm_check_masses(
   unit = NULL,
   mass_column = NULL,
   specimen_column = NULL,
+  batch_column = NULL,
   decimal = NULL,
   worksheet = NULL
 )
@@ -24,6 +25,9 @@ bm_check_masses(
 \item{mass_column}{The sheet's column of weights, needed where it has several.}
 
 \item{specimen_column}{The sheet's column of names, needed where several could be it.}
+
+\item{batch_column}{The sheet's column that names the animals that were weighed together, or FALSE if none does. It
+is needed where a column 'batch' could also be an oven load.}
 
 \item{decimal}{"." or ",", needed where the sheet's numbers could be read both ways.}
 

@@ -29,8 +29,9 @@ Read a CSV, Excel, OpenDocument or Parquet table, keeping identifiers such as 00
 One stray word, such as "lost", leaves a whole column of numbers as text. Only times written as 2024-10-29 12:10:51
 are recognized; other dates stay text, since 01/02/2024 could be either of two days.
 
-Blank rows and repeats of the header are left out. So is a last row named "Total", and taxa that differ only in case,
-spaces or a final full stop are given one spelling; a warning says so.
+A header of two rows, or a row of units, is joined into names such as "dry mass (mg)". Blank rows and repeats of the
+header are left out. So are rows of totals, means and SDs, and notes under the table; errors such as #DIV/0! become
+missing; and taxa, samples and sites that differ only in case or spaces get one spelling. A warning says so.
 }
 
 \examples{

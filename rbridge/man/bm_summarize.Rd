@@ -10,6 +10,7 @@ bm_summarize(
   unit = NULL,
   mass_column = NULL,
   specimen_column = NULL,
+  batch_column = NULL,
   decimal = NULL,
   worksheet = NULL,
   px_per_mm = NULL,
@@ -33,6 +34,9 @@ be used are named in a warning, and listed by \code{\link[=bm_check_masses]{bm_c
 \item{mass_column}{The sheet's column of weights, needed where it has several.}
 
 \item{specimen_column}{The sheet's column of names, needed where several could be it.}
+
+\item{batch_column}{The sheet's column that names the animals that were weighed together, or FALSE if none does. It
+is needed where a column 'batch' could also be an oven load.}
 
 \item{decimal}{"." or ",", needed where the sheet's numbers could be read both ways.}
 

@@ -20,9 +20,9 @@ Write a table as UTF-8 CSV, or as Parquet if \code{path} ends in .parquet
 }
 \section{Notes}{
 
-A CSV file has commas and decimal points, whatever its suffix. Text that a spreadsheet would run as a formula gets an
-apostrophe before it, which \code{\link[=bm_read_table]{bm_read_table()}} removes and other readers do not. Only Parquet keeps each column's
-type.
+A text file has decimal points, and commas between its cells, or tabs if it ends in .tsv. Text that a spreadsheet
+would run as a formula gets an apostrophe before it, which \code{\link[=bm_read_table]{bm_read_table()}} removes and other readers do not. Only
+Parquet keeps each column's type.
 }
 
 \examples{

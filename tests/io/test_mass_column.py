@@ -137,3 +137,11 @@ def test_one_name_in_two_samples_is_refused():
 def test_the_console_says_the_column_its_unit_and_its_kind(capsys):
     summarize({"wet (mg)": WET, "DW (µg)": DRY * 1000})
     assert "the weights are 'DW (µg)', in µg. They are dry masses. Not used: 'wet (mg)'." in capsys.readouterr().err
+
+
+def test_a_sheet_for_two_exports_gives_one_of_them_only_its_own_weights():
+    sheet = pd.DataFrame({"export": ["June", "May"], "specimen": ["a1", "a2"], "mass_mg": [0.4, 0.5]})
+    specimens = pb.summarize(FRAMES.assign(export="/data/may"), sheet)
+    np.testing.assert_array_equal(specimens.mass_mg, [np.nan, 0.5, np.nan, np.nan])
+    with pytest.raises(pb.InputError, match="not clear which of them is '/data/spring'"):
+        pb.summarize(FRAMES.assign(export="/data/spring"), sheet)

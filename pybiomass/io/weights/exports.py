@@ -8,7 +8,24 @@ from __future__ import annotations
 import pandas as pd
 
 from pybiomass.errors import InputError, listed
+from pybiomass.io.sheets import Sheet
 from pybiomass.io.weights.matching import match_names
+
+
+def only_export_as_named(sheet: Sheet, specimens: pd.Series, path: str) -> pd.Series | None:
+    """What a sheet for several exports calls the one at `path`, for each specimen; None if it names no other."""
+    header = sheet.find("export")
+    names = [] if header is None else sheet.text(header).dropna().unique().tolist()
+    if len(names) < 2:
+        return None
+    folders = f"/{path}/".replace("\\", "/").casefold()
+    own = [name for name in names if f"/{name}/".replace("\\", "/").casefold() in folders]
+    if len({name.casefold() for name in own}) != 1:
+        raise InputError(
+            f"{sheet.name} has weights for the exports {listed(names)}, and it is not clear which of them is '{path}'. "
+            "Call each by the name of its folder."
+        )
+    return pd.Series(own[0], specimens.index, dtype="str")
 
 
 def names_in_exports(specimens: pd.Series, exports: pd.Series) -> pd.Series:

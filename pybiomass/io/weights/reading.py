@@ -15,7 +15,7 @@ from pybiomass.io.text import missing_text
 from pybiomass.io.weights.account import name_unused_columns, say_what_was_read
 from pybiomass.io.weights.amounts import read_amounts
 from pybiomass.io.weights.batches import BatchArgument, find_batch_column, split_names
-from pybiomass.io.weights.exports import match_in_exports, names_in_exports
+from pybiomass.io.weights.exports import match_in_exports, names_in_exports, only_export_as_named
 from pybiomass.io.weights.headers import find_specimen_column, standard_names, weights_header_score
 from pybiomass.io.weights.mass_column import find_mass_column, named_mass_column
 from pybiomass.io.weights.matching import could_be_several, match_names
@@ -34,7 +34,7 @@ class Weights(NamedTuple):
 def read_weights(
     source: PathLike | pd.DataFrame,
     specimens: pd.Series,
-    exports: pd.Series | None = None,
+    exports: pd.Series | str | None = None,
     *,
     unit: str | None = None,
     mass_column: str | None = None,
@@ -45,13 +45,15 @@ def read_weights(
 ) -> Weights:
     """The weights of the imaged `specimens`, in mg and in their order, and every weight that cannot be used.
 
-    `exports` holds each specimen's export, where there are several.
+    `exports` holds each specimen's export, where there are several; or else the path of the only one, if known.
 
     The keyword arguments are the user's, and settle what the sheet leaves open: its unit, the headers of its weights,
     names and batches, its decimal mark, and its worksheet.
     """
     is_header = partial(weights_header_score, mass_column=mass_column)
     sheet = read_sheet(source, is_header, what="The weights table", decimal=decimal, worksheet=worksheet)
+    if isinstance(exports, str):
+        exports = only_export_as_named(sheet, specimens, exports)
     known_names = specimens if exports is None else names_in_exports(specimens, exports)
     with sheet.blaming_encoding():
         mass = named_mass_column(sheet, mass_column) if mass_column else find_mass_column(sheet)
