@@ -12,11 +12,12 @@ from pybiomass.errors import InputError, quietly
 from pybiomass.io.device import is_device_header, is_device_table, is_per_image_table
 from pybiomass.io.images import IMAGE_SUFFIXES, UNREAD_SUFFIXES
 from pybiomass.io.sheets import TABLE_SUFFIXES, Sheet, read_sheet
+from pybiomass.io.records import HIDDEN_FOLDER, has_record
 from pybiomass.io.spelling import composed
 from pybiomass.io.text import key
 
 # The device's masks and calibration images, and our own contact sheets.
-_NOT_A_FRAME = re.compile(r"(?i).*_(binary|mask)\.\w+|cam[12]_(crop|dtct|wide)\.\w+|overlays-\d+\.jpg")
+_NOT_A_FRAME = re.compile(r"(?i).*_(binary|mask)\.\w+|cam[12]_(crop|dtct|wide)\.\w+|(overlays|attention)-\d+\.jpg")
 _SKIPPED_FOLDER = re.compile(r"(?i)calibration(_\d+)?|__MACOSX|\..*")
 _SKIPPED_FILE_STARTS = (".", "~$")  # hidden files, and Excel's lock files
 _ARCHIVE_SUFFIXES = frozenset({".zip", ".7z", ".rar", ".tar", ".gz", ".tgz"})
@@ -63,6 +64,8 @@ def _walk(root: Path) -> Iterator[tuple[str, str]]:
             subfolders.clear()
             continue
         visited.add(real_folder)
+        if HIDDEN_FOLDER in subfolders:  # a figure that we drew here is no animal
+            names = [name for name in names if not (name.endswith(".png") and has_record(Path(folder, name)))]
         # os.walk goes on to whatever is left in this list.
         subfolders[:] = sorted(name for name in subfolders if not _SKIPPED_FOLDER.fullmatch(name))
         for name in sorted(names):
