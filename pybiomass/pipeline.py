@@ -22,15 +22,15 @@ from pybiomass.identification import naming
 from pybiomass.identification.classifier import Classifier
 from pybiomass.identification.fitting import fit_classifier
 from pybiomass.identification.labels import labels_of
-from pybiomass.io import results
-from pybiomass.io.export import list_frames
+from pybiomass.io.exports.frames import list_frames
 from pybiomass.io.files import PathLike, as_path, paths_among, without_detours
+from pybiomass.io.outputs import results
+from pybiomass.io.outputs.staging import contents, staged
+from pybiomass.io.outputs.writer import RUN, Writer
 from pybiomass.io.samples import read_samples
 from pybiomass.io.sheets import write_table
-from pybiomass.io.staging import contents, staged
 from pybiomass.io.text import as_text
 from pybiomass.io.weights import BatchArgument
-from pybiomass.io.writer import RUN, Writer
 from pybiomass.jobs import configured
 from pybiomass.loading import opened
 from pybiomass.mass.fitting import fit

@@ -18,7 +18,7 @@ from distributed import LocalCluster
 import pybiomass as pb
 from pybiomass import jobs
 from pybiomass.deep import network
-from pybiomass.io.staging import staged
+from pybiomass.io.outputs.staging import staged
 
 POLL_S = 0.01
 

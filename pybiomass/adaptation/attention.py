@@ -16,8 +16,8 @@ from pybiomass.errors import check_choice, check_not_given
 from pybiomass.extras import optional
 from pybiomass.identification.classifier import Classifier
 from pybiomass.io.files import PathLike, as_path
-from pybiomass.io.pictures import Pictures
-from pybiomass.io.writer import Writer
+from pybiomass.io.outputs.pictures import Pictures
+from pybiomass.io.outputs.writer import Writer
 from pybiomass.measuring.segment import segment
 from pybiomass.parallel import progress_bar
 

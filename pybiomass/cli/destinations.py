@@ -12,7 +12,7 @@ from pathlib import Path
 from pybiomass.cli.definitions import OVERWRITE, Command, Given, InputFile, OutputFile, OutputFolder
 from pybiomass.errors import InputError, check_not_given
 from pybiomass.io.files import as_path, is_taken, paths_among, scratch_beside
-from pybiomass.io.writer import STEP, Writer
+from pybiomass.io.outputs.writer import STEP, Writer
 
 
 @dataclass(frozen=True)

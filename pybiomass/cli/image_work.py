@@ -108,7 +108,7 @@ def _run_estimates_from_images(given: Given) -> bool:
 
 
 def _has_images(given: Given) -> bool:
-    from pybiomass.io.export import list_frames  # deferred: it loads pandas
+    from pybiomass.io.exports.frames import list_frames  # deferred: it loads pandas
 
     with quietly():  # `run` lists the frames again, and warns then
         frames = list_frames(given["export"], given.get("specimen_from", "auto"))

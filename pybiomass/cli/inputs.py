@@ -31,7 +31,7 @@ def _read_table(path: str) -> pd.DataFrame:
 
 def _read_frames_table(path: str) -> pd.DataFrame:
     """A frames table with its images' paths resolved, or the frames of a folder."""
-    from pybiomass.io.export import list_frames  # deferred: it loads pandas
+    from pybiomass.io.exports.frames import list_frames  # deferred: it loads pandas
 
     return list_frames(path)
 

@@ -21,8 +21,8 @@ from scipy import sparse
 from pybiomass.deep.framing import Survey, survey
 from pybiomass.deep.network import Network, Sample
 from pybiomass.errors import InputError, check_columns, listed, warn
-from pybiomass.io.export import frames_of, standardize
-from pybiomass.io.frame_headers import our_headers
+from pybiomass.io.exports.frame_headers import our_headers
+from pybiomass.io.exports.frames import frames_of, standardize
 from pybiomass.measuring.flags import flag, track_codes, usable_frames
 
 MAX_FRAMES = 8  # of one specimen; neighbouring frames are near copies

@@ -1,23 +1,16 @@
 """Files in and out.
 
-| to read or write | start at | which uses |
-|---|---|---|
-| a device's export, or a folder of images | export.py | sources.py, folders.py, copies.py, device.py, matching.py |
-| what paths and headers say | names.py | layout.py, spelling.py, frame_headers.py |
-| frames from several exports | animals.py | stacks.py |
-| the weights sheet | weights/ | sheets/, mass_headers.py, units.py, marks.py |
-| the sample sheet | samples.py | sheets/, sample_columns.py, marks.py |
-| any table that a person saved | sheets/ | |
-| an image | images/ | |
-| a model file | archive.py | columns.py |
-| results kept between runs | cache.py | |
-
-text.py compares names and headers. For outputs:
-
-| to change | go to |
+| to read or write | start at |
 |---|---|
-| writing a file whole or not at all | files.py |
-| which files a command may replace | writer.py, with records.py for how it knows its own |
-| exchanging several files together, and rolling back | staging.py |
-| the files of `run`; numbered pictures; how a report is known | results.py; pictures.py; reports.py |
+| a device's export, or a folder of images | exports/ |
+| an image | images/ |
+| the weights sheet | weights/ |
+| the sample sheet | samples/ |
+| any table that a person saved | sheets/ |
+| what the words of a header mean | headers/ |
+| a model file | archive.py, which uses columns.py |
+| results kept between runs | cache.py |
+| a command's results, in place of earlier ones | outputs/ |
+
+files.py writes a file whole or not at all, and text.py compares names and headers.
 """

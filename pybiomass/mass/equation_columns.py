@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, listed, warn
+from pybiomass.io.headers.units import as_words, has_only_words, has_word, mass_units_in, words_of
 from pybiomass.io.sheets import Sheet
-from pybiomass.io.units import as_words, has_only_words, has_word, mass_units_in, words_of
 
 # Each pattern but the last two is for one whole word of a header.
 _LIMITS = {"size_min": r"min|minimum|lower|from|smallest", "size_max": r"max|maximum|upper|to|largest"}

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, listed
+from pybiomass.io.headers.units import MG_PER_UNIT
 from pybiomass.io.sheets import Sheet
 from pybiomass.io.text import has_any_header
-from pybiomass.io.units import MG_PER_UNIT
 from pybiomass.mass.equation_columns import checked_size_units, mass_units, name_unused_columns, size_limits
 
 POWER_FORM = "none"  # the `log_base` of mass = a × size^b

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, check_columns
-from pybiomass.io.export import frames_of
+from pybiomass.io.exports.frames import frames_of
 from pybiomass.io.text import as_text
 from pybiomass.stats.columns import holds_numbers
 from pybiomass.stats.forecast import Forecast

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 import pandas as pd
 
 from pybiomass.errors import InputError, listed, warn
-from pybiomass.io.marks import excluded_rows, is_exclusion_header
+from pybiomass.io.headers.marks import excluded_rows, is_exclusion_header
+from pybiomass.io.headers.units import MG_PER_UNIT
 from pybiomass.io.sheets.summaries import verified_summaries
 from pybiomass.io.text import as_text, other_spellings, with_names
-from pybiomass.io.units import MG_PER_UNIT
 from pybiomass.mass.conditions import CONDITIONS
 from pybiomass.mass.impossible import INSIST_COLUMN
 from pybiomass.mass.roles import mass_unit

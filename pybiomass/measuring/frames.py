@@ -5,10 +5,10 @@ from __future__ import annotations
 import pandas as pd
 
 from pybiomass.errors import InputError, check_between, check_choice, check_not_given, warn, whole_number
-from pybiomass.io.export import Source, list_frames, standardize, with_export
+from pybiomass.io.exports.frame_headers import KEY_COLUMNS
+from pybiomass.io.exports.frames import Source, list_frames, standardize, with_export
 from pybiomass.io.files import PathLike, as_path
-from pybiomass.io.frame_headers import KEY_COLUMNS
-from pybiomass.io.writer import Writer
+from pybiomass.io.outputs.writer import Writer
 from pybiomass.jobs import configured
 from pybiomass.measuring.columns import CENTROID, SIZE_COLUMNS, add_millimetres, has_window
 from pybiomass.measuring.flags import (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pandas as pd
 
-from pybiomass.io.names import parse_names, stems
+from pybiomass.io.exports.names import parse_names, stems
 from pybiomass.io.text import as_text
 from pybiomass.measuring.columns import column_or_missing
 

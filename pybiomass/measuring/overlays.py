@@ -11,11 +11,11 @@ import pandas as pd
 from PIL import Image, ImageDraw
 
 from pybiomass.errors import check_between, check_choice, check_columns, whole_number
-from pybiomass.io.export import standardize
+from pybiomass.io.exports.frames import standardize
 from pybiomass.io.files import PathLike, as_path
 from pybiomass.io.images import read_image
-from pybiomass.io.pictures import Pictures
-from pybiomass.io.writer import Writer
+from pybiomass.io.outputs.pictures import Pictures
+from pybiomass.io.outputs.writer import Writer
 from pybiomass.measuring.columns import TRACK
 from pybiomass.measuring.flags import FRAME_FLAGS, flag, track_codes
 from pybiomass.measuring.segment import MIN_AREA_PX, Silhouette, segment

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, check_between, check_not_given, listed, warn
-from pybiomass.io.animals import export_labels
-from pybiomass.io.export import named_rows
+from pybiomass.io.exports.animals import export_labels
+from pybiomass.io.exports.frames import named_rows
 from pybiomass.io.files import PathLike
 from pybiomass.io.weights import BatchArgument, read_weights
 from pybiomass.measuring.carried import with_frames_columns, with_weights, without_own_millimetres

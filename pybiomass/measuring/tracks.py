@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError
-from pybiomass.io.export import standardize
+from pybiomass.io.exports.frames import standardize
 from pybiomass.measuring.columns import SIZE_COLUMNS, TRACK, column_or_missing
 from pybiomass.measuring.flags import track_codes, usable_frames
 from pybiomass.measuring.speed import track_speeds

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, check_columns, listed, warn
+from pybiomass.io.exports.names import stems
 from pybiomass.io.files import PathLike, existing
-from pybiomass.io.names import stems
 from pybiomass.io.sheets import Sheet, read_sheet, write_table
 from pybiomass.io.text import key
 from pybiomass.pasture.targets import Targets, default_components

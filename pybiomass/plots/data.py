@@ -6,7 +6,7 @@ import pandas as pd
 import plotnine as gg
 
 from pybiomass.errors import InputError, check_columns
-from pybiomass.io.export import frames_of
+from pybiomass.io.exports.frames import frames_of
 from pybiomass.io.text import as_text
 from pybiomass.measuring.flags import flag
 from pybiomass.plots.labels import as_labels, axis_title, literal

@@ -12,7 +12,7 @@ import pandas as pd
 from pybiomass.errors import check_columns, check_not_given
 from pybiomass.identification.classifier import Classifier
 from pybiomass.io.files import PathLike, as_path, atomic, check_replaces_own_kind
-from pybiomass.io.reports import is_unedited_report, sealed
+from pybiomass.io.outputs.reports import is_unedited_report, sealed
 from pybiomass.mass.model import Model
 from pybiomass.pasture.model import PastureModel
 from pybiomass.reporting.masses import mass_sections

@@ -5,7 +5,7 @@ from __future__ import annotations
 import pandas as pd
 from PIL import Image
 
-from pybiomass.io.export import frames_of
+from pybiomass.io.exports.frames import frames_of
 from pybiomass.io.text import as_text
 from pybiomass.measuring import flags as measuring
 from pybiomass.measuring.flags import flag

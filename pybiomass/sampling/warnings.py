@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import listed, warn
-from pybiomass.io.marks import is_count_header
-from pybiomass.io.sample_columns import is_fraction_header
+from pybiomass.io.headers.marks import is_count_header
+from pybiomass.io.samples.fractions import is_fraction_header
 from pybiomass.sampling.cells import Crossing
 from pybiomass.stats.columns import holds_numbers
 

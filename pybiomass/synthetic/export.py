@@ -11,8 +11,8 @@ import pandas as pd
 
 from pybiomass.errors import check_between, check_choice, check_not_given, whole_number
 from pybiomass.io.files import PathLike
+from pybiomass.io.outputs.staging import new_folder
 from pybiomass.io.sheets import write_table
-from pybiomass.io.staging import new_folder
 from pybiomass.parallel import map_threads, progress_bar, worker_count
 from pybiomass.synthetic.bodies import PLANS, random_animal
 from pybiomass.synthetic.cuvette import BACKGROUNDS, make_cameras

@@ -12,10 +12,10 @@ import pandas as pd
 from PIL import Image, ImageColor
 
 from pybiomass.errors import InputError, check_between, check_choice, check_not_given, warn, whole_number
-from pybiomass.io.export import standardize
+from pybiomass.io.exports.frames import standardize
 from pybiomass.io.files import PathLike, existing
+from pybiomass.io.outputs.staging import new_folder
 from pybiomass.io.sheets import write_table
-from pybiomass.io.staging import new_folder
 from pybiomass.parallel import progress_bar
 from pybiomass.stats.forecast import named_generator
 from pybiomass.synthetic.meshes import Mesh, find_meshes, usable_meshes

@@ -11,7 +11,7 @@ import pytest
 
 import pybiomass as pb
 from pybiomass.deep.views import image_table
-from pybiomass.io.layout import labels_of_exports
+from pybiomass.io.exports.layout import labels_of_exports
 
 NAMES = ["sim0001", "sim0002", "sim0003"]
 BOTH = sorted(f"{export}/{name}" for export in ("may", "june") for name in NAMES)

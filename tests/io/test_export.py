@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 import pybiomass as pb
-from pybiomass.io.export import list_frames
+from pybiomass.io.exports.frames import list_frames
 
 
 def convert_to_jpeg(root):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import pybiomass as pb
-from pybiomass.io.names import frames_from_names, parse_names, specimen_of
+from pybiomass.io.exports.names import frames_from_names, parse_names, specimen_of
 
 NAME_PARTS = ["1_", "a", "_2", "_2024_10_29", "-12-10-51-585", "-99", "cam1", "_l", "/", "images"]
 any_name = st.lists(st.sampled_from(NAME_PARTS) | st.text(max_size=2), max_size=24).map("".join)

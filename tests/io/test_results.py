@@ -11,7 +11,7 @@ from file_system import open_in_excel, snapshot
 import pybiomass as pb
 from pybiomass import pipeline
 from pybiomass.cli import main
-from pybiomass.io.results import TABLES
+from pybiomass.io.outputs.results import TABLES
 from pybiomass.reporting import page
 
 CLASSIFIER = Path(__file__).parents[1] / "models" / "format-2" / "classifier.pbm"

@@ -12,9 +12,9 @@ from file_system import fail_changes, snapshot
 
 import pybiomass as pb
 from pybiomass.io.cache import open_cache
-from pybiomass.io.results import ResultsFolder
-from pybiomass.io.staging import staged
-from pybiomass.io.writer import RUN, Writer
+from pybiomass.io.outputs.results import ResultsFolder
+from pybiomass.io.outputs.staging import staged
+from pybiomass.io.outputs.writer import RUN, Writer
 
 OLD = {"frames.csv": b"old frames", "model.pbm": b"old model", "classifier.pbm": b"old", "report.html": b"old report"}
 NEW = {"frames.csv": b"new frames", "totals.csv": b"new totals", "model.pbm": b"new model", "report.html": b"new"}

@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from pybiomass.io.mass_headers import mentions_mass
+from pybiomass.io.headers.masses import mentions_mass
+from pybiomass.io.headers.units import as_words, is_unit
 from pybiomass.io.text import MISSING, NUMBER_CELL, key
-from pybiomass.io.units import as_words, is_unit
 
 HEADER_SEARCH_ROWS = 40  # how far down the header is looked for
 _MIN_HEADER_SHARE = 0.6  # of the filled cells in the fullest row; a title has fewer

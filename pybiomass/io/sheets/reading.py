@@ -8,6 +8,7 @@ import pandas as pd
 
 from pybiomass.errors import InputError, check_choice, check_not_given
 from pybiomass.io.files import PathLike, existing
+from pybiomass.io.headers.units import mass_units_in
 from pybiomass.io.sheets.decimals import DecimalMark
 from pybiomass.io.sheets.delimited import read_delimited
 from pybiomass.io.sheets.headers import Header, HeaderTest
@@ -17,7 +18,6 @@ from pybiomass.io.sheets.sheet import IDENTIFIERS, Sheet
 from pybiomass.io.sheets.summaries import without_summaries
 from pybiomass.io.sheets.workbooks import WORKBOOK_SUFFIXES, read_workbook
 from pybiomass.io.text import as_text, key
-from pybiomass.io.units import mass_units_in
 
 TABLE_SUFFIXES = WORKBOOK_SUFFIXES | {".csv", ".tsv", ".txt", ".parquet"}
 _NUMBER_START = r"[\s<≤=+\-−]*[.,]?\d"

@@ -14,7 +14,7 @@ reading.py holds `read_weights`, which takes these steps:
 To add a column to the sheet, start at the top of headers.py.
 """
 
-from pybiomass.io.units import MG_PER_UNIT
+from pybiomass.io.headers.units import MG_PER_UNIT
 from pybiomass.io.weights.batches import BatchArgument
 from pybiomass.io.weights.matching import match_names
 from pybiomass.io.weights.reading import WEIGHT_COLUMNS, Weights, read_weights

@@ -5,8 +5,9 @@ from __future__ import annotations
 import pandas as pd
 
 from pybiomass.errors import inform, listed, warn
-from pybiomass.io.marks import doubted_rows
-from pybiomass.io.sample_columns import is_area_header, is_fraction_header
+from pybiomass.io.headers.marks import doubted_rows
+from pybiomass.io.samples.areas import is_area_header
+from pybiomass.io.samples.fractions import is_fraction_header
 from pybiomass.io.sheets import Sheet
 from pybiomass.io.weights.mass_column import MassColumn, mass_like_columns
 

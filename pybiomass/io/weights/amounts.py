@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, check_choice, listed
-from pybiomass.io.mass_headers import units_in_title
+from pybiomass.io.headers.masses import units_in_title
+from pybiomass.io.headers.units import MG_PER_UNIT, as_words, has_scale_factor, mass_units_in, with_micro_sign
 from pybiomass.io.sheets import Sheet
 from pybiomass.io.text import key, map_distinct, missing_text
-from pybiomass.io.units import MG_PER_UNIT, as_words, has_scale_factor, mass_units_in, with_micro_sign
 from pybiomass.io.weights.mass_column import MassColumn
 
 _LESS_THAN = "[<≤]"

@@ -15,7 +15,7 @@ from collections.abc import Collection, Sequence
 import pandas as pd
 
 from pybiomass.errors import InputError, listed
-from pybiomass.io.mass_headers import mentions_mass
+from pybiomass.io.headers.masses import mentions_mass
 from pybiomass.io.samples import SAMPLE_HEADERS
 from pybiomass.io.sheets import Sheet
 from pybiomass.io.text import has_any_header

@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, listed, warn
-from pybiomass.io.mass_headers import Part, kind_of_mass, mentions_mass, names_container, part_weighed
+from pybiomass.io.headers.masses import Part, kind_of_mass, mentions_mass, names_container, part_weighed
+from pybiomass.io.headers.units import MG_PER_UNIT, as_words, mass_units_in
 from pybiomass.io.sheets import Sheet
 from pybiomass.io.sheets.sheet import FORMULA, SPREADSHEET_ERROR
-from pybiomass.io.units import MG_PER_UNIT, as_words, mass_units_in
 
 _AGREEING_SHARE = 0.8  # of the rows, for one column to follow from others; the rest may be slips of typing
 _MEAN = r"\b(mean|average|avg)\b"

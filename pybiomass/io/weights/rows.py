@@ -21,10 +21,10 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError
-from pybiomass.io.marks import excluded_rows, is_count_header, is_exclusion_header
-from pybiomass.io.mass_headers import kind_in_title, kind_of_mass
+from pybiomass.io.headers.marks import excluded_rows, is_count_header, is_exclusion_header
+from pybiomass.io.headers.masses import kind_in_title, kind_of_mass
+from pybiomass.io.headers.units import as_words, mass_units_in
 from pybiomass.io.sheets import Sheet
-from pybiomass.io.units import as_words, mass_units_in
 from pybiomass.io.weights.amounts import Amounts
 from pybiomass.io.weights.batches import batches_in_column, batches_in_merged_cells, with_batch_weights
 from pybiomass.io.weights.mass_column import MassColumn

@@ -16,9 +16,9 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, listed, warn
-from pybiomass.io.layout import labels_of_exports, parts_of
-from pybiomass.io.names import specimen_of
-from pybiomass.io.stacks import frame_exports, without_repeats
+from pybiomass.io.exports.layout import labels_of_exports, parts_of
+from pybiomass.io.exports.names import specimen_of
+from pybiomass.io.exports.stacks import frame_exports, without_repeats
 from pybiomass.io.text import as_text, map_distinct
 
 SEASON_GAP = pd.Timedelta(days=14)  # a name that the device uses again after this long is another animal's

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pybiomass.errors import InputError, warn
-from pybiomass.io import records
 from pybiomass.io.files import atomic, is_among, is_plain_file, is_taken, paths_among
-from pybiomass.io.reports import is_report_of_0_1_0
-from pybiomass.io.staging import Stage
-from pybiomass.io.writer import RUN, Writer, check_not_open
+from pybiomass.io.outputs import records
+from pybiomass.io.outputs.reports import is_report_of_0_1_0
+from pybiomass.io.outputs.staging import Stage
+from pybiomass.io.outputs.writer import RUN, Writer, check_not_open
 
 TABLES = ("frames.csv", "specimens.csv", "estimates.csv", "totals.csv")
 PROBLEMS = "weight_problems.csv"

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, check_choice, check_columns, listed
-from pybiomass.io.animals import named_as_in, warn_of_later_drops, with_animals_apart, without_season
+from pybiomass.io.exports.animals import named_as_in, warn_of_later_drops, with_animals_apart, without_season
+from pybiomass.io.exports.folders import check_not_archive
+from pybiomass.io.exports.frame_headers import KEY_COLUMNS, our_headers
+from pybiomass.io.exports.names import camera_of, frames_from_names, parse_names, stems
+from pybiomass.io.exports.sources import frames_in_folder, frames_in_table, refuse_specimen_from
+from pybiomass.io.exports.spelling import as_on_disk, composed_names
+from pybiomass.io.exports.stacks import common_export
 from pybiomass.io.files import PathLike, as_path, existing
-from pybiomass.io.folders import check_not_archive
-from pybiomass.io.frame_headers import KEY_COLUMNS, our_headers
 from pybiomass.io.images import IMAGE_SUFFIXES, UNREAD_SUFFIXES
-from pybiomass.io.names import camera_of, frames_from_names, parse_names, stems
-from pybiomass.io.sources import frames_in_folder, frames_in_table, refuse_specimen_from
-from pybiomass.io.spelling import as_on_disk, composed_names
-from pybiomass.io.stacks import common_export
 from pybiomass.io.text import as_text, missing_text, one_spelling
 
 CAPTURE_GAP_S = 3.0  # a longer pause under one run name starts another capture

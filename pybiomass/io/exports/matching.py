@@ -8,10 +8,10 @@ from pathlib import Path
 import pandas as pd
 
 from pybiomass.errors import listed, warn
-from pybiomass.io.copies import Copies, Copy
-from pybiomass.io.layout import as_export, export_of, has_device_layout, is_within
-from pybiomass.io.names import folders_of, frames_from_names, is_device_name, parse_names, stems
-from pybiomass.io.spelling import composed
+from pybiomass.io.exports.copies import Copies, Copy
+from pybiomass.io.exports.layout import as_export, export_of, has_device_layout, is_within
+from pybiomass.io.exports.names import folders_of, frames_from_names, is_device_name, parse_names, stems
+from pybiomass.io.exports.spelling import composed
 from pybiomass.io.text import map_distinct, missing_text
 
 

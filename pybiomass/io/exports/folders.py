@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 from pybiomass.errors import InputError, quietly
-from pybiomass.io.device import is_device_header, is_device_table, is_per_image_table
+from pybiomass.io.exports.device import is_device_header, is_device_table, is_per_image_table
+from pybiomass.io.exports.spelling import composed
 from pybiomass.io.images import IMAGE_SUFFIXES, UNREAD_SUFFIXES
+from pybiomass.io.outputs.records import HIDDEN_FOLDER, has_record
 from pybiomass.io.sheets import TABLE_SUFFIXES, Sheet, read_sheet
-from pybiomass.io.records import HIDDEN_FOLDER, has_record
-from pybiomass.io.spelling import composed
 from pybiomass.io.text import key
 
 # The device's masks and calibration images, and our own contact sheets.

@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from pybiomass.io.spelling import composed
+from pybiomass.io.exports.spelling import composed
 
 # The device saves to <export>/images/[Pending/]Expo_<exposure>_Ap_<aperture>/<taxon>/<specimen>/<run>.
 _EXPOSURE_FOLDER = re.compile(r"(?i)expo_.*")

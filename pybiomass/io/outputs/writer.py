@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pybiomass.errors import InputError
-from pybiomass.io import records
 from pybiomass.io.files import (
     cannot_write,
     check_can_be_file,
@@ -20,6 +19,7 @@ from pybiomass.io.files import (
     scratch_beside,
     without_detours,
 )
+from pybiomass.io.outputs import records
 
 # The names of writers. `run` keeps a whole set of results, and every other command writes one step's.
 RUN = "run"

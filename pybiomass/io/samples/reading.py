@@ -1,6 +1,6 @@
-"""The sample sheet: how much of each sample was imaged, and how much ground it covers.
+"""The sample sheet, read into a row for each sample.
 
-sample_columns.py finds those two. Any other column, such as `site`, is carried along under its own header.
+fractions.py and areas.py find those two columns. Any other column, such as `site`, is carried along as it is.
 """
 
 from __future__ import annotations
@@ -11,8 +11,10 @@ import pandas as pd
 
 from pybiomass.errors import InputError, inform, listed, warn
 from pybiomass.io.files import PathLike
-from pybiomass.io.marks import excluded_rows, is_exclusion_header
-from pybiomass.io.sample_columns import Found, find_areas, find_fractions, is_area_header, is_fraction_header
+from pybiomass.io.headers.marks import excluded_rows, is_exclusion_header
+from pybiomass.io.samples.areas import find_areas, is_area_header
+from pybiomass.io.samples.candidates import Found
+from pybiomass.io.samples.fractions import find_fractions, is_fraction_header
 from pybiomass.io.sheets import Sheet, read_sheet
 from pybiomass.io.text import has_any_header, one_case
 

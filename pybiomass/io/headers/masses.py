@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from typing import Literal
 
-from pybiomass.io.units import as_words, mass_units_in
+from pybiomass.io.headers.units import as_words, mass_units_in
 
 # "own" is the animal's mass, as far as the header tells. "net" says that the container has been taken off.
 Part = Literal["own", "net", "gross", "tare", "ash"]

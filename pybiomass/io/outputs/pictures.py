@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from pybiomass.io import records
 from pybiomass.io.files import is_among
-from pybiomass.io.writer import Writer
+from pybiomass.io.outputs import records
+from pybiomass.io.outputs.writer import Writer
 
 
 @dataclass(frozen=True)

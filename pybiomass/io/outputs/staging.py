@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pybiomass.errors import InputError
-from pybiomass.io import records
 from pybiomass.io.files import PathLike, as_path, cannot_write, is_system_file, is_taken, without_detours
+from pybiomass.io.outputs import records
 
 _STAGE_PREFIX = "writing-"
 

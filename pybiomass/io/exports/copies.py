@@ -12,8 +12,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from pybiomass.errors import listed, warn
-from pybiomass.io.layout import is_device_folder
-from pybiomass.io.names import folders_of, is_device_name, stems
+from pybiomass.io.exports.layout import is_device_folder
+from pybiomass.io.exports.names import folders_of, is_device_name, stems
 
 # What Windows, macOS, browsers and people add to the name of a copy.
 _COPY_MARK = re.compile(

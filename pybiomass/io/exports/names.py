@@ -11,8 +11,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from pybiomass.errors import InputError, listed, warn
-from pybiomass.io.layout import as_export, export_of, is_device_folder, is_exposure_folder, occasion_levels
-from pybiomass.io.spelling import composed, composed_names
+from pybiomass.io.exports.layout import as_export, export_of, is_device_folder, is_exposure_folder, occasion_levels
+from pybiomass.io.exports.spelling import composed, composed_names
 
 # The device names a frame <camera>_<specimen>_<drop>_<date>-<time>, as in 1_a01_2_2024-10-29-12-10-51-585.
 # The specimen's name may hold any character, so the parts are counted from both ends.

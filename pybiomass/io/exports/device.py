@@ -14,10 +14,10 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, listed, warn
+from pybiomass.io.exports.names import parse_names, specimen_of, stems
+from pybiomass.io.exports.spelling import composed_names
 from pybiomass.io.images import IMAGE_SUFFIXES
-from pybiomass.io.names import parse_names, specimen_of, stems
 from pybiomass.io.sheets import MISSING, Sheet
-from pybiomass.io.spelling import composed_names
 from pybiomass.io.text import has_any_header, key, map_distinct, missing_text
 
 # The headers of each column in the three layouts. Case and punctuation are ignored, so that 'Species Name' stands for

@@ -8,16 +8,23 @@ from pathlib import Path
 import pandas as pd
 
 from pybiomass.errors import InputError, check_not_given, listed, warn
-from pybiomass.io.copies import Copies, outside_backups, without_copied_images, without_copied_rows
-from pybiomass.io.device import device_rows, is_device_header, is_device_table
-from pybiomass.io.folders import FolderFiles, check_not_archive, device_tables, find_files, own_name, summary_tables
-from pybiomass.io.frame_headers import our_headers
+from pybiomass.io.exports.copies import Copies, outside_backups, without_copied_images, without_copied_rows
+from pybiomass.io.exports.device import device_rows, is_device_header, is_device_table
+from pybiomass.io.exports.folders import (
+    FolderFiles,
+    check_not_archive,
+    device_tables,
+    find_files,
+    own_name,
+    summary_tables,
+)
+from pybiomass.io.exports.frame_headers import our_headers
+from pybiomass.io.exports.layout import as_export, export_of, has_device_layout, is_within
+from pybiomass.io.exports.matching import image_files, with_images, with_unlisted_images
+from pybiomass.io.exports.names import frames_from_names, specimen_of
+from pybiomass.io.exports.spelling import relative_to_folder
 from pybiomass.io.images import report_unread, without_converted
-from pybiomass.io.layout import as_export, export_of, has_device_layout, is_within
-from pybiomass.io.matching import image_files, with_images, with_unlisted_images
-from pybiomass.io.names import frames_from_names, specimen_of
 from pybiomass.io.sheets import Sheet, read_sheet
-from pybiomass.io.spelling import relative_to_folder
 from pybiomass.io.text import has_any_header
 
 _ONLY_FOR_MATCHING = ["stem", "table", "home"]

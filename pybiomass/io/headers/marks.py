@@ -7,8 +7,8 @@ import re
 import pandas as pd
 
 from pybiomass.errors import InputError, listed
+from pybiomass.io.headers.units import words_of
 from pybiomass.io.text import MISSING, as_text
-from pybiomass.io.units import words_of
 
 _FILLER = r"( (it|this|row|data|weight|mass|sample|specimen|from|in|for|the|analysis|analyses|model|y|n|yes|no))*"
 _EXCLUDE = (

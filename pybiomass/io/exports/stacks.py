@@ -8,9 +8,9 @@ from itertools import takewhile
 import pandas as pd
 
 from pybiomass.errors import listed, warn
-from pybiomass.io.layout import as_export, export_of, parts_of
-from pybiomass.io.names import folders_of, parse_names, specimen_of, stems
-from pybiomass.io.spelling import composed_names
+from pybiomass.io.exports.layout import as_export, export_of, parts_of
+from pybiomass.io.exports.names import folders_of, parse_names, specimen_of, stems
+from pybiomass.io.exports.spelling import composed_names
 from pybiomass.io.text import as_text, map_distinct, missing_text
 
 UNKNOWN_EXPORT = "other"
