@@ -18,9 +18,10 @@ _EXCLUDE = (
 _INCLUDE = r"(included?|use|used|usable|keep|valid|ok)" + _FILLER
 _DOUBT = r"\b(outliers?|bad|suspect|flag(ged)?|qc|qa|quality|status|damaged?|broken|incomplete|contaminated)\b"
 _REMARK = r"\b(notes?|comments?|remarks?|obs|observations?|bemerkung\w*|kommentar\w*|huom\w*|remarques?)\b"
+_REJECTION = r"(?i)\b(?:not use|don'?t use|excluded?|omit|discard(?:ed)?|ignore|rejected|invalid)\b"
 _DOUBTFUL_REMARK = (
-    r"(?i)\b(?:not use|don'?t use|exclud|omit|discard|ignore|together|pooled|combined|lost|missing|broken|damaged"
-    r"|wet|not dry|contaminat|wrong|error|unreliable|suspect|incl|with tin|µg|ug\b|grams?\b)"
+    r"(?i)\b(?:together|pooled|combined|lost|missing|broken|damaged"
+    r"|wet|not dry|contaminat|wrong|error|unreliable|suspect|incl|with tin|forgot)"
 )
 _ANIMALS = r"(ind|inds|indiv|individuals|animals|specimens|organisms|larvae|insects)"
 _COUNT = (
@@ -30,7 +31,20 @@ _COUNT = (
 )
 _YES = ("yes", "y", "true", "t", "1", "x", "ok", "ja", "j", "oui", "si", "sí", "kyllä", "ano", "wahr", "✓")
 _NO = ("no", "n", "false", "f", "0", "nein", "nej", "non", "ei", "ne", "falsch")
-_ALL_IS_WELL = ("ok", "keep", "include", "use", "good", "pass", "intact", "none")
+_ALL_IS_WELL = (
+    "ok",
+    "keep",
+    "include",
+    "use",
+    "good",
+    "pass",
+    "intact",
+    "none",
+    "approved",
+    "accepted",
+    "valid",
+    "done",
+)
 
 
 def _plain_words(header: object) -> str:
@@ -44,6 +58,21 @@ def is_exclusion_header(header: object) -> bool:
 
 def is_count_header(header: object) -> bool:
     return re.fullmatch(_COUNT, _plain_words(header)) is not None
+
+
+def is_remark_header(header: object) -> bool:
+    return re.search(_REMARK, _plain_words(header)) is not None
+
+
+def rejected_rows(column: pd.Series) -> pd.Series:
+    """The rows of which a remark or a status says such as 'do not use'."""
+    if is_remark_header(column.name) or re.search(_DOUBT, _plain_words(column.name)):
+        return as_text(column).str.contains(_REJECTION)
+    return pd.Series(False, column.index)
+
+
+def casts_doubt(note: str) -> bool:
+    return re.search(_REJECTION, note) is not None or re.search(_DOUBTFUL_REMARK, note) is not None
 
 
 def doubted_rows(column: pd.Series) -> pd.Series:

@@ -13,39 +13,49 @@ from pybiomass.io.headers.units import as_words, mass_units_in
 # "own" is the animal's mass, as far as the header tells. "net" says that the container has been taken off.
 Part = Literal["own", "net", "gross", "tare", "ash"]
 
-_MASS = r"mass|weight|wgt|\bwts?\b|gewicht|paino|vægt|\bv[ie]kt|poids|\bpeso|\bmasa\b|hmotnost"
+_MASS = r"mass|weight|reweigh|wgt|\bwts?\b|gewicht|paino|vægt|\bv[ie]kt|poids|\bpeso|\bmasa\b|hmotnost"
 _DRY = (
     r"\bdr(y|ied)|\b(dwt?|dm|oven)\b|pre.?ash"
-    r"|trocken|\bt[gm]\b|kuiva|\bt[oø]rr?(v|\b)|\bsec(he|o|a|co)?\b|\bsuch[ae]|susin"
+    r"|trocken|droog|\bt[gm]\b|kuiva|\bt[oø]rr?(v|\b)|\bsec(he|o|a|co)?\b|\bsuch[ae]|susin"
 )
 _WET = (
     r"\b(wet|fresh|blotted)|\b(damp|live|ww|wwt|wm|fw|fm)\b|(before|pre).?dry"
-    r"|frisch|feucht|\bnass|marka|tuore|\bva[dt](v|\b)|\bfrai[sc]|hum[ie]d[eoa]\b|\bfresc[oa]|cerstv|\bmokr"
+    r"|frisch|feucht|\bnass|\bnatgew|marka|tuore|\bva[dt](v|\b)|\bfrai[sc]|hum[ie]d[eoa]\b|\bfresc[oa]|cerstv|\bmokr"
 )
 _ASH_FREE = r"\bash.?free|\baf[dt][mwg]|\borganic|aschen?frei|tuhkaton|aske?fri|sans cendre|(sin|libre de) ceniza"
 _ASH = r"(?<!pre.)\bash(ed|es|ing)?\b|ignit|combust|muffle|furnace|inorganic|\basche|tuhka|\baske|cendre|ceniza|popel"
 _CONTAINER = (
     r"\b(tin|vial|cup|boat|weighboat|pan|foil|capsule|tube|dish|crucible|filter|container|tray|envelope|jar|bag|eppi"
-    r"|eppendorf|tare|taa?ra|folie|schale|schalchen|tiegel|kapsel|kuppi|coupelle|capsula)s?\b"
+    r"|eppendorf|pin|mount|tare|taa?ra|folie|schale|schalchen|tiegel|kapsel|kuppi|coupelle|capsula)s?\b"
 )
 _TARE = r"\b(tare|taa?ra|empty|leer\w*|tyhja|vide|vaci[oa])\b"
 _GROSS = r"\b(gross|brutt?o?\w*|full|filled|loaded)\b"
 _NET = rf"\b(net|nett?o\w*|diff|difference)\b|(\b(without|w/o|excl\w*|minus|less|no|ohne)\b| - )\W*(the )?{_CONTAINER}"
 _WITH_CONTENTS = r"[+&]|\b(with|w/|and|plus|incl\w*|mit|avec|con|animals?|specimens?|samples?|bugs?|insects?)(\b| )"
-_NOT_A_MASS = (
-    r"%|/ ?(m2|m3|m?l)\b|\b(date|time|type|kind|units?|sd|se|stdev|cv|error|percent|pct|ratio|log|log10|ln|class|id"
-    r"|no|nr|number|code|label|notes?|comments?|method|limit|lod|length|width|area|temp|predicted|pred|estimated"
-    r"|loss|m2|carbon|nitrogen|phosphorus|lipid|protein)\b"
-    r"|^[cnp] (mass|weight)|^(balance|precision|accuracy|resolution|blank)\b(?!.?correct)"
+_NOT_A_MASS = "|".join(
+    (
+        r"\b(date|time|type|kind|units?|id|no|nr|number|code|label|notes?|comments?|method|source|class|limit|lod)\b",
+        r"\b(length|width|area|temp)\b",
+        r"%|\b(sd|se|stdev|cv|error|percent|pct|ratio|log|log10|ln|loss|predicted|pred|estimated|sum of)\b",
+        r"/ ?(m3|m?l|h|hr|d|day|min)\b|\bm ?-?2\b",  # a density or a rate
+        r"\b(carbon|nitrogen|phosphorus|lipid|protein)\b|^[cnp] (mass|weight)|g c\b",
+        r"\b(subsample|portion|aliquot|packed)\b",  # a part of the animal
+        r"^(balance|precision|accuracy|resolution|check|calibration|blank)\b(?!.?correct)",
+    )
 )
+_CONTAINER_INCLUDED = rf"\b(includes?|including|incl)\b.{{0,12}}{_CONTAINER}|(to be|not|not yet) subtracted"
 _KIND_IN_TITLE = r"\b(wet|fresh|dry|ash.?free dry) (bio)?(mass|weight)|\baf[dt][mw]\b|\w+gewicht"
 _UNIT_IN_TITLE = rf"({_MASS}|values|units?)\w*\W+([a-z]+\W+){{0,3}}?[mµ]?g\b"
 
 
+def names_mass(header: str) -> bool:
+    """Whether a header has a word for mass, or its unit. 'Dry' alone might be a creek."""
+    return bool(re.search(_MASS, as_words(header)) or mass_units_in(header))
+
+
 def mentions_mass(header: str) -> bool:
     """Whether a header has a word or a unit that belongs to weighing."""
-    words = as_words(header)
-    return bool(re.search(f"{_MASS}|{_TARE}|{_GROSS}", words) or kind_of_mass(header) or mass_units_in(header))
+    return bool(names_mass(header) or re.search(f"{_TARE}|{_GROSS}", as_words(header)) or kind_of_mass(header))
 
 
 def names_container(header: str) -> bool:
@@ -94,3 +104,8 @@ def kind_in_title(title: str) -> str | None:
 def units_in_title(title: str) -> set[str]:
     """The units that a title gives to the masses, as in 'All weights in g'."""
     return {unit for match in re.finditer(_UNIT_IN_TITLE, as_words(title)) for unit in mass_units_in(match[0])}
+
+
+def says_container_is_included(note: str) -> bool:
+    words = as_words(note)
+    return re.search(_CONTAINER_INCLUDED, words) is not None and re.search(r"\bnot includ", words) is None

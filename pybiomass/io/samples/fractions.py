@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 
 from pybiomass.errors import InputError, listed, warn
+from pybiomass.io.headers.marks import is_remark_header
 from pybiomass.io.headers.units import has_only_words, has_word
 from pybiomass.io.samples.areas import AREA_WORDS
 from pybiomass.io.samples.candidates import Found, only_one
@@ -20,12 +22,13 @@ _WORKED = (
 _LEFT_OVER = r"un(sorted|picked|counted|processed)|remaining|left|discarded|archived"
 _PERCENT = r"%|percent|percentage|pct|perc|pc|prozent|procent|porcentaje|pourcentage"
 _FACTOR = r"factor|faktor|multiplier|kerroin"
-_FILLER = r"of|the|samples?|sampled|that|was|in|0|1|100|to|x|folsom|total|probe|de|la|du"
+_FILLER = r"of|the|samples?|sampled|that|was|in|0|1|100|to|x|folsom|catch|material|total|probe|de|la|du"
 _HABITAT = (
     r"cover|canopy|shade|shading|sand|gravel|silt|clay|mud|cobbles?|boulders?|organic|forest|urban|riffle|pool|algae"
     r"|macrophytes?|vegetation|moss|oxygen|o2|saturation|slope|humidity|moisture|ethanol|etoh|ept"
     r"|size|mesh|depth|width|velocity|m|mm|µm|um|m2|m3|l"
 )
+_PLACE_OR_TIME = r"site|station|plot|rep|replicate|lat|latitude|lon|long|longitude|ph|temp\w*|date|day|month|year"
 
 # These are for cells.
 _WHOLE = r"(?i)whole( sample)?|all|full|entire|total"
@@ -40,6 +43,11 @@ def is_fraction_header(header: object) -> bool:
     of_subsampling = f"{_SHARE}|{_SUBSAMPLE}|{_WORKED}"
     is_meant = has_word(header, of_subsampling) or (has_word(header, _PERCENT) and has_word(header, "samples?|sampled"))
     return is_meant and has_only_words(header, f"{of_subsampling}|{_PERCENT}|{_FACTOR}|{_FILLER}")
+
+
+def describes_place(header: str) -> bool:
+    """Whether a header is clearly about where or when a sample was taken."""
+    return has_word(header, f"{_HABITAT}|{AREA_WORDS}|{_PLACE_OR_TIME}")
 
 
 def find_fractions(sheet: Sheet, headers: list[str]) -> Found | None:
@@ -58,6 +66,8 @@ def find_fractions(sheet: Sheet, headers: list[str]) -> Found | None:
             f"{sheet.name}: {listed(unclear)} may give the share of each sample that was imaged, but not clearly. "
             "Name that column 'fraction' (0 to 1), or add one; a whole sample has 1."
         )
+    if found is None:
+        _check_no_note_of_subsampling(sheet, headers)
     second_stages = [header for header in unclear if has_word(header, _SHARE) and has_word(header, _WORKED)]
     if found is not None and found.header != "fraction" and second_stages:
         raise InputError(
@@ -69,6 +79,17 @@ def find_fractions(sheet: Sheet, headers: list[str]) -> Found | None:
     return found
 
 
+def _check_no_note_of_subsampling(sheet: Sheet, headers: list[str]) -> None:
+    remarks = [cell for header in filter(is_remark_header, headers) for cell in sheet.written(header).dropna().unique()]
+    for note in (sheet.title, *sheet.notes, *remarks):
+        has_share = has_word(note, "half|quarter|third|eighth|%") or re.search(r"\b1/\d", note)
+        if has_share and has_word(note, f"{_WORKED}|{_SUBSAMPLE}"):
+            raise InputError(
+                f"{sheet.name}: '{note}' speaks of a subsample, but no column gives its share. "
+                "Add a column 'fraction' (0 to 1); a whole sample has 1."
+            )
+
+
 def _holds_dates_or_names(sheet: Sheet, header: str) -> bool:
     """A column such as 'sorted' may say when, or by whom."""
     if has_word(header, f"{_SHARE}|{_SUBSAMPLE}|{_PERCENT}"):
@@ -78,7 +99,7 @@ def _holds_dates_or_names(sheet: Sheet, header: str) -> bool:
 
 def _may_be_fraction(sheet: Sheet, header: str) -> bool:
     """Whether the header's words, or else the cells, are like those of a subsample."""
-    if has_word(header, f"{_HABITAT}|{AREA_WORDS}|date|day"):
+    if describes_place(header):
         return False
     if has_word(header, _WORKED) and _holds_dates_or_names(sheet, header):
         return False

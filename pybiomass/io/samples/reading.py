@@ -14,16 +14,17 @@ from pybiomass.io.files import PathLike
 from pybiomass.io.headers.marks import excluded_rows, is_exclusion_header
 from pybiomass.io.samples.areas import find_areas, is_area_header
 from pybiomass.io.samples.candidates import Found
-from pybiomass.io.samples.fractions import find_fractions, is_fraction_header
+from pybiomass.io.samples.fractions import describes_place, find_fractions, is_fraction_header
 from pybiomass.io.sheets import Sheet, read_sheet
 from pybiomass.io.text import has_any_header, one_case
 
 # Case and punctuation are ignored. After the English headers come those of other European languages.
 SAMPLE_HEADERS = (
-    *("sample", "sample id", "sample name", "sample code", "sample no", "sample nr", "sample number", "samples"),
+    *("sample", "sample id", "sample name", "sample code", "sample no", "sample nr", "sample number", "sample label"),
     *("probe", "proben id", "probennummer", "näyte", "prøve", "prov", "échantillon", "muestra", "vzorek"),
 )
 _SITE_HEADERS = ("site id", "site name", "site code", "sampling site", "study site")  # copied to `site`
+_HEADER_AS_NAME = r"(?i)fraction( [a-z]+)?$|area\W+c?m[2²]"
 _ANIMAL_HEADERS = ("specimen", "specimen id", "individual", "animal")
 
 
@@ -50,6 +51,8 @@ def read_samples(source: PathLike | pd.DataFrame) -> pd.DataFrame:
 
     table = _without_excluded(table, sheet)
     _check_values(table, sheet.name)
+    if fractions is None:
+        _name_unused_numbers(sheet, [header for header in headers if header not in used])
     _say_what_was_read(sheet, fractions, areas)
     return table
 
@@ -85,6 +88,8 @@ def _without_excluded(table: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
 
 def _check_values(table: pd.DataFrame, sheet_name: str) -> None:
     names = table["sample"]
+    if names.str.match(_HEADER_AS_NAME).any():
+        raise InputError(f"{sheet_name} seems to have a column for each sample. Turn it, so that each has a row.")
     faults = {
         "are listed twice, or have no name": names.str.casefold().duplicated() | names.isna(),
         "need a fraction above 0 and at most 1": ~((table["fraction"] > 0) & (table["fraction"] <= 1)),
@@ -94,6 +99,16 @@ def _check_values(table: pd.DataFrame, sheet_name: str) -> None:
     for fault, has_fault in faults.items():
         if has_fault.any():
             raise InputError(f"{sheet_name}: the samples {listed(names[has_fault].fillna('(no name)'))} {fault}.")
+
+
+def _name_unused_numbers(sheet: Sheet, headers: list[str]) -> None:
+    """Where no fraction is found, any column of numbers may be one that was not understood."""
+    numeric = [header for header in headers if sheet.has_numbers(header) and not describes_place(header)]
+    if numeric:
+        warn(
+            f"{sheet.name} gives no fraction, so each sample counts as whole. If one of {listed(numeric)} says how "
+            "much was imaged, add a column 'fraction' (0 to 1)."
+        )
 
 
 def _say_what_was_read(sheet: Sheet, fractions: Found | None, areas: Found | None) -> None:

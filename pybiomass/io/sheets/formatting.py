@@ -7,6 +7,7 @@ import warnings
 import zipfile
 from pathlib import Path
 from typing import NamedTuple
+from xml.etree import ElementTree
 
 from pybiomass.errors import InputError
 
@@ -15,6 +16,7 @@ Cell = tuple[int, int]  # row and column, counted from 0
 # Signs, in a workbook's XML, that it has such cells. Most have none, and are spared the slow reading.
 _FORMULA_WITHOUT_RESULT = re.compile(rb"(</f>|<f [^>]*/>)(</c>|<v ?/>|<v></v>)")
 _PERCENT_OR_STRIKE = re.compile(rb'<xf [^>]*numFmtId="(9|10)"|formatCode="[^"]*%|<strike ?(/>|val="(1|true)")')
+_COMMENTS_PART = re.compile(r"xl/(comments/)?comments?\d*\.xml")
 _ROWS_MERGED_IN_ODS = re.compile(rb'number-rows-spanned="(?!1")')
 
 
@@ -65,6 +67,16 @@ def _may_have_any(path: Path) -> bool:
             if name.startswith("xl/worksheets/") and _FORMULA_WITHOUT_RESULT.search(workbook.read(name)):
                 return True
     return False
+
+
+def cell_comments(path: Path) -> tuple[str, ...]:
+    """The comments on the cells of all worksheets, each after its cell's address."""
+    if not zipfile.is_zipfile(path):
+        return ()
+    with zipfile.ZipFile(path) as workbook:
+        parts = [workbook.read(name) for name in workbook.namelist() if _COMMENTS_PART.fullmatch(name)]
+    comments = [comment for part in parts for comment in ElementTree.fromstring(part).iterfind(".//{*}comment")]
+    return tuple(f"{comment.get('ref')}: {' '.join(comment.itertext())}" for comment in comments)
 
 
 def check_no_merged_rows(path: Path) -> None:

@@ -112,7 +112,11 @@ def _is_subheader(row: Row, above: Row, below: Sequence[Row]) -> bool:
     labels = [column for column, cell in enumerate(row) if cell not in MISSING and _holds_numbers(below, column)]
     fills_a_gap = any(not above[column] and column > _first_filled(above) for column in labels)
     has_no_name = not row[_first_filled(above)]
-    return fills_a_gap or (has_no_name and any(mentions_mass(row[column]) for column in labels))
+    if fills_a_gap or (has_no_name and any(mentions_mass(row[column]) for column in labels)):
+        return True
+    # Long headers are also broken over two rows, as 'Dry' over 'weight'. A row of data has no such words.
+    is_continued = any(is_unit(row[column]) or key(row[column]) in ("mass", "weight") for column in labels)
+    return is_continued and len({row[column] for column in labels}) > 1
 
 
 def _with_subheader(header: Row, subheader: Row) -> list[str]:

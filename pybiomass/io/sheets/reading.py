@@ -11,6 +11,7 @@ from pybiomass.io.files import PathLike, existing
 from pybiomass.io.headers.units import mass_units_in
 from pybiomass.io.sheets.decimals import DecimalMark
 from pybiomass.io.sheets.delimited import read_delimited
+from pybiomass.io.sheets.formatting import cell_comments
 from pybiomass.io.sheets.headers import Header, HeaderTest
 from pybiomass.io.sheets.limits import check_size
 from pybiomass.io.sheets.rows import column_names, data_rows
@@ -59,20 +60,32 @@ def _read_file(
     name = f"'{path}'"
     if path.suffix.lower() == ".parquet":
         return _typed_sheet(pd.read_parquet(path), name, decimal)
+    argument = f"`decimal`{of_function}"
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
         rows, header, stored = read_workbook(path, is_header, worksheet, f"`worksheet`{of_function}")
-        cells = _cells(rows, header, name)
-        stored = stored.of(cells.index, column_names(header.names, len(rows.columns)))
-        mark = DecimalMark(decimal, argument=f"`decimal`{of_function}")
-        return Sheet(cells.reset_index(drop=True), name, mark, title=header.title, workbook=stored)
+        cells, notes = _cells_and_notes(rows, header, name)
+        return Sheet(
+            cells.reset_index(drop=True),
+            name,
+            DecimalMark(decimal, argument=argument),
+            title=header.title,
+            notes=notes + cell_comments(path),
+            workbook=stored.of(cells.index, column_names(header.names, len(rows.columns))),
+        )
     text = read_delimited(path, is_header)
-    cells = _cells(text.rows, text.header, name).reset_index(drop=True)
-    mark = DecimalMark(decimal, text.decimal_mark, f"`decimal`{of_function}")
-    return Sheet(cells, name, mark, title=text.header.title, encoding_doubt=text.encoding_doubt)
+    cells, notes = _cells_and_notes(text.rows, text.header, name)
+    return Sheet(
+        cells.reset_index(drop=True),
+        name,
+        DecimalMark(decimal, text.decimal_mark, argument),
+        title=text.header.title,
+        notes=notes,
+        encoding_doubt=text.encoding_doubt,
+    )
 
 
-def _cells(rows: pd.DataFrame, header: Header, name: str) -> pd.DataFrame:
-    return data_rows(rows, header.first_data_row - header.row, header.names, name)
+def _cells_and_notes(rows: pd.DataFrame, header: Header, name: str) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    return without_summaries(data_rows(rows, header.first_data_row - header.row, header.names, name), name)
 
 
 def _typed_sheet(table: pd.DataFrame, name: str, decimal: str | None) -> Sheet:
@@ -82,8 +95,8 @@ def _typed_sheet(table: pd.DataFrame, name: str, decimal: str | None) -> Sheet:
     if any(name is not None and name not in table for name in table.index.names):
         table = table.reset_index()
     names = column_names([str(header) for header in table.columns], len(table.columns))
-    cells = without_summaries(table.set_axis(names, axis=1).reset_index(drop=True), name)
-    return Sheet(cells.reset_index(drop=True), name, DecimalMark(decimal), has_types=True)
+    cells, notes = without_summaries(table.set_axis(names, axis=1).reset_index(drop=True), name)
+    return Sheet(cells.reset_index(drop=True), name, DecimalMark(decimal), has_types=True, notes=notes)
 
 
 def _has_numbers_as_text(table: pd.DataFrame) -> bool:

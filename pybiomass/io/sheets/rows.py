@@ -5,7 +5,6 @@ from __future__ import annotations
 import pandas as pd
 
 from pybiomass.errors import InputError
-from pybiomass.io.sheets.summaries import without_summaries
 from pybiomass.io.text import NUMBER_CELL, blank_as_missing, key
 
 # Text that a spreadsheet would run as a formula. In a CSV file, an apostrophe before it keeps it text.
@@ -26,7 +25,7 @@ def column_names(header: list[str], n_columns: int) -> list[str]:
 
 
 def data_rows(rows: pd.DataFrame, n_header_rows: int, header: list[str], name: str) -> pd.DataFrame:
-    """The rows under the header, less blank rows and columns, repeats of the header, summaries and notes.
+    """The rows under the header, less blank rows and columns, and repeats of the header.
 
     `rows` holds text, from the header down, and its rows keep their index. `name` is what messages call the file.
     """
@@ -38,8 +37,7 @@ def data_rows(rows: pd.DataFrame, n_header_rows: int, header: list[str], name: s
     table = pd.DataFrame(columns, copy=False)
     if table.columns.empty:
         return table
-    table = _without_blank_or_header_rows(table.iloc[n_header_rows:], table.iloc[:n_header_rows], name)
-    return without_summaries(table, name)
+    return _without_blank_or_header_rows(table.iloc[n_header_rows:], table.iloc[:n_header_rows], name)
 
 
 def _cleaned(column: pd.Series) -> pd.Series:

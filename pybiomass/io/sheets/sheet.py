@@ -50,7 +50,8 @@ class Sheet:
     name: str  # what messages call it
     decimal: DecimalMark
     has_types: bool = False
-    title: str = ""  # the text above its header
+    title: str = ""  # the text above its header, and the name of its worksheet
+    notes: tuple[str, ...] = ()  # under the table, and in the comments on a workbook's cells
     workbook: WorkbookCells | None = None
     encoding_doubt: str | None = None  # a sentence, if its letters may have been misread
 

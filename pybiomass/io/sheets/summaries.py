@@ -12,12 +12,13 @@ from pybiomass.io.text import NUMBER_CELL, as_text
 
 _SUM = r"(?:sub.?|grand.?)?totale?s?|sum|summe|summa|gesamt|yhteensä|i alt|totalt|celkem|somme|suma"
 _MEAN = r"mean|average|avg|median|mittelwert|mittel|keskiarvo|moyenne|gennemsnit|medel|media|promedio|průměr"
-_SPREAD = r"s\.?d\.?|st\.?d?.?dev\w*|std|standard.(?:deviation|error)|stabw\w*|keskihajonta|écart.type"
+_SPREAD = r"s\.?d\.?|st\.? ?d?\.? ?dev\w*\.?|std|standard.(?:deviation|error)|stabw\w*|keskihajonta|écart.type"
 # These are also the names of plots and people, so they count only under a row that is clearly a summary.
 _FURTHER = r"s\.?e\.?m?\.?|n|count|min(imum)?|max(imum)?|range|cv|var(iance)?"
 _LABEL = rf"(?i)(?:^|\s)(?:{_SUM}|{_MEAN}|{_SPREAD})(?:[\s:(]|$)"
-_CLEAR_LABEL = rf"(?i)(overall |grand )?({_SUM}|{_MEAN})([\s:(].*)?"
-_FURTHER_LABEL = rf"(?i)({_SPREAD}|{_FURTHER})([\s:(=].*)?"
+_AFTER_LABEL = r"(\s*[:(=].*| (of|for|all|per|dry|mass|weight|biomass)\b.*)?"  # and not 'Mean Brook'
+_CLEAR_LABEL = rf"(?i)(overall |grand )?({_SUM}|{_MEAN}){_AFTER_LABEL}"
+_FURTHER_LABEL = rf"(?i)({_SPREAD}|{_FURTHER}){_AFTER_LABEL}"
 _NOTE = r"(?i)[*#†].*\s.*|(notes?|nb|n\.b\.|comments?|remarks?)\b.*|.*:"
 _LEAST_WORDS_IN_NOTE = 4
 _ROUNDING = 0.02  # relative
@@ -26,18 +27,18 @@ _LAST_ROWS = 30  # in which the summaries and notes under a table are looked for
 _MOST_LABELLED_ROWS = 2_000  # beyond this, a word such as 'total' is a category
 
 
-def without_summaries(table: pd.DataFrame, name: str) -> pd.DataFrame:
-    """`table`, less its summary rows and notes, which a warning names. The other rows keep their index."""
+def without_summaries(table: pd.DataFrame, name: str) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """`table`, less its summary rows and notes, which a warning names; and their text. Rows keep their index."""
     if len(table) < 3 or len(table.columns) < 2:
-        return table
+        return table, ()
     labels = verified_summaries(table)
     labels |= _summaries_at_end(table, set(labels))
     if not labels:
-        return table
+        return table, ()
     rows = sorted(labels)
     shown = listed(labels[row] or "(no name)" for row in rows)
     warn(f"{name}: the rows {shown} are taken to be summaries of the others, or notes, and are left out.")
-    return table.drop(table.index[rows])
+    return table.drop(table.index[rows]), tuple(" ".join(_row_text(table, row)) for row in rows)
 
 
 def verified_summaries(table: pd.DataFrame) -> dict[int, str | None]:
@@ -52,6 +53,8 @@ def verified_summaries(table: pd.DataFrame) -> dict[int, str | None]:
     is_data = ~np.isin(np.arange(len(table)), list(candidates))
     verified = {}
     for row, label in candidates.items():
+        if label is not None and _n_words_beside(table, row) > _most_words_beside(label):
+            continue
         data_above = np.flatnonzero(is_data[:row])
         *_, last_block = np.split(data_above, np.flatnonzero(np.diff(data_above) > 1) + 1)
         if _sums_up(numbers[row], numbers[last_block], label) or _sums_up(numbers[row], numbers[data_above], label):
@@ -70,6 +73,16 @@ def _labelled_rows(table: pd.DataFrame) -> dict[int, str | None]:
             text = column.astype("str").reset_index(drop=True)
             labels |= text[text.str.contains(_LABEL)].to_dict()
     return labels
+
+
+def _n_words_beside(table: pd.DataFrame, row: int) -> int:
+    """How many cells of a row, beside its label, hold neither a number nor a formula."""
+    return int((~_row_text(table, row).str.fullmatch(f"{NUMBER_CELL}|=.*|-")).sum()) - 1
+
+
+def _most_words_beside(label: str) -> int:
+    """'Total' may stand beside the sample that it is of. 'Total Creek', beside an animal's name, is a site."""
+    return 2 if re.fullmatch(_CLEAR_LABEL, label) else 0
 
 
 def _sums_up(row: np.ndarray, above: np.ndarray, label: str | None) -> bool:

@@ -127,7 +127,8 @@ def _rows_of(worksheet: _Worksheet, path: Path) -> WorkbookRows:
     text = pd.DataFrame(np.frompyfunc(_as_shown, 1, 1)(values)).astype("str")
     numbers = np.frompyfunc(_stored_number, 1, 1)(values).astype(float)
     cells = WorkbookCells(*map(pd.DataFrame, (numbers, merged_from, *marks)))
-    return WorkbookRows(text.iloc[worksheet.header.row :], worksheet.header, cells)
+    header = worksheet.header._replace(title=f"{worksheet.title}: {worksheet.header.title}")
+    return WorkbookRows(text.iloc[header.row :], header, cells)
 
 
 def _stored_number(value: object) -> object:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import pandas as pd
 
 from pybiomass.errors import inform, listed, warn
-from pybiomass.io.headers.marks import doubted_rows
+from pybiomass.io.headers.marks import casts_doubt, doubted_rows
 from pybiomass.io.samples.areas import is_area_header
 from pybiomass.io.samples.fractions import is_fraction_header
 from pybiomass.io.sheets import Sheet
@@ -28,7 +28,9 @@ def say_what_was_read(sheet: Sheet, mass: MassColumn, units: list[str], kinds: l
 
 
 def name_unused_columns(sheet: Sheet, rows: pd.DataFrame, headers: list[str]) -> None:
-    """Warn of those `headers` that look as if they should change the result, and do not."""
+    """Warn of the notes, and of those `headers`, that look as if they should change the result, and do not."""
+    for note in filter(casts_doubt, sheet.notes):
+        warn(f"{sheet.name}: the note '{note}' is not acted on. To leave a weight out, use a column 'exclude'.")
     used = rows[rows["usable"]]
     for header in headers:
         is_doubted = doubted_rows(sheet.cells[header]).to_numpy()[used["sheet_row"]]

@@ -15,7 +15,7 @@ from collections.abc import Collection, Sequence
 import pandas as pd
 
 from pybiomass.errors import InputError, listed
-from pybiomass.io.headers.masses import mentions_mass
+from pybiomass.io.headers.masses import mentions_mass, part_weighed
 from pybiomass.io.samples import SAMPLE_HEADERS
 from pybiomass.io.sheets import Sheet
 from pybiomass.io.text import has_any_header
@@ -45,7 +45,7 @@ _MAX_HEADER_LENGTH = 49  # a longer cell that mentions a mass is a title or a no
 def weights_header_score(cells: Sequence[str], mass_column: str | None) -> int:
     """1 for a row with a header of masses, and 1 more each for a header of names and the one that the user named."""
     is_named = bool(mass_column) and has_any_header(cells, [mass_column or ""])
-    has_mass = any(len(cell) <= _MAX_HEADER_LENGTH and mentions_mass(cell) for cell in cells if cell)
+    has_mass = any(len(cell) <= _MAX_HEADER_LENGTH and mentions_mass(cell) and part_weighed(cell) for cell in cells)
     if not (has_mass or is_named):
         return 0
     return 1 + is_named + has_any_header(cells, [*SPECIMEN_HEADERS, *NAME_HEADERS])

@@ -13,7 +13,15 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, listed, warn
-from pybiomass.io.headers.masses import Part, kind_of_mass, mentions_mass, names_container, part_weighed
+from pybiomass.io.headers.masses import (
+    Part,
+    kind_of_mass,
+    mentions_mass,
+    names_container,
+    names_mass,
+    part_weighed,
+    says_container_is_included,
+)
 from pybiomass.io.headers.units import MG_PER_UNIT, as_words, mass_units_in
 from pybiomass.io.sheets import Sheet
 from pybiomass.io.sheets.sheet import FORMULA, SPREADSHEET_ERROR
@@ -46,9 +54,11 @@ def mass_like_columns(sheet: Sheet) -> list[MassColumn]:
     columns = []
     for header in sheet.cells.columns:
         written = sheet.written(header).dropna()
-        if mentions_mass(header):
-            has_failed = written.str.fullmatch(f"{SPREADSHEET_ERROR}|{FORMULA}").any()
+        has_failed = written.str.fullmatch(f"{SPREADSHEET_ERROR}|{FORMULA}").any()
+        if names_mass(header):
             may_be_mass = written.empty or has_failed or sheet.has_numbers(header) or bool(mass_units_in(header))
+        elif mentions_mass(header):  # under 'Dry Creek', noughts and ones are no masses
+            may_be_mass = has_failed or (sheet.has_numbers(header) and not written.isin(["0", "1"]).all())
         else:  # under 'tin', whole numbers are the tins' own
             may_be_mass = names_container(header) and written.str.fullmatch(r"\d+[.,]\d+").any()
         part = part_weighed(header) if may_be_mass else None
@@ -183,6 +193,12 @@ def _check_is_own_mass(sheet: Sheet, column: MassColumn, tares: list[MassColumn]
             f"{sheet.name}: '{column.header}' includes the container, and the sheet {cause}. "
             "Add a column of the net masses, or name the one to use (`mass_column`)."
         )
+    for note in (sheet.title, *sheet.notes):
+        if column.part == "own" and says_container_is_included(note):
+            raise InputError(
+                f"{sheet.name}: by the note '{note}', '{column.header}' may include the container. "
+                "Add a column of the net masses or, if these are they, name it (`mass_column`)."
+            )
     for tare in tares:
         if column.part == "own" and _outweighs(sheet, column, tare):
             raise InputError(

@@ -35,6 +35,7 @@ def _set_aside(rows: pd.DataFrame) -> dict[str, pd.Series]:
     is_other_kind = rows["kind"].notna() & (rows["kind"] != "dry") & (kinds == "dry").any()
     return {
         "excluded or crossed out, so the animal is estimated": is_weighed & rows["is_excluded"],
+        "said to be an estimate, a code or in another unit": is_weighed & rows["is_no_weighing"],
         "another kind of mass than the dry ones": is_weighed & is_other_kind,
     }
 

@@ -10,6 +10,7 @@
 | batch | the name of the batch with which the animal was weighed; missing if it was weighed alone |
 | kind | "dry", "ash-free" or "wet", from the header, a column of kinds or the title; missing if none says |
 | is_excluded | whether the sheet says to leave the weight out, or crosses it out |
+| is_no_weighing | whether the sheet says that the number was estimated, is a code, or is in another unit |
 | count | how many animals the sheet says that the weight is of; missing if it does not say |
 """
 
@@ -21,15 +22,23 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError
-from pybiomass.io.headers.marks import excluded_rows, is_count_header, is_exclusion_header
+from pybiomass.io.headers.marks import (
+    excluded_rows,
+    is_count_header,
+    is_exclusion_header,
+    is_remark_header,
+    rejected_rows,
+)
 from pybiomass.io.headers.masses import kind_in_title, kind_of_mass
-from pybiomass.io.headers.units import as_words, mass_units_in
+from pybiomass.io.headers.units import as_words, has_word, mass_units_in
 from pybiomass.io.sheets import Sheet
 from pybiomass.io.weights.amounts import Amounts
 from pybiomass.io.weights.batches import batches_in_column, batches_in_merged_cells, with_batch_weights
 from pybiomass.io.weights.mass_column import MassColumn
 
 _PER_ANIMAL = r"(\bper |/ ?)(ind|animal|specimen|capita)|\b(mean|average|avg|individual|ind)\b"
+_ESTIMATED = r"(?i)regression|^(?:mass |weight )?(?:estimated|predicted|modell?ed|imputed)\b"
+_MISSING_CODE = r"(?i)(-?\d+) ?(?:=|means) ?(?:not|no|missing|lost|n/?a)\b"  # as in '999 = not weighed'
 _KIND_HEADER = r"\b(type|kind|state|basis|measure(ment)?|variable|parameter|weighing)\b"
 
 
@@ -43,9 +52,10 @@ def read_rows(
             "name": sheet.text(name_header).str.strip(),
             "written": amounts.written,
             "weight_mg": amounts.mg,
-            "is_limit": amounts.is_limit,
+            "is_limit": amounts.is_limit | _has_limit_sign(sheet),
             "kind": _kinds(sheet, mass),
             "is_excluded": _excluded(sheet) | sheet.is_crossed_out(mass.header) | sheet.is_crossed_out(name_header),
+            "is_no_weighing": _is_no_weighing(sheet, amounts),
             "count": _counts(sheet, mass.header, name_header),
         }
     )
@@ -69,9 +79,30 @@ def _kinds(sheet: Sheet, mass: MassColumn) -> pd.Series:
 
 def _excluded(sheet: Sheet) -> pd.Series:
     excluded = pd.Series(False, sheet.cells.index)
-    for header in filter(is_exclusion_header, sheet.cells.columns):
-        excluded |= excluded_rows(sheet.cells[header], sheet.name)
+    for header, cells in sheet.cells.items():
+        excluded |= excluded_rows(cells, sheet.name) if is_exclusion_header(header) else rejected_rows(cells)
     return excluded
+
+
+def _has_limit_sign(sheet: Sheet) -> pd.Series:
+    """Laboratory systems put the < into a column of its own."""
+    return sheet.cells.isin(["<", "≤", "<LOD", "<DL"]).any(axis=1)
+
+
+def _is_no_weighing(sheet: Sheet, amounts: Amounts) -> pd.Series:
+    codes = re.findall(_MISSING_CODE, " ".join([sheet.title, *sheet.notes]))
+    found = amounts.written.isin(codes)
+    for header in sheet.cells.columns:
+        if is_remark_header(header) or has_word(header, "source|method|origin"):
+            cells = sheet.written(header)
+            in_other_unit = [cell for cell in cells.dropna().unique() if _gives_other_unit(cell, amounts.units)]
+            found |= cells.str.contains(_ESTIMATED) | cells.isin(in_other_unit)
+    return found
+
+
+def _gives_other_unit(cell: str, units: list[str]) -> bool:
+    """As 'in µg' does, and 'balance to 1 µg' does not."""
+    return bool(mass_units_in(cell) - set(units)) and not re.search(r"\d\s*[mµμu]?g\b", cell)
 
 
 def _counts(sheet: Sheet, mass_header: str, name_header: str) -> pd.Series:
@@ -92,7 +123,7 @@ def _check_unit_holds(sheet: Sheet, rows: pd.DataFrame, mass_header: str, units:
     is_heading = sheet.cells.loc[between.index].count(axis=1) == 1
     headings = between["name"][is_heading & between["name"].str.contains(" ")]
     for cell in [*sheet.written(mass_header)[between.index].dropna().unique(), *headings.unique()]:
-        if mass_units_in(cell) - set(units) and not re.search(r"\d\s*[mµμu]?g\b", cell):
+        if _gives_other_unit(cell, units):
             raise InputError(
                 f"{sheet.name}: '{cell}' seems to give another unit to the weights under it. "
                 "Put them all in one unit, or give each row its own in a column 'unit'."
