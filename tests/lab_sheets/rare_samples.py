@@ -32,7 +32,8 @@ def samples_from_sites_named_like_statistics():
 
 @samples(SAMPLES, PART, AREAS, SITES)
 def sediment_fractions_and_sorting_coefficient():
-    header = "Sample|Site|Sand fraction|Silt fraction|Sediment sorting (phi)|Organic matter (%)|Fraction sorted|Grab area (m2)"
+    header = "Sample|Site|Sand fraction|Silt fraction|Sediment sorting (phi)|"
+    header += "Organic matter (%)|Fraction sorted|Grab area (m2)"
     return delimited(table(header, SAMPLES, SITES, [0.6, 0.7, 0.2, 0.3], [0.4, 0.3, 0.8, 0.7], 0.82, 4.5, PART, AREAS))
 
 
@@ -145,7 +146,7 @@ def chain_of_custody_form():
 def samples_beside_their_results():
     header = "Sample|Site|Area (m2)|Fraction sorted|Count|Density (ind/m2)|% EPT|Biomass (mg/m2)"
     counts = [310, 295, 140, 322]
-    density = formulas("=E{r}/D{r}/C{r}", [round(n / p / a, 2) for n, p, a in zip(counts, PART, AREAS)])
+    density = formulas("=E{r}/D{r}/C{r}", [round(n / p / a, 2) for n, p, a in zip(counts, PART, AREAS, strict=True)])
     return workbook(
         table(header, SAMPLES, SITES, AREAS, PART, counts, density, [41, 38, 12, 19], [812, 2210, 96, 1340])
     )
@@ -298,7 +299,7 @@ def area_per_grab_and_grabs_composited():
 
 @samples(SAMPLES, PART, AREAS, ordinary=False)
 def area_already_scaled_by_the_fraction():
-    effective = [a * p for a, p in zip(AREAS, PART)]
+    effective = [a * p for a, p in zip(AREAS, PART, strict=True)]
     return delimited(table("Sample|Fraction sorted|Effective area sorted (m2)", SAMPLES, PART, effective))
 
 

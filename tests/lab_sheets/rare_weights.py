@@ -64,7 +64,8 @@ def weighing_dates_and_people():
 
 @weights(BEETLES, BEETLE_DRY)
 def many_body_size_columns():
-    header = "Specimen|Total length (mm)|Pronotum W (mm)|Elytron L (mm)|Body area (mm2)|Volume (mm3)|Size class|Body mass (mg dry)"
+    header = "Specimen|Total length (mm)|Pronotum W (mm)|Elytron L (mm)|"
+    header += "Body area (mm2)|Volume (mm3)|Size class|Body mass (mg dry)"
     lengths = [16.2, 11.0, 24.5, 5.8, 17.1, 8.3]
     sizes = [times(lengths, k) for k in (0.3, 0.6, 4.1, 11.0)]
     return delimited(table(header, BEETLES, lengths, *sizes, [3, 2, 4, 1, 3, 1], BEETLE_DRY))
@@ -121,13 +122,13 @@ def names_typed_in_lower_case():
 
 @weights(CODES, DRY)
 def r_write_table_with_tabs_and_quotes():
-    rows = [f'"{name}"\t"{taxon}"\t{mass}\tTRUE' for name, taxon, mass in zip(CODES, TAXA, DRY)]
+    rows = [f'"{name}"\t"{taxon}"\t{mass}\tTRUE' for name, taxon, mass in zip(CODES, TAXA, DRY, strict=True)]
     return text('"indiv.id"\t"species"\t"dry.mass.mg"\t"photographed"\n' + "\n".join(rows) + "\n", suffix=".txt")
 
 
 @weights(CODES, DRY)
 def r_row_names_are_the_names():
-    rows = [f'"{name}",{length},{mass}' for name, length, mass in zip(CODES, LENGTH, DRY)]
+    rows = [f'"{name}",{length},{mass}' for name, length, mass in zip(CODES, LENGTH, DRY, strict=True)]
     return text('"","body_length_mm","dry_weight_mg"\n' + "\n".join(rows) + "\n")
 
 
@@ -176,7 +177,13 @@ def bench_form_with_signatures():
 
 @weights(IDS, DRY)
 def pivot_summary_on_the_first_worksheet():
-    pivot = [[], [], ["Row Labels", "Sum of Dry mass (mg)"], *map(list, zip(TAXA, DRY)), ["Grand Total", 15.75]]
+    pivot = [
+        [],
+        [],
+        ["Row Labels", "Sum of Dry mass (mg)"],
+        *map(list, zip(TAXA, DRY, strict=True)),
+        ["Grand Total", 15.75],
+    ]
     return workbook({"Pivot": pivot, "Raw data": table("Specimen|Taxon|Dry mass (mg)", IDS, TAXA, DRY)})
 
 
@@ -269,7 +276,9 @@ def quality_columns_that_all_pass():
 
 @weights(BEETLES, BEETLE_DRY)
 def excel_scientific_grams_padded_with_spaces():
-    rows = [f"{name} , {sex} , {mass / 1000:.3E}" for name, sex, mass in zip(BEETLES, "MFFMFM", BEETLE_DRY)]
+    rows = [
+        f"{name} , {sex} , {mass / 1000:.3E}" for name, sex, mass in zip(BEETLES, "MFFMFM", BEETLE_DRY, strict=True)
+    ]
     return text("Voucher , Sex , Dry mass in grams\n" + "\n".join(rows) + "\n")
 
 

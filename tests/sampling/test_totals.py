@@ -86,7 +86,7 @@ def test_the_matrix_holds_the_samples_densities(model, specimens):
     [
         (SHEET[1:], "lacks the samples 'A'"),
         (SHEET.assign(fraction=25), "fraction above 0 and at most 1"),
-        (SHEET.rename(columns={"area_m2": "area_cm2"}), "unit of 'area_cm2'"),
+        (SHEET.rename(columns={"area_m2": "area"}), "unit of 'area'"),
         (pd.concat([SHEET, SHEET]), "listed twice"),
     ],
 )

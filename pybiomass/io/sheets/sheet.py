@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -54,6 +54,7 @@ class Sheet:
     notes: tuple[str, ...] = ()  # under the table, and in the comments on a workbook's cells
     workbook: WorkbookCells | None = None
     encoding_doubt: str | None = None  # a sentence, if its letters may have been misread
+    _written: dict[str, pd.Series] = field(default_factory=dict, repr=False)  # the columns that have been asked for
 
     def find(self, *spellings: str) -> str | None:
         """The header of the first of `spellings` that the sheet has, whatever its case and punctuation."""
@@ -116,10 +117,15 @@ class Sheet:
 
     def written(self, column: str) -> pd.Series:
         """A column as text with no outer spaces, missing where it is blank or says so, as 'NA' and '-' do."""
-        text = self.text(column).str.strip()
-        return text.mask(text.isin(MISSING))
+        if column not in self._written:
+            text = self.text(column).str.strip()
+            self._written[column] = text.mask(text.isin(MISSING))
+        return self._written[column]
 
     def has_numbers(self, column: str) -> bool:
+        cells = self.cells[column]
+        if pd.api.types.is_float_dtype(cells) or pd.api.types.is_integer_dtype(cells):
+            return bool(cells.notna().any())
         return bool(self.written(column).str.fullmatch(NUMBER_CELL).any())
 
     def numbers(self, column: str, counts: bool = False) -> pd.Series:

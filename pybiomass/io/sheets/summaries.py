@@ -15,7 +15,7 @@ _MEAN = r"mean|average|avg|median|mittelwert|mittel|keskiarvo|moyenne|gennemsnit
 _SPREAD = r"s\.?d\.?|st\.? ?d?\.? ?dev\w*\.?|std|standard.(?:deviation|error)|stabw\w*|keskihajonta|écart.type"
 # These are also the names of plots and people, so they count only under a row that is clearly a summary.
 _FURTHER = r"s\.?e\.?m?\.?|n|count|min(imum)?|max(imum)?|range|cv|var(iance)?"
-_LABEL = rf"(?i)(?:^|\s)(?:{_SUM}|{_MEAN}|{_SPREAD})(?:[\s:(]|$)"
+_LABEL = re.compile(rf"(?i)(?:^|\s)(?:{_SUM}|{_MEAN}|{_SPREAD})(?:[\s:(]|$)")
 _AFTER_LABEL = r"(\s*[:(=].*| (of|for|all|per|dry|mass|weight|biomass)\b.*)?"  # and not 'Mean Brook'
 _CLEAR_LABEL = rf"(?i)(overall |grand )?({_SUM}|{_MEAN}){_AFTER_LABEL}"
 _FURTHER_LABEL = rf"(?i)({_SPREAD}|{_FURTHER}){_AFTER_LABEL}"
@@ -24,6 +24,7 @@ _LEAST_WORDS_IN_NOTE = 4
 _ROUNDING = 0.02  # relative
 _LABEL_COLUMNS = 3  # a label is looked for in these first columns
 _LAST_ROWS = 30  # in which the summaries and notes under a table are looked for
+_MOST_ROWS_SEARCHED = 5_000  # a longer table is searched only at its end, and in the rows that have a blank
 _MOST_LABELLED_ROWS = 2_000  # beyond this, a word such as 'total' is a category
 
 
@@ -68,10 +69,14 @@ def _labelled_rows(table: pd.DataFrame) -> dict[int, str | None]:
         return labels
     if pd.isna(table.iat[-1, 0]) and _row_text(table, -1).str.fullmatch(NUMBER_CELL).all():
         labels[len(table) - 1] = None
-    for _, column in table.iloc[:, :_LABEL_COLUMNS].items():
+    searched = table.iloc[:, :_LABEL_COLUMNS].reset_index(drop=True)
+    if len(table) > _MOST_ROWS_SEARCHED:
+        searched = searched[searched.isna().any(axis=1) | (searched.index >= len(table) - _LAST_ROWS)]
+    for _, column in searched.items():
         if isinstance(column.dtype, pd.StringDtype | pd.CategoricalDtype) or column.dtype == object:
-            text = column.astype("str").reset_index(drop=True)
-            labels |= text[text.str.contains(_LABEL)].to_dict()
+            found = [cell for cell in column.dropna().unique().tolist() if _LABEL.search(str(cell))]
+            if found:
+                labels |= column[column.isin(found)].to_dict()
     return labels
 
 

@@ -72,8 +72,10 @@ def find_specimen_column(sheet: Sheet, mass_headers: Collection[str], known_name
     if len(others) == 1:
         return others[0]
 
-    holding = [header for header in others if match_names(sheet.text(header), known_names).notna().any()]
-    if len(headed) == 1 and (headed[0] in holding or not holding or _lists_names(sheet, headed[0])):
+    if len(headed) == 1 and (_holds_any(sheet, headed[0], known_names) or _lists_names(sheet, headed[0])):
+        return headed[0]
+    holding = [header for header in others if _holds_any(sheet, header, known_names)]
+    if len(headed) == 1 and not holding:
         return headed[0]
     candidates = [header for header in holding if header in headed]
     candidates = candidates or [header for header in holding if has_any_header([header], NAME_HEADERS)] or holding
@@ -86,6 +88,10 @@ def find_specimen_column(sheet: Sheet, mass_headers: Collection[str], known_name
         cause = f"none of the columns {listed(others)} holds the specimens' names"
     examples = listed(known_names, 3)
     raise InputError(f"{sheet.name}: {cause} (such as {examples}). Name the one to use (`specimen_column`).")
+
+
+def _holds_any(sheet: Sheet, header: str, known_names: pd.Series) -> bool:
+    return bool(match_names(sheet.text(header).drop_duplicates(), known_names).notna().any())
 
 
 def _lists_names(sheet: Sheet, header: str) -> bool:

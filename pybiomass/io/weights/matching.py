@@ -16,16 +16,24 @@ def match_names(names: pd.Series, known: pd.Series) -> pd.Series:
     Case, stray spaces, an image's suffix and the zeros that Excel strips are forgiven, where that leaves one candidate.
     """
     known = known.dropna().drop_duplicates()
+    is_exact = is_among(names, known)
+    if (is_exact | names.isna()).all():
+        return names
     by_normalized = pd.Series(known.array, index=_normalized(known))
     unambiguous = by_normalized[~by_normalized.index.duplicated(keep=False)]
     loose_matches = _normalized(names).map(unambiguous).astype("str")
-    return names.where(names.isin(known), loose_matches)
+    return names.where(is_exact, loose_matches)
+
+
+def is_among(names: pd.Series, known: pd.Series) -> pd.Series:
+    """`names.isin(known)`, which is slow for many names."""
+    return pd.Series(pd.Index(known.dropna().unique()).get_indexer(pd.Index(names)) >= 0, names.index)
 
 
 def could_be_several(names: pd.Series, known: pd.Series) -> pd.Series:
     """Which of `names` are several of the `known`, once case and zeros are forgiven."""
     normalized = _normalized(known.dropna().drop_duplicates())
-    return _normalized(names).isin(normalized[normalized.duplicated()])
+    return is_among(_normalized(names), normalized[normalized.duplicated()])
 
 
 def _normalized(names: pd.Series) -> pd.Series:

@@ -18,7 +18,7 @@ from pybiomass.io.weights.batches import BatchArgument, find_batch_column, split
 from pybiomass.io.weights.exports import match_in_exports, names_in_exports, only_export_as_named
 from pybiomass.io.weights.headers import find_specimen_column, standard_names, weights_header_score
 from pybiomass.io.weights.mass_column import find_mass_column, named_mass_column
-from pybiomass.io.weights.matching import could_be_several, match_names
+from pybiomass.io.weights.matching import could_be_several, is_among, match_names
 from pybiomass.io.weights.problems import problem_table, with_problems
 from pybiomass.io.weights.rows import read_rows
 
@@ -105,8 +105,11 @@ def _with_specimens(
     stored = sheet.stored_numbers(name_header)
     if pd.api.types.is_numeric_dtype(sheet.cells[name_header]):
         stored = sheet.cells[name_header]
-    was_a_number = False if stored is None else by_row(stored.notna())
-    return rows.assign(specimen=matched, is_ambiguous=was_a_number & could_be_several(rows["name"], specimens))
+    if stored is None or stored.isna().all():
+        return rows.assign(specimen=matched, is_ambiguous=False)
+    return rows.assign(
+        specimen=matched, is_ambiguous=by_row(stored.notna()) & could_be_several(rows["name"], specimens)
+    )
 
 
 def _check_some_are_readable(rows: pd.DataFrame, sheet_name: str, mass_header: str) -> None:
@@ -146,7 +149,7 @@ def _specimen_table(rows: pd.DataFrame, other_columns: pd.DataFrame, specimens: 
         others = others.drop(columns="mass_type", errors="ignore")
     table = pd.concat([weights, others], axis=1).reset_index(drop=True)
     refused = rows["specimen"][rows["problem"].notna() & ~rows["usable"]]
-    table["flag_bad_mass"] = (specimens.isin(refused) & ~specimens.isin(rows["specimen"][rows["usable"]])).to_numpy()
+    table["flag_bad_mass"] = is_among(specimens, refused).to_numpy() & weights.isna().all(axis=1).to_numpy()
     return table
 
 
