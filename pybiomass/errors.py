@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import math
 import numbers
 import sys
@@ -11,6 +10,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
+
+from pybiomass.suggestions import column_hint
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -120,9 +121,7 @@ def check_columns(table: pd.DataFrame, columns: Iterable[str], what: str = "The 
         if present.count(column) > 1:
             raise InputError(f"{what} has more than one column named '{column}'.")
         if column not in present:
-            lower = {name.lower(): name for name in present}
-            near = difflib.get_close_matches(str(column).lower(), lower, 1)
-            hint = f"Did you mean '{lower[near[0]]}'?" if near else f"Its columns are {listed(present, 12)}."
+            hint = column_hint(str(column), present) or f"Its columns are {listed(present, 12)}."
             raise InputError(f"{what} has no column '{column}'. {hint}")
 
 
@@ -131,3 +130,10 @@ def column_list(table: pd.DataFrame, columns: str | Iterable[str] | None) -> lis
     names = [] if columns is None else [columns] if isinstance(columns, str) else list(dict.fromkeys(columns))
     check_columns(table, names)
     return names
+
+
+def check_keys_are_free(by: Iterable[str], results: Collection[str]) -> None:
+    """Refuse to group by a column that has the name of one of the `results`, which would replace it."""
+    taken = [name for name in by if name in results]
+    if taken:
+        raise InputError(f"`by` names {listed(taken)}, which is also a column of the result. Rename it in your table.")
