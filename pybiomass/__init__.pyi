@@ -64,8 +64,8 @@ from .r.embedded import read_rds as read_rds
 from .r.embedded import to_r as to_r
 from .r.embedded import write_rds as write_rds
 from .reporting.page import report as report
+from .sampling.matrix import biomass_matrix as biomass_matrix
 from .sampling.means import sample_means as sample_means
-from .sampling.totals import biomass_matrix as biomass_matrix
 from .sampling.totals import total_draws as total_draws
 from .sampling.totals import totals as totals
 from .synthetic.export import simulate as simulate

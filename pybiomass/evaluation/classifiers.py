@@ -16,6 +16,7 @@ from pybiomass.identification.classifier import Classifier
 from pybiomass.identification.fitting import specify_classifier
 from pybiomass.identification.labels import check_enough, labelled_specimens, labels_of, units_of
 from pybiomass.identification.naming import accuracy_on, identifications_for, predict_specimens
+from pybiomass.io.factors import with_levels
 from pybiomass.io.files import PathLike
 from pybiomass.io.text import as_text, one_spelling
 from pybiomass.stats.folds import Folds, random_folds
@@ -65,12 +66,12 @@ def cross_validate_classifier(
     """
     folds = whole_number("folds", folds, 2)
     seed = whole_number("seed", seed, 0)
-    frames = image_table(frames)
-    labelled = labelled_specimens(frames, label, split)
-    specification = specify_classifier(frames, label, seed=seed, **options)
+    images = image_table(frames)
+    labelled = labelled_specimens(images, label, split)
+    specification = specify_classifier(images, label, seed=seed, **options)
 
     def predict(classifier: Classifier, rows: pd.DataFrame) -> pd.DataFrame:
-        return predict_specimens(classifier, rows["specimen"], frames)
+        return predict_specimens(classifier, rows["specimen"], images)
 
     dealt = random_folds(specification.units(labelled), folds, seed)
     predicted = predict_held_out(specification, labelled, dealt, predict)
@@ -80,6 +81,8 @@ def cross_validate_classifier(
     unseen = held_out["specimen"][held_out["flag_no_image"]]
     if len(unseen):
         warn(f"The images of {len(unseen)} specimens could not be read, and are not used: {listed(unseen, 3)}.")
+    for name, source in {"specimen": "specimen", "taxon": label, "pred_taxon": label}.items():
+        held_out[name] = with_levels(held_out[name], frames.get(source))
     return held_out
 
 

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from pybiomass.errors import InputError, check_between, check_columns, column_list, whole_number
+from pybiomass.errors import InputError, check_between, check_columns, check_keys_are_free, column_list, whole_number
 from pybiomass.evaluation.pairs import By, grouped, keys_of, pairs_of
+from pybiomass.io.factors import with_levels, with_levels_of
 from pybiomass.io.text import as_text
 from pybiomass.stats.scores import Scores, concordance, resampled
 
@@ -69,6 +70,7 @@ def compare_groups(
     seed = whole_number("seed", seed, 0)
     pairs = pairs_of(held_out, truth).assign(belongs=True, put_here=True)
     columns = column_list(held_out, by)
+    check_keys_are_free(columns, ["n", "n_predicted", *_COLUMNS])
     keys = keys_of(pairs, held_out, columns)
     counts = ["n"]
     if predicted_by is not None:
@@ -78,7 +80,8 @@ def compare_groups(
         pairs, keys = _on_both_sides(pairs, keys, keys_of(pairs, held_out, [predicted_by])[predicted_by])
         counts.append("n_predicted")
     rows = [key | _compared(group.dropna(subset="median"), level, draws, seed) for key, group in grouped(pairs, keys)]
-    return pd.DataFrame(rows).reindex(columns=[*columns, *counts, *_COLUMNS])
+    table = pd.DataFrame(rows).reindex(columns=[*columns, *counts, *_COLUMNS])
+    return with_levels_of(table, held_out[columns])
 
 
 def _on_both_sides(pairs: pd.DataFrame, keys: pd.DataFrame, predicted: pd.Series) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -87,10 +90,10 @@ def _on_both_sides(pairs: pd.DataFrame, keys: pd.DataFrame, predicted: pd.Series
     true_keys = keys.assign(**{last: as_text(keys[last])})
     predicted_keys = keys.assign(**{last: as_text(predicted)})
     wrong = true_keys[last].fillna("") != predicted_keys[last].fillna("")
-    return (
-        pd.concat([pairs.assign(put_here=~wrong), pairs[wrong].assign(belongs=False)], ignore_index=True),
-        pd.concat([true_keys, predicted_keys[wrong]], ignore_index=True),
-    )
+    all_pairs = pd.concat([pairs.assign(put_here=~wrong), pairs[wrong].assign(belongs=False)], ignore_index=True)
+    all_keys = pd.concat([true_keys, predicted_keys[wrong]], ignore_index=True)
+    all_keys[last] = with_levels(all_keys[last], keys[last])
+    return all_pairs, all_keys
 
 
 def _compared(pairs: pd.DataFrame, level: float, draws: int, seed: int) -> dict[str, Any]:

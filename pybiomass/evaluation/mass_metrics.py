@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import column_list, whole_number
+from pybiomass.errors import check_keys_are_free, column_list, whole_number
 from pybiomass.evaluation.pairs import By, grouped, keys_of, pairs_of
+from pybiomass.io.factors import with_levels_of
 from pybiomass.stats.scores import accuracy, resampled
 
 _SCORES = ("mae", "rmse", "mape", "mdape", "r_squared_log", "total_bias", "coverage")
@@ -52,9 +53,11 @@ def metrics(
     seed = whole_number("seed", seed, 0)
     pairs = pairs_of(held_out, truth)
     columns = column_list(held_out, by)
+    check_keys_are_free(columns, ["n", "n_no_estimate", *_SCORES])
     rows = [keys | _scores(group, draws, seed) for keys, group in grouped(pairs, keys_of(pairs, held_out, columns))]
     scores = [name + suffix for name in _SCORES for suffix in ("", "_se")]
-    return pd.DataFrame(rows).reindex(columns=[*columns, "n", "n_no_estimate", *scores])
+    table = pd.DataFrame(rows).reindex(columns=[*columns, "n", "n_no_estimate", *scores])
+    return with_levels_of(table, held_out[columns])
 
 
 def _scores(pairs: pd.DataFrame, draws: int, seed: int) -> dict[str, float]:

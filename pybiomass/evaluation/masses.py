@@ -13,6 +13,7 @@ from pybiomass.errors import InputError, check_between, check_choice, check_not_
 from pybiomass.evaluation.curve import scores_by_size, summarize_curve, training_sizes
 from pybiomass.evaluation.folds import FOLDS, make_folds, with_estimates
 from pybiomass.evaluation.loop import predict_held_out
+from pybiomass.io.factors import with_levels
 from pybiomass.mass.impossible import impossible_message
 from pybiomass.mass.model import MassSpecification, Model
 from pybiomass.mass.options import IMAGE_METHODS, Options
@@ -176,6 +177,7 @@ def _identified_and_estimated(
         return predict(model, without_ranks.assign(**{taxon: predicted_taxa[rows.index]}))
 
     held_out = estimate_held_out(specification, table, folds, predict_as_identified)
+    identified["pred_taxon"] = with_levels(identified["pred_taxon"], table[taxon])
     return held_out.assign(**{name: identified[name].array for name in identified})
 
 

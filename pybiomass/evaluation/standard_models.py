@@ -11,10 +11,13 @@ from pybiomass.errors import FitError, check_columns, quietly, warn, whole_numbe
 from pybiomass.evaluation.folds import FOLDS, make_folds
 from pybiomass.evaluation.mass_metrics import metrics
 from pybiomass.evaluation.masses import estimate_held_out, predictor
+from pybiomass.io.factors import with_overall_level
 from pybiomass.mass.options import Options
 from pybiomass.mass.specifying import specify
 from pybiomass.mass.taxa import find_taxon
 from pybiomass.stats.folds import Folds
+
+_ALL_TAXA = "(all)"
 
 
 class _Candidate(NamedTuple):
@@ -91,7 +94,10 @@ def evaluate(
             tables.append(scores)
     if not tables:
         raise FitError("Too few rows: no model could be cross-validated.")
-    return pd.concat(tables, ignore_index=True)
+    table = pd.concat(tables, ignore_index=True)
+    if taxon is not None:
+        table[taxon] = with_overall_level(table[taxon], specimens[taxon], _ALL_TAXA)
+    return table
 
 
 def _candidates(one_line: Options, taxa: str | None, has_speed: bool, has_frames: bool) -> list[_Candidate]:
@@ -123,7 +129,7 @@ def _held_out(
 
 def _overall_and_by_taxon(held_out: pd.DataFrame, taxon: str, several: bool, draws: int, seed: int) -> pd.DataFrame:
     scores = metrics(held_out, draws=draws, seed=seed)
-    scores.insert(0, taxon, "(all)")
+    scores.insert(0, taxon, _ALL_TAXA)
     if several:
         scores = pd.concat([scores, metrics(held_out, taxon, draws=draws, seed=seed)])
     return scores.astype({taxon: "str"})

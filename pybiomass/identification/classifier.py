@@ -15,6 +15,7 @@ from pybiomass.extras import optional
 from pybiomass.identification.decisions import ViewOutputs, decide, head_scores, specimen_scores, split_outputs
 from pybiomass.identification.origin import Origin
 from pybiomass.identification.scores import classification_metrics
+from pybiomass.io.factors import with_levels
 from pybiomass.io.files import PathLike
 from pybiomass.steps import Step
 from pybiomass.storage.classifier import ClassifierFields
@@ -54,9 +55,9 @@ class Classifier(Stored):
         `flag_unknown_taxon` is raised, for one that looks like none. `flag_no_image` marks one with no image that can
         be read, which has no `pred_taxon`. `provider` says what ran the network.
         """
-        frames = views.image_table(frames)
-        names = frames["specimen"].drop_duplicates(ignore_index=True)
-        chosen = views.choose_views(names, frames, self.max_frames, self.variants)
+        images = views.image_table(frames)
+        names = images["specimen"].drop_duplicates(ignore_index=True)
+        chosen = views.choose_views(names, images, self.max_frames, self.variants)
 
         taxon = np.full(len(names), None)
         confidence = np.full(len(names), np.nan)
@@ -72,7 +73,7 @@ class Classifier(Stored):
 
         return pd.DataFrame(
             {
-                "specimen": names,
+                "specimen": with_levels(names, frames.get("specimen")),
                 "pred_taxon": pd.array(taxon, dtype="str"),
                 "confidence": confidence,
                 "novelty": novelty,

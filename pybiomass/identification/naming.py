@@ -8,6 +8,7 @@ from pybiomass.deep.views import image_table
 from pybiomass.errors import InputError, check_columns
 from pybiomass.identification.classifier import Classifier
 from pybiomass.identification.labels import labels_of
+from pybiomass.io.factors import with_levels
 from pybiomass.io.text import as_text
 
 
@@ -51,6 +52,9 @@ def identify(
     accepted = named["pred_taxon"].mask(named["flag_unknown_taxon"])
 
     filled = given.where(given.notna(), accepted.array)
+    # Both get the same levels, so that they can be compared.
+    named["pred_taxon"] = with_levels(named["pred_taxon"], specimens.get(taxon))
+    filled = with_levels(filled, named["pred_taxon"])
     return specimens.assign(**{taxon: filled}, **named, flag_identified=accepted.notna())
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, check_columns
+from pybiomass.io.factors import with_levels, with_overall_level
 from pybiomass.io.text import as_text
 
 
@@ -37,6 +38,8 @@ def confusion_matrix(held_out: pd.DataFrame, truth: str = "taxon") -> pd.DataFra
     """
     pairs = _counts(held_out, truth).stack().rename("n").reset_index()
     n_of_taxon = pairs.groupby("taxon")["n"].transform("sum")
+    for name in ("taxon", "pred_taxon"):
+        pairs[name] = with_levels(pairs[name], held_out[truth])
     return pairs.assign(share=pairs["n"] / n_of_taxon)
 
 
@@ -96,7 +99,8 @@ def classification_metrics(held_out: pd.DataFrame, truth: str = "taxon") -> pd.D
         **scores.fillna(0).mean(),
     }
     by_taxon = scores.assign(taxon=scores.index, n=n_true)
-    return pd.concat([pd.DataFrame([overall]), by_taxon], ignore_index=True)
+    table = pd.concat([pd.DataFrame([overall]), by_taxon], ignore_index=True)
+    return table.assign(taxon=with_overall_level(table["taxon"], held_out[truth], "(all)"))
 
 
 def _counts(held_out: pd.DataFrame, truth: str) -> pd.DataFrame:
@@ -107,5 +111,6 @@ def _counts(held_out: pd.DataFrame, truth: str) -> pd.DataFrame:
     pairs = pd.DataFrame({"taxon": true.array, "pred_taxon": predicted.array}).dropna()
     if pairs.empty:
         raise InputError(f"No row of `held_out` has both '{truth}' and 'pred_taxon'.")
-    names = sorted({*pairs["taxon"], *pairs["pred_taxon"]})
+    found = pd.Series(sorted({*pairs["taxon"], *pairs["pred_taxon"]}))
+    names = with_levels(found, held_out[truth]).sort_values().tolist()
     return pd.crosstab(pairs["taxon"], pairs["pred_taxon"]).reindex(index=names, columns=names, fill_value=0)

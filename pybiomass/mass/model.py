@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, check_between, check_choice, check_columns
+from pybiomass.io.factors import with_levels
 from pybiomass.io.text import as_text
 from pybiomass.mass.conditions import Conditions, mismatched_rows
 from pybiomass.mass.impossible import Impossible
@@ -242,7 +243,7 @@ class Model(Stored):
 
         columns: dict[str, Any] = {}
         if "specimen" in data:
-            columns["specimen"] = as_text(data["specimen"]).array
+            columns["specimen"] = with_levels(as_text(data["specimen"]), data["specimen"]).array
         columns |= {"pred_median": median, "pred_mean": mean, "pred_lower": lower, "pred_upper": upper}
         columns["model_used"] = labels.take(source, allow_fill=True)
         return pd.DataFrame(columns | (provenance or {}) | self.flags(data, forecasts), data.index)

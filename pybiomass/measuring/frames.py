@@ -7,6 +7,7 @@ import pandas as pd
 from pybiomass.errors import InputError, check_between, check_choice, check_not_given, warn, whole_number
 from pybiomass.io.exports.frame_headers import KEY_COLUMNS
 from pybiomass.io.exports.frames import Source, list_frames, standardize, with_export
+from pybiomass.io.factors import with_levels_of
 from pybiomass.io.files import PathLike, as_path
 from pybiomass.io.outputs.writer import Writer
 from pybiomass.jobs import configured
@@ -74,7 +75,7 @@ def read_frames(
         frames["area_px"] = frames["area_px"].where(frames["area_px"] > 0)
     if "position_px" not in frames and has_window(frames):
         frames[["position_px", "sinking_axis"]] = positions(frames)
-    return _finished(frames, track, px_per_mm, area_tolerance)
+    return _with_own_levels(_finished(frames, track, px_per_mm, area_tolerance), source)
 
 
 def measure(
@@ -172,7 +173,13 @@ def measure(
             draw_sheets(frames, sheets, workers, min_area_px)
         except InputError as error:  # a sheet was opened meanwhile, say, which must not cost the measurements
             warn(f"The overlays were not all drawn. {error}")
-    return frames
+    return _with_own_levels(frames, source)
+
+
+def _with_own_levels(frames: pd.DataFrame, source: Source) -> pd.DataFrame:
+    if not isinstance(source, pd.DataFrame):
+        return frames
+    return with_levels_of(frames, source.filter(["specimen", "run", "camera", "taxon"]))
 
 
 def _check_shared_arguments(px_per_mm: float | None, area_tolerance: float) -> None:

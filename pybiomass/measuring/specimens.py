@@ -7,14 +7,17 @@ import pandas as pd
 
 from pybiomass.errors import InputError, check_between, check_not_given, listed, warn
 from pybiomass.io.exports.animals import export_labels
-from pybiomass.io.exports.frames import named_rows
+from pybiomass.io.exports.frames import named_rows, with_our_headers
+from pybiomass.io.factors import with_levels_of, without_levels
 from pybiomass.io.files import PathLike
-from pybiomass.io.weights import BatchArgument, read_weights
+from pybiomass.io.weights import BatchArgument, read_weights, standard_names
 from pybiomass.measuring.carried import with_frames_columns, with_weights, without_own_millimetres
 from pybiomass.measuring.columns import SIZE_COLUMNS, add_millimetres
 from pybiomass.measuring.flags import SpecimenLimits, specimen_flags, track_codes, usable_frames
 from pybiomass.measuring.speed import specimen_speeds
 from pybiomass.measuring.tracks import checked_frames, track_table
+
+_NEVER_FACTORS = [*SIZE_COLUMNS, "px_per_mm", "mass_mg", "mass_below_mg", "batch_mass_mg", "batch_size"]
 
 
 def summarize(
@@ -107,8 +110,12 @@ def summarize(
             worksheet=worksheet is not None,
         )
 
-    frames = checked_frames(frames)
+    given = [with_our_headers(frames)]
+    frames = checked_frames(without_levels(frames))
     specimens = _specimen_table(frames, limits)
+    if isinstance(masses, pd.DataFrame):
+        given.append(masses.set_axis(standard_names([str(header) for header in masses.columns]), axis=1))
+        masses = without_levels(masses)
     if masses is not None:
         weights = read_weights(
             masses,
@@ -122,7 +129,8 @@ def summarize(
             worksheet=worksheet,
         )
         specimens = with_weights(specimens, weights)
-    return _finished(specimens, px_per_mm)
+    names = [table.select_dtypes("category").drop(columns=_NEVER_FACTORS, errors="ignore") for table in given]
+    return with_levels_of(_finished(specimens, px_per_mm), *names)
 
 
 def check_masses(

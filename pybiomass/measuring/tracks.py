@@ -7,6 +7,7 @@ import pandas as pd
 
 from pybiomass.errors import InputError
 from pybiomass.io.exports.frames import standardize
+from pybiomass.io.factors import with_levels_of
 from pybiomass.measuring.columns import SIZE_COLUMNS, TRACK, column_or_missing
 from pybiomass.measuring.flags import track_codes, usable_frames
 from pybiomass.measuring.speed import track_speeds
@@ -43,9 +44,10 @@ def tracks(frames: pd.DataFrame) -> pd.DataFrame:
        area_px  speed_px_s  speed_px_frame
     0    900.0       120.0            40.0
     """
-    frames = checked_frames(frames)
-    track = track_codes(frames)
-    return track_table(frames, track, usable_frames(frames, track))
+    checked = checked_frames(frames)
+    track = track_codes(checked)
+    table = track_table(checked, track, usable_frames(checked, track))
+    return with_levels_of(table, frames.filter([*TRACK, "taxon"]))
 
 
 def checked_frames(frames: pd.DataFrame) -> pd.DataFrame:

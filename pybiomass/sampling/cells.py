@@ -8,10 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import InputError, check_columns, column_list, listed
+from pybiomass.errors import InputError, check_columns, check_keys_are_free, column_list, listed
+from pybiomass.io.factors import is_factor, with_levels, with_levels_of, without_levels
 from pybiomass.io.sheets.sheet import PLACES, TAXONOMY
 from pybiomass.io.text import as_text, key, one_case, one_spelling
 from pybiomass.io.weights import match_names
+from pybiomass.sampling.order import row_order
 from pybiomass.stats.columns import row_names
 
 By = str | Sequence[str] | None
@@ -49,21 +51,40 @@ class Cells:
 
     @classmethod
     def of(cls, specimens: pd.DataFrame, by: By, sheet: pd.DataFrame | None) -> Cells:
-        """With a sample sheet, every sample is crossed with every taxon (or other key), so that absences are zeros."""
-        if sheet is None:
-            keys, codes = distinct_rows(_respelled(specimens[column_list(specimens, by)]))
-            return cls(keys, codes, None, None, None)
+        """With a sample sheet, every sample is crossed with every taxon (or other key), so that absences are zeros.
 
+        The cells are sorted by their values, so that the draws do not depend on the order of a factor or of the sheet.
+        """
+        if sheet is None:
+            keys, codes = distinct_rows(_respelled(without_levels(specimens[column_list(specimens, by)])))
+            return cls(with_levels_of(keys, specimens), codes, None, None, None)
+
+        sheet_with_levels = _with_specimens_levels(sheet, specimens)
+        sheet = without_levels(sheet)
         sample = sheet_rows(specimens, sheet)
         animals = _with_samples(specimens, sheet.iloc[sample])
-        own_keys = _respelled(animals[column_list(animals, by)], leave=sheet.columns)
+        own_keys = _respelled(without_levels(animals[column_list(animals, by)]), leave=sheet.columns)
         keys, codes = distinct_rows(pd.concat([own_keys, _every_combination(own_keys, sheet)], ignore_index=True))
         crossing = Crossing.of(keys, sheet, sample)
         area_m2 = crossing.over_samples("area_m2", "sum") if "area_m2" in sheet else None
+        keys = with_levels_of(keys, sheet_with_levels, specimens.drop(columns=sheet.columns, errors="ignore"))
         return cls(keys, codes[: len(animals)], animals["fraction"].to_numpy(), area_m2, crossing)
 
     def __len__(self) -> int:
         return len(self.keys)
+
+    @property
+    def order(self) -> np.ndarray:
+        """The cells in the order in which they are shown."""
+        return row_order(self.keys, None if self.crossing is None else self.crossing.sheet)
+
+    def table(self, values: pd.DataFrame, rows_each: int = 1) -> pd.DataFrame:
+        """The keys beside the `values`, which have so many rows for each cell, in the order in which they are shown."""
+        check_keys_are_free(self.keys.columns, values.columns)
+        cells = np.repeat(self.order, rows_each)
+        rows = cells * rows_each + np.tile(np.arange(rows_each), len(self))
+        parts = [self.keys.iloc[cells], values.iloc[rows]]
+        return pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
 
     def sum(self, values: np.ndarray | float) -> np.ndarray:
         """Each cell's sum of a value for each animal."""
@@ -77,6 +98,15 @@ def key_names(by: By) -> list[str]:
     if by is None:
         return []
     return [by] if isinstance(by, str) else list(by)
+
+
+def _with_specimens_levels(sheet: pd.DataFrame, specimens: pd.DataFrame) -> pd.DataFrame:
+    """Names that are text in the sheet, and a factor in the specimens, take that factor's levels."""
+    factors = {}
+    for name, column in sheet.items():
+        if isinstance(column.dtype, pd.StringDtype) and is_factor(specimens.get(name)):
+            factors[str(name)] = with_levels(column, specimens[name])
+    return sheet.assign(**factors)
 
 
 def _respelled(keys: pd.DataFrame, leave: Collection[str] = ()) -> pd.DataFrame:
@@ -106,13 +136,14 @@ def sheet_rows(specimens: pd.DataFrame, sheet: pd.DataFrame) -> np.ndarray:
     """Each animal's row of the sample sheet."""
     check_columns(specimens, ["sample"], "With a sample sheet, `specimens`")
     names = as_text(specimens["sample"])
-    matched = match_names(names, sheet["sample"])
+    known = as_text(sheet["sample"])
+    matched = match_names(names, known)
     if names.hasnans:
         noun, lacking = row_names(specimens, names.isna().to_numpy())
         raise InputError(f"A sample sheet needs each animal's `sample`, which is missing for {noun} {listed(lacking)}.")
     if matched.hasnans:
         raise InputError(f"The sample sheet lacks the samples {listed(names[matched.isna()].unique())}.")
-    return pd.Index(sheet["sample"]).get_indexer(pd.Index(matched))
+    return pd.Index(known).get_indexer(pd.Index(matched))
 
 
 def _with_samples(specimens: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:

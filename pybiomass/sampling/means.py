@@ -72,7 +72,7 @@ def sample_means(
     A data frame with the `by` columns; `n_samples`; `mean_mg_m2`, `mean_lower_mg_m2` and `mean_upper_mg_m2` (named for
     the response's unit); the mean individuals, `n_per_m2`; and `n_no_estimate`. If the sheet has no areas, the means
     are of whole samples, in `mean_mg` and `n_per_sample`. A `reference` adds `ratio`, `ratio_lower`, `ratio_upper` and
-    `p_value`, which tests a ratio of 1.
+    `p_value`, which tests a ratio of 1. The rows follow a factor's levels, or else the sheet's order.
 
     Notes
     -----
@@ -94,8 +94,8 @@ def sample_means(
     >>> means = pb.sample_means(model, animals, sheet, by="site", reference="Up")
     >>> means[["site", "n_samples", "mean_mg_m2", "ratio"]].round(2)
        site  n_samples  mean_mg_m2  ratio
-    0  Down          3        15.0    3.0
-    1    Up          3         5.0    1.0
+    0    Up          3         5.0    1.0
+    1  Down          3        15.0    3.0
     """
     check_between("level", level, 0, 1)
     draws = whole_number("draws", draws, 2)
@@ -115,20 +115,19 @@ def sample_means(
 
     has_areas = "area_m2" in sheet
     suffix = sums.suffixes[-1] if has_areas else sums.suffixes[0]
-    table = cells.keys.copy()
-    table["n_samples"] = replicates.count
+    table = pd.DataFrame({"n_samples": replicates.count})
     table[f"mean{suffix}"] = mean
     table[f"mean_lower{suffix}"] = lower
     table[f"mean_upper{suffix}"] = upper
     table["n_per_m2" if has_areas else "n_per_sample"] = cells.sum(factors)
     table["n_no_estimate"] = cells.count(np.isnan(sums.masses.expected))
     if references is None:
-        return table
+        return cells.table(table)
     ratio = mean / np.where(mean > 0, mean, np.nan)[references]
     variance, df = _ratio_variance(replicates, references, ratio_model_variance)
     testable = ~np.isnan(lower) & ~np.isnan(lower[references]) & (references != np.arange(len(cells)))
     _warn_of_no_interval(cells.keys, testable & np.isnan(variance), "its ratio is exactly the same in every sample")
-    return table.assign(**_ratio_columns(ratio, np.where(testable, variance, np.nan), df, level))
+    return cells.table(table.assign(**_ratio_columns(ratio, np.where(testable, variance, np.nan), df, level)))
 
 
 def _checked_sheet(samples: PathLike | pd.DataFrame) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import pandas as pd
 
 from pybiomass.errors import InputError, check_columns, listed, warn
+from pybiomass.io.factors import without_levels
 from pybiomass.io.text import as_text, key, with_names
 from pybiomass.io.weights import match_names
 from pybiomass.mass.taxa import TAXON_NAMES
@@ -15,7 +16,7 @@ def with_sites(specimens: pd.DataFrame, sheet: pd.DataFrame | None) -> pd.DataFr
     """The specimens with their samples' `site`, unless they have their own. The default model has an effect for it."""
     if sheet is None or "sample" not in specimens or "site" in map(key, specimens.columns):
         return specimens
-    sheet = with_names(sheet, ["site"])
+    sheet = without_levels(with_names(sheet, ["site"]))
     if "site" not in sheet:
         return specimens
     samples = match_names(as_text(specimens["sample"]), sheet["sample"])

@@ -5,8 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import InputError, check_between, check_columns, whole_number
-from pybiomass.io.text import as_text
+from pybiomass.errors import InputError, check_between, whole_number
 from pybiomass.mass.model import Model
 from pybiomass.mass.taxa import find_taxon
 from pybiomass.sampling.cells import By
@@ -65,6 +64,7 @@ def totals(
     A data frame with the `by` columns; the counts `n`, `n_weighed` and `n_no_estimate`; `biomass_mg`,
     `biomass_lower_mg` and `biomass_upper_mg` (named for the response's unit); with a sample sheet, the same per m² or
     for the whole sample; and the shares of the biomass that rest on unseen taxa, extrapolation and other conditions.
+    The rows follow a factor's levels, or else the sample sheet's order, or else are sorted.
 
     Notes
     -----
@@ -89,7 +89,7 @@ def totals(
 
 def totals_table(sums: Sums, level: float = LEVEL, draws: int = DRAWS, seed: int = 0) -> pd.DataFrame:
     cells = sums.cells
-    table = cells.keys.copy()
+    table = pd.DataFrame(index=range(len(cells)))
     table["n"] = cells.count()
     table["n_weighed"] = cells.count(sums.weighed)
     table["n_no_estimate"] = cells.count(np.isnan(sums.masses.expected))
@@ -109,7 +109,7 @@ def totals_table(sums: Sums, level: float = LEVEL, draws: int = DRAWS, seed: int
     table["share_mismatch"] = sums.share(sums.flags["flag_mismatch"])  # a weight of another kind is no better
     if "flag_new_group" in sums.flags:
         table["share_new_group"] = sums.share(sums.flags["flag_new_group"] & estimated)
-    return table
+    return cells.table(table)
 
 
 def _limits(sums: Sums, level: float, draws: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -176,60 +176,10 @@ def total_draws(
     biomass = np.repeat(sums.estimates[..., None], draws, axis=2)
     for cells, drawn in sums.draws(draws, seed):
         biomass[cells] = drawn
-    table = sums.cells.keys.iloc[np.repeat(np.arange(count), draws)].reset_index(drop=True)
-    table["draw"] = np.tile(np.arange(1, draws + 1), count)
+    table = pd.DataFrame({"draw": np.tile(np.arange(1, draws + 1), count)})
     for kind, suffix in enumerate(sums.suffixes):
         table[f"biomass{suffix}"] = biomass[:, kind].ravel()
-    return table
-
-
-def biomass_matrix(
-    model: Model,
-    specimens: pd.DataFrame,
-    rows: str = "sample",
-    columns: str | None = None,
-    *,
-    samples: Samples = None,
-    use_weights: bool = True,
-    frames: pd.DataFrame | None = None,
-    per_frame: bool = False,
-) -> pd.DataFrame:
-    """Make a sample-by-taxon table of biomass, with zeros for absences, as vegan takes it.
-
-    Parameters
-    ----------
-    model
-        Any mass model.
-    specimens
-        A row for each animal, with the model's predictors, `rows`, `columns`, and its weight where it has one.
-    rows
-        The column whose values name the table's rows.
-    columns
-        The column whose values name its columns; the taxon by default.
-    samples
-        A sample sheet, with `sample`, `fraction` and `area_m2`. With it the values are densities, or whole-sample
-        totals if it has no areas.
-    use_weights
-        Whether weighed animals count at their weight. If not, every animal is estimated.
-    frames
-        The frames table, for a model that looks at images, or for `per_frame`.
-    per_frame
-        Whether each animal is estimated from the median frame of each camera, in place of its mean size.
-
-    Returns
-    -------
-    A data frame whose first column is `rows`, and which has a column for each taxon. In R that first column becomes
-    the row names.
-    """
-    check_columns(specimens, [], "`specimens`")
-    if columns is None:
-        columns = taxon_column(model, specimens) or "taxon"
-    if rows == columns:
-        raise InputError(f"`rows` and `columns` are both '{rows}'.")
-    sums = Sums.of(model, specimens, [rows, columns], samples, use_weights, frames, per_frame)
-    names = [as_text(sums.cells.keys[name]).fillna("(unknown)") for name in (rows, columns)]
-    wide = pd.Series(sums.estimates[:, -1], pd.MultiIndex.from_arrays(names)).unstack(fill_value=0.0)
-    return wide.rename_axis(columns=None).reset_index()
+    return sums.cells.table(table, rows_each=draws)
 
 
 def taxon_column(model: Model, specimens: pd.DataFrame) -> str | None:

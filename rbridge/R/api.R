@@ -28,23 +28,34 @@ bm_adapt <- function(model, frames) {
 #' @param model Any mass model.
 #' @param specimens A row for each animal, with the model's predictors, `rows`, `columns`, and its weight where it has
 #'   one.
-#' @param rows The column whose values name the table's rows.
+#' @param rows The column, or columns, whose values name the table's rows, from `specimens` or from `samples`.
 #' @param columns The column whose values name its columns; the taxon by default.
 #' @param samples A sample sheet, with `sample`, `fraction` and `area_m2`. With it the values are densities, or
-#'   whole-sample totals if it has no areas.
+#'   whole-sample totals if it has no areas. The rows then come in the sheet's order, and an empty sample has a row of
+#'   zeros.
 #' @param use_weights Whether weighed animals count at their weight. If not, every animal is estimated.
 #' @param frames The frames table, for a model that looks at images, or for `per_frame`.
 #' @param per_frame Whether each animal is estimated from the median frame of each camera, in place of its mean size.
-#' @return A data frame whose first column is `rows`, and which has a column for each taxon. In R that first column
-#'   becomes the row names.
+#' @return A data frame whose first columns are `rows`, and which has a column for each taxon. In R the `rows` become
+#'   the row names. Several are joined there by "_", and are kept as a data frame in the attribute "keys".
+#' @section Notes:
+#' vegan pairs a matrix with its sample sheet by position, so give the sheet as `samples`. The rows follow the sheet's
+#' rows even where its `sample` is a factor. With no sheet they follow a factor's levels, or else are sorted.
+#'
 #' @examples
-#' specimens <- bm_example()$specimens
-#' bm_biomass_matrix(bm_fit(specimens), specimens)
+#' example <- bm_example()
+#' model <- bm_fit(example$specimens)
+#' bm_biomass_matrix(model, example$specimens)
+#'
+#' # With the sheet, the rows are the sheet's, as vegan::adonis2(biomass ~ site, samples) needs.
+#' samples <- read.csv(file.path(example$folder, "samples.csv"))
+#' biomass <- bm_biomass_matrix(model, example$specimens, rows = c("site", "sample"), samples = samples)
+#' attr(biomass, "keys")
 #' @export
 bm_biomass_matrix <- function(model, specimens, rows = "sample", columns = NULL, samples = NULL, use_weights = TRUE,
                               frames = NULL, per_frame = FALSE) {
   result <- forward("biomass_matrix")
-  with_row_names(result)
+  as_community_matrix(result)
 }
 
 #' List every weight that is unmatched, duplicated, zero, negative or not a number
@@ -1264,7 +1275,8 @@ bm_run <- function(export, out, masses = NULL, model = NULL, samples = NULL, met
 #' @return A data frame with the `by` columns; `n_samples`; `mean_mg_m2`, `mean_lower_mg_m2` and `mean_upper_mg_m2`
 #'   (named for the response's unit); the mean individuals, `n_per_m2`; and `n_no_estimate`. If the sheet has no areas,
 #'   the means are of whole samples, in `mean_mg` and `n_per_sample`. A `reference` adds `ratio`, `ratio_lower`,
-#'   `ratio_upper` and `p_value`, which tests a ratio of 1.
+#'   `ratio_upper` and `p_value`, which tests a ratio of 1. The rows follow a factor's levels, or else the sheet's
+#'   order.
 #' @section Notes:
 #' The intervals are worked out on the log scale, and are very wide for two or three samples that differ much.
 #'
@@ -1441,6 +1453,7 @@ bm_total_draws <- function(model, specimens, by = NULL, samples = NULL, use_weig
 #' @return A data frame with the `by` columns; the counts `n`, `n_weighed` and `n_no_estimate`; `biomass_mg`,
 #'   `biomass_lower_mg` and `biomass_upper_mg` (named for the response's unit); with a sample sheet, the same per m² or
 #'   for the whole sample; and the shares of the biomass that rest on unseen taxa, extrapolation and other conditions.
+#'   The rows follow a factor's levels, or else the sample sheet's order, or else are sorted.
 #' @section Notes:
 #' Animals with no estimate are missing from the biomass, so look at `n_no_estimate`. The interval is for these samples
 #' alone: it does not cover misidentification, or variation between field samples. To compare sites or dates, use

@@ -21,12 +21,13 @@ bm_biomass_matrix(
 \item{specimens}{A row for each animal, with the model's predictors, \code{rows}, \code{columns}, and its weight where it has
 one.}
 
-\item{rows}{The column whose values name the table's rows.}
+\item{rows}{The column, or columns, whose values name the table's rows, from \code{specimens} or from \code{samples}.}
 
 \item{columns}{The column whose values name its columns; the taxon by default.}
 
 \item{samples}{A sample sheet, with \code{sample}, \code{fraction} and \code{area_m2}. With it the values are densities, or
-whole-sample totals if it has no areas.}
+whole-sample totals if it has no areas. The rows then come in the sheet's order, and an empty sample has a row of
+zeros.}
 
 \item{use_weights}{Whether weighed animals count at their weight. If not, every animal is estimated.}
 
@@ -35,13 +36,25 @@ whole-sample totals if it has no areas.}
 \item{per_frame}{Whether each animal is estimated from the median frame of each camera, in place of its mean size.}
 }
 \value{
-A data frame whose first column is \code{rows}, and which has a column for each taxon. In R that first column
-becomes the row names.
+A data frame whose first columns are \code{rows}, and which has a column for each taxon. In R the \code{rows} become
+the row names. Several are joined there by "_", and are kept as a data frame in the attribute "keys".
 }
 \description{
 Make a sample-by-taxon table of biomass, with zeros for absences, as vegan takes it
 }
+\section{Notes}{
+
+vegan pairs a matrix with its sample sheet by position, so give the sheet as \code{samples}. The rows follow the sheet's
+rows even where its \code{sample} is a factor. With no sheet they follow a factor's levels, or else are sorted.
+}
+
 \examples{
-specimens <- bm_example()$specimens
-bm_biomass_matrix(bm_fit(specimens), specimens)
+example <- bm_example()
+model <- bm_fit(example$specimens)
+bm_biomass_matrix(model, example$specimens)
+
+# With the sheet, the rows are the sheet's, as vegan::adonis2(biomass ~ site, samples) needs.
+samples <- read.csv(file.path(example$folder, "samples.csv"))
+biomass <- bm_biomass_matrix(model, example$specimens, rows = c("site", "sample"), samples = samples)
+attr(biomass, "keys")
 }

@@ -48,7 +48,8 @@ column.}
 A data frame with the \code{by} columns; \code{n_samples}; \code{mean_mg_m2}, \code{mean_lower_mg_m2} and \code{mean_upper_mg_m2}
 (named for the response's unit); the mean individuals, \code{n_per_m2}; and \code{n_no_estimate}. If the sheet has no areas,
 the means are of whole samples, in \code{mean_mg} and \code{n_per_sample}. A \code{reference} adds \code{ratio}, \code{ratio_lower},
-\code{ratio_upper} and \code{p_value}, which tests a ratio of 1.
+\code{ratio_upper} and \code{p_value}, which tests a ratio of 1. The rows follow a factor's levels, or else the sheet's
+order.
 }
 \description{
 Each sample gives one density, and a sample with no animals gives a zero. The intervals and the test carry both the

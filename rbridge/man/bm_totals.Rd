@@ -44,6 +44,7 @@ bm_totals(
 A data frame with the \code{by} columns; the counts \code{n}, \code{n_weighed} and \code{n_no_estimate}; \code{biomass_mg},
 \code{biomass_lower_mg} and \code{biomass_upper_mg} (named for the response's unit); with a sample sheet, the same per m² or
 for the whole sample; and the shares of the biomass that rest on unseen taxa, extrapolation and other conditions.
+The rows follow a factor's levels, or else the sample sheet's order, or else are sorted.
 }
 \description{
 Weighed animals count at their weight, and the rest at \code{pred_mean}. The interval comes from draws in which all

@@ -82,8 +82,14 @@ samples <- read.csv(file.path(example$folder, "samples.csv"))
 bm_sample_means(model, example$specimens, samples, by = "site", reference = samples$site[[1]])
 
 ## biomass_matrix
-specimens <- bm_example()$specimens
-bm_biomass_matrix(bm_fit(specimens), specimens)
+example <- bm_example()
+model <- bm_fit(example$specimens)
+bm_biomass_matrix(model, example$specimens)
+
+# With the sheet, the rows are the sheet's, as vegan::adonis2(biomass ~ site, samples) needs.
+samples <- read.csv(file.path(example$folder, "samples.csv"))
+biomass <- bm_biomass_matrix(model, example$specimens, rows = c("site", "sample"), samples = samples)
+attr(biomass, "keys")
 
 ## cross_validate
 head(bm_cross_validate(bm_example()$specimens, method = "mixed"))

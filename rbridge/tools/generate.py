@@ -28,7 +28,7 @@ WRITTEN_BY_HAND = {"compare_models"}
 
 # The R function that a result passes through. One that is called for the files that it writes prints nothing.
 FINISHED_BY = {
-    "biomass_matrix": "with_row_names",
+    "biomass_matrix": "as_community_matrix",
     "configure": "invisible",
     "demo": "invisible",
     "draw_overlays": "invisible",

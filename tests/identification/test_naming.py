@@ -36,6 +36,15 @@ def swatches(tmp_path_factory):
     return pd.DataFrame({"specimen": list(COLOURS), "path": [str(folder / f"{name}.png") for name in COLOURS]})
 
 
+def test_a_factor_keeps_its_levels_and_gains_the_new_taxa(classifier, swatches):
+    taxon = pd.Categorical(["kept", None, None], ["red", "unused", "kept"], ordered=True)
+    specimens = pd.DataFrame({"specimen": list("cba"), "taxon": taxon})
+    named = pb.identify(classifier, specimens, swatches)
+    assert named.taxon.tolist() == ["kept", "green", "red"]
+    assert named.taxon.dtype == pd.CategoricalDtype(["red", "unused", "kept", "green"], ordered=True)
+    assert named.pred_taxon.dtype == named.taxon.dtype
+
+
 @pytest.mark.parametrize("column", ["taxon", "family"])
 def test_only_the_unlabelled_are_identified(classifier, swatches, column):
     specimens = pd.DataFrame({"specimen": list("cbad"), column: ["kept", "unknown", None, None]}, index=[7, 7, 3, 1])

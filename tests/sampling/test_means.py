@@ -115,8 +115,8 @@ def test_a_taxon_is_a_zero_in_the_samples_that_lack_it(model):
     specimens = specimens.assign(taxon=["midge", "snail"] * 2)
     means = pb.sample_means(model, specimens, sheet, ["taxon", "site"], reference="Up")
     assert list(means.n_samples) == [2, 2, 2, 2]
-    assert list(means.mean_mg_m2) == [3, 1, 6, 2]
-    assert list(means.ratio) == [3, 1, 3, 1]
+    assert list(means.mean_mg_m2) == [1, 3, 2, 6]
+    assert list(means.ratio) == [1, 3, 1, 3]
 
 
 # The ratios

@@ -64,7 +64,7 @@ def standardize(frames: pd.DataFrame, needed: list[str]) -> pd.DataFrame:
     Each animal has a `specimen` of its own, even if the table was stacked from exports that use the same names. It is
     an error if one of the `needed` columns is absent, a row has no specimen, or a specimen has two taxa.
     """
-    frames = _with_our_headers(frames)
+    frames = with_our_headers(frames)
     check_columns(frames, needed, "The frames table")
     frames = frames.reset_index(drop=True)
     for name in ("specimen", "run", "camera", "taxon"):
@@ -91,14 +91,14 @@ def frames_of(specimens: pd.DataFrame, frames: pd.DataFrame, needed: list[str]) 
 
 def named_rows(table: pd.DataFrame) -> pd.DataFrame:
     """Those columns of a frames or specimens table that say which animal a row shows, standardized."""
-    table = _with_our_headers(table)
+    table = with_our_headers(table)
     check_columns(table, ["specimen"], "The frames table")
     if "run" in table or "path" in table:
         return standardize(table, ["specimen"])
     return standardize(table.filter(["specimen", "export"]), ["specimen"])
 
 
-def _with_our_headers(frames: pd.DataFrame) -> pd.DataFrame:
+def with_our_headers(frames: pd.DataFrame) -> pd.DataFrame:
     check_columns(frames, [], "The frames table")
     return frames.rename(columns=our_headers(frames.columns))
 

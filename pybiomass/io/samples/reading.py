@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from pybiomass.errors import InputError, inform, listed, warn
+from pybiomass.io.factors import with_levels_of
 from pybiomass.io.files import PathLike
 from pybiomass.io.headers.marks import excluded_rows, is_exclusion_header
 from pybiomass.io.samples.areas import find_areas, is_area_header
@@ -46,15 +47,18 @@ def read_samples(source: PathLike | pd.DataFrame) -> pd.DataFrame:
         if header not in used:
             table[f"{header}_sheet" if header in ("sample", "fraction", "area_m2") else header] = sheet.typed(header)
     site_headers = [header for header in headers if has_any_header([header], _SITE_HEADERS)]
+    renamed = {"sample": sheet.cells[sample_header]}
     if len(site_headers) == 1 and sheet.find("site") is None:
         table["site"] = one_case(sheet.text(site_headers[0]), "sites")
+        renamed["site"] = sheet.cells[site_headers[0]]
 
     table = _without_excluded(table, sheet)
     _check_values(table, sheet.name)
     if fractions is None:
         _name_unused_numbers(sheet, [header for header in headers if header not in used])
     _say_what_was_read(sheet, fractions, areas)
-    return table
+    carried = sheet.cells.drop(columns=["fraction", "area_m2"], errors="ignore")
+    return with_levels_of(table, carried.assign(**renamed))
 
 
 def _header_score(cells: Sequence[str]) -> int:

@@ -16,7 +16,8 @@ To add a column to the sheet, start at the top of headers.py.
 
 from pybiomass.io.headers.units import MG_PER_UNIT
 from pybiomass.io.weights.batches import BatchArgument
+from pybiomass.io.weights.headers import standard_names
 from pybiomass.io.weights.matching import match_names
 from pybiomass.io.weights.reading import WEIGHT_COLUMNS, Weights, read_weights
 
-__all__ = ["MG_PER_UNIT", "WEIGHT_COLUMNS", "BatchArgument", "Weights", "match_names", "read_weights"]
+__all__ = ["MG_PER_UNIT", "WEIGHT_COLUMNS", "BatchArgument", "Weights", "match_names", "read_weights", "standard_names"]
