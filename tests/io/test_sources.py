@@ -148,3 +148,11 @@ def test_a_stray_last_line_is_no_animal(seasons, tmp_path, line):
         file.write(line)
     with pytest.warns(pb.DataWarning):
         pd.testing.assert_frame_equal(pb.read_frames(table), clean)
+
+
+def test_a_table_takes_no_images_from_another_export_beside_it(seasons, tmp_path):
+    shutil.copytree(seasons["2021"] / "may", tmp_path / "may")
+    table = shutil.copy(seasons["2021"] / "june" / "images" / "Image data.csv", tmp_path / "june.csv")
+    frames = pb.read_frames(table)
+    assert list(frames["area_px"]) == list(pb.read_frames(seasons["2021"] / "june")["area_px"])
+    assert frames["path"].isna().all()

@@ -55,6 +55,8 @@ def _places_of_homes(rows: pd.DataFrame, files: pd.DataFrame) -> dict[str, list[
         return {homes[0]: places}
 
     pairs = rows[["home", "stem"]].drop_duplicates().merge(files[["place", "stem"]].drop_duplicates())
+    if pairs.empty:
+        return {}
     counts = pairs.value_counts(["home", "place"]).reset_index()
     fewest = pd.concat(
         [counts["home"].map(rows["home"].value_counts()), counts["place"].map(files["place"].value_counts())], axis=1
