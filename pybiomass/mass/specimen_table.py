@@ -9,7 +9,7 @@ import pandas as pd
 from pybiomass.errors import InputError, listed, warn
 from pybiomass.io.headers.marks import excluded_rows, is_exclusion_header
 from pybiomass.io.headers.units import MG_PER_UNIT
-from pybiomass.io.sheets.summaries import verified_summaries
+from pybiomass.io.sheets.summaries import summary_labels
 from pybiomass.io.text import as_text, other_spellings, with_names
 from pybiomass.mass.conditions import CONDITIONS
 from pybiomass.mass.impossible import INSIST_COLUMN
@@ -46,7 +46,7 @@ def with_response_in_its_unit(table: pd.DataFrame, response: str) -> pd.DataFram
 
 def check_no_summary_rows(table: pd.DataFrame) -> None:
     """A data frame that was read by other means may still have its row of totals, which would count as an animal."""
-    labels = [label for label in verified_summaries(table).values() if label is not None]
+    labels = summary_labels(table)
     if labels:
         raise InputError(
             f"The rows {listed(labels)} sum up the other rows, and are not animals. "

@@ -120,6 +120,10 @@ def test_any_table_is_read_or_refused(tmp_path_factory, header, body, encoding):
         ["a,S1,1", "b,S1,2", "c,S2,4", "Mean,,2.3", "SD,,1.5", "n,,3"],
         ["a,S1,1", "b,S1,2", "S1 total,,3", "c,S2,4", "Grand total,,7"],
         ["a,S1,1", "b,S1,2", "c,S2,4", ",,7"],
+        ["a,S1,1", "b,S1,2", "c,S2,4", "All,,7"],
+        ["a,S1,1", "b,S1,2", "c,S2,4", "Σ,,7"],
+        ["Total,,7", "a,S1,1", "b,S1,2", "c,S2,4"],
+        ["a,S1,1", "b,S1,2", "S1 mean,S1,1.5", "c,S2,4"],
         ["a,S1,1", "b,S1,2", "c,S2,4", "", "Weighed by: AB on the new balance,,"],
     ],
 )
@@ -172,3 +176,9 @@ def test_an_encoding_that_is_not_read_is_named_as_the_cause(tmp_path, encoding):
     (tmp_path / "weights.csv").write_text("specimen,mass_mg\nПроба1,0.4\n", encoding)
     with pytest.raises(pb.InputError, match=r"encoding.*CSV \(UTF-8\)"):
         pb.check_masses(pd.DataFrame({"specimen": ["Проба1"]}), tmp_path / "weights.csv")
+
+
+def test_a_spreadsheets_subtotals_are_left_out_whichever_column_labels_them(tmp_path):
+    rows = ["a,Baetis,30,1,S1", "b,Baetis,40,2,S1", ",,,3,S1 Total", "c,Baetis,50,4,S2", "d,Baetis,60,5,S2"]
+    table = read(tmp_path, "specimen,taxon,area_px,mass_mg,sample", *rows, ",,,9,S2 Total", ",,,12,Grand Total")
+    assert list(table.mass_mg) == [1, 2, 4, 5]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -16,13 +17,14 @@ _SPREAD = r"s\.?d\.?|st\.? ?d?\.? ?dev\w*\.?|std|standard.(?:deviation|error)|st
 # These are also the names of plots and people, so they count only under a row that is clearly a summary.
 _FURTHER = r"s\.?e\.?m?\.?|n|count|min(imum)?|max(imum)?|range|cv|var(iance)?"
 _LABEL = re.compile(rf"(?i)(?:^|\s)(?:{_SUM}|{_MEAN}|{_SPREAD})(?:[\s:(]|$)")
+_ALL = r"(?i)all( \w+s)?|overall|[Σ∑]"  # a label only in place of a name
 _AFTER_LABEL = r"(\s*[:(=].*| (of|for|all|per|dry|mass|weight|biomass)\b.*)?"  # and not 'Mean Brook'
 _CLEAR_LABEL = rf"(?i)(overall |grand )?({_SUM}|{_MEAN}){_AFTER_LABEL}"
 _FURTHER_LABEL = rf"(?i)({_SPREAD}|{_FURTHER}){_AFTER_LABEL}"
 _NOTE = r"(?i)[*#†].*\s.*|(notes?|nb|n\.b\.|comments?|remarks?)\b.*|.*:"
 _LEAST_WORDS_IN_NOTE = 4
 _ROUNDING = 0.02  # relative
-_LABEL_COLUMNS = 3  # a label is looked for in these first columns
+_LABEL_COLUMNS = 3  # a label is looked for in these first columns, and in all of a row that has no name
 _LAST_ROWS = 30  # in which the summaries and notes under a table are looked for
 _MOST_ROWS_SEARCHED = 5_000  # a longer table is searched only at its end, and in the rows that have a blank
 _MOST_LABELLED_ROWS = 2_000  # beyond this, a word such as 'total' is a category
@@ -32,7 +34,7 @@ def without_summaries(table: pd.DataFrame, name: str) -> tuple[pd.DataFrame, tup
     """`table`, less its summary rows and notes, which a warning names; and their text. Rows keep their index."""
     if len(table) < 3 or len(table.columns) < 2:
         return table, ()
-    labels = verified_summaries(table)
+    labels = _verified_summaries(table)
     labels |= _summaries_at_end(table, set(labels))
     if not labels:
         return table, ()
@@ -42,7 +44,20 @@ def without_summaries(table: pd.DataFrame, name: str) -> tuple[pd.DataFrame, tup
     return table.drop(table.index[rows]), tuple(" ".join(_row_text(table, row)) for row in rows)
 
 
-def verified_summaries(table: pd.DataFrame) -> dict[int, str | None]:
+def summary_labels(table: pd.DataFrame) -> list[str]:
+    """The labels of the summary rows, where the table is to be used as it is and notes do no harm."""
+    if len(table) < 3 or len(table.columns) < 2:
+        return []
+    labels = _verified_summaries(table)
+    for row, label in _summaries_at_end(table, set(labels)).items():
+        if label is not None and re.fullmatch(_CLEAR_LABEL, label):
+            labels[row] = label
+    if not _starts_with_names(table):
+        labels = {row: label for row, label in labels.items() if label is not None}
+    return [labels[row] or "(no name)" for row in sorted(labels)]
+
+
+def _verified_summaries(table: pd.DataFrame) -> dict[int, str | None]:
     """The label, by position, of each row that calls itself a summary and whose numbers bear that out.
 
     A last row that has nothing but such numbers is one too, with None for its label.
@@ -52,32 +67,67 @@ def verified_summaries(table: pd.DataFrame) -> dict[int, str | None]:
         return {}
     numbers = np.column_stack([_rough_numbers(column) for _, column in table.items()])
     is_data = ~np.isin(np.arange(len(table)), list(candidates))
+    names = _names_in(table[is_data])
+    n_rows_labelled = Counter(candidates.values())
     verified = {}
     for row, label in candidates.items():
-        if label is not None and _n_words_beside(table, row) > _most_words_beside(label):
+        if label is not None and _n_words_beside(table, row) > _most_words_beside(label, names):
             continue
+        lacks_name = _name_of(table, row) in (None, label)
+        one_sum_will_do = lacks_name and n_rows_labelled[label] == 1 and _starts_with_names(table)
         data_above = np.flatnonzero(is_data[:row])
         *_, last_block = np.split(data_above, np.flatnonzero(np.diff(data_above) > 1) + 1)
-        if _sums_up(numbers[row], numbers[last_block], label) or _sums_up(numbers[row], numbers[data_above], label):
+        groups = (last_block, data_above, is_data)
+        if any(_sums_up(numbers[row], numbers[group], label, one_sum_will_do) for group in groups):
             verified[row] = label
     return verified
 
 
 def _labelled_rows(table: pd.DataFrame) -> dict[int, str | None]:
     labels: dict[int, str | None] = {}
-    if len(table) < 3 or len(table.columns) < 2:
-        return labels
-    if pd.isna(table.iat[-1, 0]) and _row_text(table, -1).str.fullmatch(NUMBER_CELL).all():
+    if _name_of(table, -1) is None and _row_text(table, -1).str.fullmatch(NUMBER_CELL).all():
         labels[len(table) - 1] = None
-    searched = table.iloc[:, :_LABEL_COLUMNS].reset_index(drop=True)
+    searched = table.reset_index(drop=True)
     if len(table) > _MOST_ROWS_SEARCHED:
-        searched = searched[searched.isna().any(axis=1) | (searched.index >= len(table) - _LAST_ROWS)]
-    for _, column in searched.items():
-        if isinstance(column.dtype, pd.StringDtype | pd.CategoricalDtype) or column.dtype == object:
+        has_blank = searched.iloc[:, :_LABEL_COLUMNS].isna().any(axis=1)
+        searched = searched[has_blank | (searched.index >= len(table) - _LAST_ROWS)]
+    labels |= _labels_in(searched.iloc[:, :_LABEL_COLUMNS])
+    if _starts_with_names(table):
+        names = as_text(searched.iloc[:, 0])
+        labels |= names[names.str.fullmatch(_ALL)].to_dict()
+        if names.hasnans:
+            labels |= _labels_in(searched[names.isna()].iloc[:, _LABEL_COLUMNS:])
+    return labels
+
+
+def _labels_in(cells: pd.DataFrame) -> dict[int, str | None]:
+    labels: dict[int, str | None] = {}
+    for _, column in cells.items():
+        if _holds_text(column):
             found = [cell for cell in column.dropna().unique().tolist() if _LABEL.search(str(cell))]
             if found:
                 labels |= column[column.isin(found)].to_dict()
     return labels
+
+
+def _holds_text(column: pd.Series) -> bool:
+    return isinstance(column.dtype, pd.StringDtype | pd.CategoricalDtype) or column.dtype == object
+
+
+def _starts_with_names(table: pd.DataFrame) -> bool:
+    return _holds_text(table.iloc[:, 0])
+
+
+def _name_of(table: pd.DataFrame, row: int) -> str | None:
+    """A row's first cell. R reads a blank as empty text."""
+    cell = table.iat[row, 0]
+    return None if pd.isna(cell) or not str(cell).strip() else str(cell)
+
+
+def _names_in(table: pd.DataFrame) -> set[str]:
+    """The samples, sites, taxa and so on that the first rows of a table hold."""
+    columns = [column for _, column in table.head(_MOST_ROWS_SEARCHED).items() if _holds_text(column)]
+    return {str(cell).strip().casefold() for column in columns for cell in column.dropna().unique().tolist()}
 
 
 def _n_words_beside(table: pd.DataFrame, row: int) -> int:
@@ -85,13 +135,17 @@ def _n_words_beside(table: pd.DataFrame, row: int) -> int:
     return int((~_row_text(table, row).str.fullmatch(f"{NUMBER_CELL}|=.*|-")).sum()) - 1
 
 
-def _most_words_beside(label: str) -> int:
-    """'Total' may stand beside the sample that it is of. 'Total Creek', beside an animal's name, is a site."""
-    return 2 if re.fullmatch(_CLEAR_LABEL, label) else 0
+def _most_words_beside(label: str, names: set[str]) -> int:
+    """'Total' or 'S1 Total' may stand beside the sample that it is of. 'Total Creek', beside an animal, is a site."""
+    is_of_a_group = _LABEL.sub(" ", label).strip(" ():").casefold() in names
+    return 2 if is_of_a_group or re.fullmatch(_CLEAR_LABEL, label) else 0
 
 
-def _sums_up(row: np.ndarray, above: np.ndarray, label: str | None) -> bool:
-    """Whether most of a row's numbers are the sum, mean or SD, as the label says, of the numbers above them."""
+def _sums_up(row: np.ndarray, above: np.ndarray, label: str | None, one_sum_will_do: bool) -> bool:
+    """Whether most of a row's numbers are the sum, mean or SD, as the label says, of the numbers above them.
+
+    A row of totals may give the sum of the masses beside the mean of the sizes, hence `one_sum_will_do`.
+    """
     has_numbers = ~np.isnan(row) & (np.count_nonzero(~np.isnan(above), axis=0) > 0)
     if not has_numbers.any() or len(above) < 2:
         return False
@@ -100,10 +154,16 @@ def _sums_up(row: np.ndarray, above: np.ndarray, label: str | None) -> bool:
         statistics = [columns.std(), columns.sem()]
     elif label is not None and re.search(rf"(?i)\b({_MEAN})\b", label):
         statistics = [columns.mean(), columns.median()]
+    elif one_sum_will_do and _agrees(row[has_numbers], columns.sum(min_count=2)).any():
+        return True
     else:
         statistics = [columns.sum()]
-    agrees = [np.isclose(row[has_numbers], values, rtol=_ROUNDING, atol=0) & (values != 0) for values in statistics]
+    agrees = [_agrees(row[has_numbers], values) for values in statistics]
     return bool(np.any(agrees, axis=0).mean() >= 0.5)
+
+
+def _agrees(numbers: np.ndarray, statistics: pd.Series) -> np.ndarray:
+    return np.isclose(numbers, statistics, rtol=_ROUNDING, atol=0) & (statistics != 0).to_numpy()
 
 
 def _summaries_at_end(table: pd.DataFrame, verified: set[int]) -> dict[int, str | None]:
