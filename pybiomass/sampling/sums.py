@@ -10,14 +10,16 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import InputError, check_choice, check_columns, listed, warn, whole_number
+from pybiomass.errors import InputError, check_choice, check_columns, listed, quietly, warn, whole_number
 from pybiomass.io.files import PathLike
 from pybiomass.io.samples import read_samples
 from pybiomass.io.text import with_names
+from pybiomass.mass.conditions import mismatched_rows
 from pybiomass.mass.impossible import impossible_message
 from pybiomass.mass.model import Model
 from pybiomass.mass.scoring import Score
 from pybiomass.mass.specimen_table import check_no_summary_rows, warn_of_excluded
+from pybiomass.mass.weighings import WEIGHING_COLUMNS
 from pybiomass.sampling.cells import By, Cells, key_names
 from pybiomass.sampling.draws import CellDraws, draw_sums
 from pybiomass.sampling.masses import Masses
@@ -67,6 +69,8 @@ class Sums:
         cells = Cells.of(specimens, by, sheet)
         if cells.crossing is not None:
             warn_of_empty_samples(cells.crossing)
+        if use_weights:
+            specimens = _without_other_kinds_of_mass(model, specimens)
         weighings = _weighings(model, specimens) if use_weights else Weighings.plain(np.full(len(specimens), np.nan))
         forecasts = model.checked_forecasts(with_sites(specimens, sheet), frames, per_frame)
         score = Score.of(model, specimens, forecasts) if use_weights else None
@@ -173,6 +177,26 @@ def _checked_specimens(model: Model, specimens: pd.DataFrame, by: By, has_sample
     warn_of_excluded(specimens, "summed")
     warn_of_unused_columns(specimens, has_sample_sheet)
     return specimens
+
+
+def _without_other_kinds_of_mass(model: Model, specimens: pd.DataFrame) -> pd.DataFrame:
+    """Wet weights cannot be added to estimates of dry mass, so their animals are estimated too."""
+    kind = model.conditions.get("mass_type")
+    if kind is None:
+        return specimens
+    with quietly():
+        is_other = mismatched_rows({"mass_type": kind}, specimens)
+    if is_other.any():
+        is_other &= model.weighings(specimens).weighed & ~model.has_seen(specimens)
+    if not is_other.any():
+        return specimens
+    warn(
+        f"The model is of {kind} mass, so the {is_other.sum()} weights of another kind "
+        f"({listed(specimens['mass_type'][is_other].unique())}) are not summed, and their animals are estimated. "
+        "For totals of that kind, `recalibrate` the model on them, or fit a new one."
+    )
+    weights = specimens.columns.intersection([model.response, *WEIGHING_COLUMNS])
+    return specimens.assign(**{column: specimens[column].mask(is_other) for column in weights})
 
 
 def _warn_of_giants(specimens: pd.DataFrame, masses: Masses, extrapolated: np.ndarray) -> None:

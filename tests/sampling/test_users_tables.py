@@ -60,3 +60,23 @@ def test_a_sample_with_no_animals_is_named(model, function):
 def test_a_column_that_would_change_the_total_is_named(model, column):
     with pytest.warns(pb.DataWarning, match=f"'{next(iter(column))}'"):
         pb.totals(model, SPECIMENS.assign(**column))
+
+
+@pytest.mark.parametrize("blank", [None, ""])
+@pytest.mark.parametrize("label", [{"taxon": "Total"}, {"specimen": "Mean"}, {"specimen": "All"}, {}])
+def test_a_last_row_that_sums_up_only_the_masses_is_refused(model, label, blank):
+    row = dict.fromkeys(["specimen", "taxon", "sample"], blank) | label
+    numbers = {"area_px": 9000, "speed_px_s": 300, "mass_mg": SPECIMENS["mass_mg"].sum()}
+    with_total = pd.concat([SPECIMENS.assign(speed_px_s=400), pd.DataFrame([row | numbers])], ignore_index=True)
+    for use in (pb.fit, lambda table: pb.totals(model, table)):
+        with pytest.raises(pb.InputError, match="sum up the other rows"):
+            use(with_total)
+
+
+def test_wet_weights_are_not_added_to_dry_estimates():
+    dry_model = pb.fit(SPECIMENS, mass_type="dry")
+    wet = SPECIMENS.assign(mass_mg=5 * SPECIMENS["mass_mg"], mass_type="wet")
+    with pytest.warns(pb.DataWarning, match="weights of another kind .'wet'. are not summed"):
+        totals = pb.totals(dry_model, wet)
+    assert totals["biomass_mg"][0] == pytest.approx(dry_model.predict(SPECIMENS)["pred_mean"].sum())
+    assert totals["n_weighed"][0] == 0
