@@ -7,15 +7,20 @@ import re
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import InputError, listed, warn
+from pybiomass.errors import InputError, inform, listed, warn
+from pybiomass.io.headers.masses import units_in_title
 from pybiomass.io.headers.units import as_words, has_only_words, has_word, mass_units_in, words_of
 from pybiomass.io.sheets import Sheet
 
 # Each pattern but the last two is for one whole word of a header.
-_LIMITS = {"size_min": r"min|minimum|lower|from|smallest", "size_max": r"max|maximum|upper|to|largest"}
+_LIMITS = {
+    "size_min": r"(b?l|size|x)?min|minl|minimum|lower|from|smallest",
+    "size_max": r"(b?l|size|x)?max|maxl|maximum|upper|to|largest",
+}
 _SIZE_UNITS = r"µm|um|mm|cm|m|px|mm2|cm2"
 _OF_SIZE = rf"body|size|range|length|len|l|bl|width|area|feret|predictor|x|in|{_SIZE_UNITS}"
 _OF_MASS_UNIT = r"units?|mass|weight|dry|biomass|dw|dm|of"
+_OF_RESPONSE = rf"{_OF_MASS_UNIT}|wet|fresh|ash|free|afd[mw]|body|m|w|in|mg|µg|g"
 _LOOKS_MEANT = r"units?|range|min|max|scale|factor|correction|cf|mse|rmse|rms|residual|loss|ethanol|shrinkage|exclude"
 _MASS_UNIT_CELL = r"(?i)[kmnµμu]?g( [a-z]{2,4})?"
 _RANGE_CELL = r"^([\d.,]+)\s*(?:-|–|to)\s*([\d.,]+)"
@@ -26,14 +31,42 @@ def mass_units(sheet: Sheet) -> tuple[pd.Series, list[str]]:
     headers = []
     for header in sheet.cells.columns:
         cells = sheet.written(header).dropna()
-        holds_units = len(cells) > 0 and cells.str.fullmatch(_MASS_UNIT_CELL).all()
+        holds_units = len(cells) > 0 and cells.map(_is_unit_of_mass).all()
         is_headed = has_word(header, "units?") and has_only_words(header, _OF_MASS_UNIT)
         if holds_units or (is_headed and not cells.str.fullmatch(_SIZE_UNITS).any()):
             headers.append(header)
     header = sheet.only(headers, "unit of mass")
     if header is None:
+        _check_no_other_unit(sheet)
         return pd.Series("mg", sheet.cells.index, dtype="str"), []
     return sheet.text(header).map(_unit_of, na_action="ignore").astype("str"), headers
+
+
+def _is_unit_of_mass(cell: str) -> bool:
+    """Whether a cell is such as 'µg' or 'dry mass (µg)'."""
+    if re.fullmatch(_MASS_UNIT_CELL, cell):
+        return True
+    return len(mass_units_in(cell)) == 1 and has_only_words(cell, _OF_RESPONSE)
+
+
+def _check_no_other_unit(sheet: Sheet) -> None:
+    """With no column of units, masses are in mg, unless anything on the sheet says otherwise."""
+    cells = [cell for header in sheet.cells.columns for cell in sheet.written(header).dropna().unique()]
+    for text in (sheet.title, *sheet.notes, *sheet.cells.columns, *cells):
+        says_grams = "g" in units_in_title(text) or "(g)" in text  # a lone G is also an author's initial
+        if says_grams or "µg" in mass_units_in(text):
+            raise InputError(
+                f"{sheet.name}: by '{text}', the masses may not be in mg. "
+                "Add a column 'unit' that holds mg, µg or g for each equation."
+            )
+
+
+def say_which_unit(sheet: Sheet, units: pd.Series, headers: list[str]) -> None:
+    """A data frame with no other header than ours left nothing to choose."""
+    if sheet.has_types and set(headers) <= {"unit"}:
+        return
+    source = f"by '{headers[0]}'" if headers else "since no column gives a unit"
+    inform(f"{sheet.name}: the equations give masses in {' and '.join(units.unique())}, {source}.")
 
 
 def _unit_of(cell: str) -> str:

@@ -9,7 +9,13 @@ from pybiomass.errors import InputError, listed
 from pybiomass.io.headers.units import MG_PER_UNIT
 from pybiomass.io.sheets import Sheet
 from pybiomass.io.text import has_any_header
-from pybiomass.mass.equation_columns import checked_size_units, mass_units, name_unused_columns, size_limits
+from pybiomass.mass.equation_columns import (
+    checked_size_units,
+    mass_units,
+    name_unused_columns,
+    say_which_unit,
+    size_limits,
+)
 
 POWER_FORM = "none"  # the `log_base` of mass = a × size^b
 # Natural-log units in one unit of each base.
@@ -56,6 +62,7 @@ def read_equations(sheet: Sheet) -> pd.DataFrame:
         if rows.any():
             taxa = listed(table["taxon"][rows].fillna("(no taxon)"))
             raise InputError(f"{sheet.name}: the equations for {taxa} {fault}.")
+    say_which_unit(sheet, table["unit"], unit_headers)
     return table
 
 

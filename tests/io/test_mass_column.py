@@ -37,6 +37,7 @@ def summarize(columns, **options):
         ({"mass": [0.4, 500, 0.6, 0.0007], "unit": ["mg", "µg", "mg", "g"]}, None),
         ({"mass_mg": ["0.4", "500 µg", "0.6 mg", "0.7"]}, None),
         ({"dry.mass...U.00B5.g.": DRY * 1000}, "dry"),
+        ({"dry mass (mg)": DRY, "C (µg)": 450 * DRY, "N (µg)": 100 * DRY}, "dry"),
         ({"AFDM_mg": DRY}, "ash-free"),
         ({"fresh weight (mg)": DRY}, "wet"),
     ],
@@ -145,3 +146,10 @@ def test_a_sheet_for_two_exports_gives_one_of_them_only_its_own_weights():
     np.testing.assert_array_equal(specimens.mass_mg, [np.nan, 0.5, np.nan, np.nan])
     with pytest.raises(pb.InputError, match="not clear which of them is '/data/spring'"):
         pb.summarize(FRAMES.assign(export="/data/spring"), sheet)
+
+
+def test_a_refusal_says_how_to_mark_a_tare():
+    with pytest.raises(pb.InputError, match="put 'tare' in its header"):
+        summarize({"pre-weight (mg)": TARE, "post-weight (mg)": TARE + DRY})
+    marked = summarize({"tare pre-weight (mg)": TARE, "gross post-weight (mg)": TARE + DRY})
+    assert list(marked["mass_mg"]) == pytest.approx(DRY)

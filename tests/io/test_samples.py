@@ -33,6 +33,9 @@ def test_samples_are_whole_and_have_no_area_unless_the_sheet_says():
         ({"area": [900, 900]}, "Name that column 'area_m2'"),
         ({"split": [2, 4]}, "Name that column 'fraction'"),
         ({"% sorted": [1, 0.5]}, "headed as percentages, but none is above 1"),
+        ({"subsampled": ["no", "yes"]}, "'subsampled' may give the share"),
+        ({"fraction": ["most", "some"]}, "'fraction' may give the share"),
+        ({"dilution": [1, 4]}, "'dilution' may give the share"),
         ({"% unsorted": [0, 75]}, "'% unsorted' may give the share"),
         ({"Teil": ["1/4", "1/2"]}, "'Teil' may give the share"),
         ({"proportion": [1, 0.5], "% sorted": [100, 25]}, "they differ"),
@@ -50,6 +53,8 @@ def test_what_would_leave_the_densities_wrong_is_refused(columns, cause):
     [
         ("fraction", ["1", "1/2", "1/4"]),
         ("Fraction", ["whole", "½", "¼"]),
+        ("fraction", ["all", "half", "a quarter"]),
+        ("sorted", ["whole", "Half", "quarter"]),
         ("split", ["1/1", "1/2", "1/4"]),
         ("proportion", ["1", ".5", ".25"]),
         ("% subsampled", ["100%", "50%", "25 %"]),
@@ -91,3 +96,13 @@ def test_an_excluded_sample_is_left_out_and_named():
 def test_the_console_says_which_columns_were_used(capsys):
     read_samples(pd.DataFrame({"sample": ["S1"], "% sorted": [25], "area (cm2)": [900]}))
     assert "'% sorted', as percentages; the areas are 'area (cm2)', converted from cm2" in capsys.readouterr().err
+
+
+def test_a_remark_that_rejects_a_sample_is_named():
+    sheet = pd.DataFrame({"sample": ["S1", "S2"], "notes": ["rain", "net torn, do not use"]})
+    with pytest.warns(pb.DataWarning, match="samples 'S2' are counted, whatever 'notes' says"):
+        read_samples(sheet)
+
+
+def test_a_sheet_may_say_that_nothing_was_subsampled():
+    assert list(read_samples(pd.DataFrame({"sample": ["S1", "S2"], "subsampled": "no"})).fraction) == [1, 1]

@@ -38,7 +38,7 @@ _NOT_A_MASS = "|".join(
         r"\b(length|width|area|temp)\b",
         r"%|\b(sd|se|stdev|cv|error|percent|pct|ratio|log|log10|ln|loss|predicted|pred|estimated|sum of)\b",
         r"/ ?(m3|m?l|h|hr|d|day|min)\b|\bm ?-?2\b",  # a density or a rate
-        r"\b(carbon|nitrogen|phosphorus|lipid|protein)\b|^[cnp] (mass|weight)|g c\b",
+        r"\b(carbon|nitrogen|phosphorus|lipid|protein)\b|^[cnp] \W*(mass|weight|[mµ]g\b)|g c\b",
         r"\b(subsample|portion|aliquot|packed)\b",  # a part of the animal
         r"^(balance|precision|accuracy|resolution|check|calibration|blank)\b(?!.?correct)",
     )

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 import unicodedata
 
+import pandas as pd
+
 from pybiomass.errors import InputError, listed, warn
 from pybiomass.io.headers.marks import is_remark_header
 from pybiomass.io.headers.units import has_only_words, has_word
@@ -19,7 +21,7 @@ _WORKED = (
     r"sorted|sort|picked|counted|imaged|processed|analy[sz]ed|examined|identified|scanned|photographed|measured"
     r"|sortiert|ausgezahlt|triee?|sorteret|poimittu|procesad[ao]|analizad[ao]|zpracovany"
 )
-_LEFT_OVER = r"un(sorted|picked|counted|processed)|remaining|left|discarded|archived"
+_LEFT_OVER = r"un(sorted|picked|counted|processed)|remaining|left|discarded|archived|dilution"
 _PERCENT = r"%|percent|percentage|pct|perc|pc|prozent|procent|porcentaje|pourcentage"
 _FACTOR = r"factor|faktor|multiplier|kerroin"
 _FILLER = r"of|the|samples?|sampled|that|was|in|0|1|100|to|x|folsom|catch|material|total|probe|de|la|du"
@@ -32,6 +34,9 @@ _PLACE_OR_TIME = r"site|station|plot|rep|replicate|lat|latitude|lon|long|longitu
 
 # These are for cells.
 _WHOLE = r"(?i)whole( sample)?|all|full|entire|total"
+_SHARE_WORDS = {"half": "1/2", "third": "1/3", "quarter": "1/4", "eighth": "1/8", "sixteenth": "1/16"}
+_SHARE_IN_WORDS = rf"(?i)(?:an? |one[ -])?({'|'.join(_SHARE_WORDS)})"
+_NOT_SUBSAMPLED = rf"{_WHOLE}|no|n|none|false"
 _RATIO = r"(\d+)\s*(?:/|of)\s*(\d+)"
 _HALVED_AS_RATIO = r"1/(2|4|8|16|32|64|128)"
 _HALVED_AS_DECIMAL = r"1([.,]0*)?|0?[.,](5|25|125|0625)0*"
@@ -52,7 +57,7 @@ def describes_place(header: str) -> bool:
 
 def find_fractions(sheet: Sheet, headers: list[str]) -> Found | None:
     """The share of each sample that was imaged, from one of `headers`; None if the sheet does not give it."""
-    filled = [header for header in headers if sheet.written(header).str.contains(r"\d|[¼-¾⅓-⅞]").any()]
+    filled = [header for header in headers if _in_digits(sheet.written(header)).str.contains(r"\d").any()]
     clear = [header for header in headers if is_fraction_header(header) and header in filled]
     clear = [header for header in clear if not _holds_dates_or_names(sheet, header)]
     unclear = [header for header in filled if header not in clear and _may_be_fraction(sheet, header)]
@@ -61,6 +66,8 @@ def find_fractions(sheet: Sheet, headers: list[str]) -> Found | None:
         clear = ["fraction"]
 
     found = only_one(sheet, [_read_fractions(sheet, header) for header in clear], "fraction")
+    if found is None:
+        unclear += [header for header in headers if header not in filled and _says_subsampled(sheet, header)]
     if found is None and unclear:
         raise InputError(
             f"{sheet.name}: {listed(unclear)} may give the share of each sample that was imaged, but not clearly. "
@@ -79,6 +86,13 @@ def find_fractions(sheet: Sheet, headers: list[str]) -> Found | None:
     return found
 
 
+def _says_subsampled(sheet: Sheet, header: str) -> bool:
+    """Whether a column of words, such as yes under 'subsampled', says that not all of some sample was imaged."""
+    if not (is_fraction_header(header) and has_word(header, f"{_SHARE}|{_SUBSAMPLE}")):
+        return False
+    return not sheet.written(header).dropna().str.fullmatch(_NOT_SUBSAMPLED).all()
+
+
 def _check_no_note_of_subsampling(sheet: Sheet, headers: list[str]) -> None:
     remarks = [cell for header in filter(is_remark_header, headers) for cell in sheet.written(header).dropna().unique()]
     for note in (sheet.title, *sheet.notes, *remarks):
@@ -94,7 +108,9 @@ def _holds_dates_or_names(sheet: Sheet, header: str) -> bool:
     """A column such as 'sorted' may say when, or by whom."""
     if has_word(header, f"{_SHARE}|{_SUBSAMPLE}|{_PERCENT}"):
         return False
-    return not sheet.has_numbers(header) or bool(sheet.written(header).str.contains(r"\d{4}|[./]\d+[./]").any())
+    cells = _in_digits(sheet.written(header))
+    has_numbers = sheet.has_numbers(header) or cells.str.fullmatch(_RATIO).any()
+    return not has_numbers or bool(cells.str.contains(r"\d{4}|[./]\d+[./]").any())
 
 
 def _may_be_fraction(sheet: Sheet, header: str) -> bool:
@@ -103,7 +119,7 @@ def _may_be_fraction(sheet: Sheet, header: str) -> bool:
         return False
     if has_word(header, _WORKED) and _holds_dates_or_names(sheet, header):
         return False
-    cells = sheet.written(header).dropna()
+    cells = _in_digits(sheet.written(header)).dropna()
     if cells.str.fullmatch(_HALVED_AS_RATIO).mean() >= 0.5:
         return True
     if not sheet.has_numbers(header):
@@ -118,7 +134,7 @@ def _may_be_fraction(sheet: Sheet, header: str) -> bool:
 
 def _read_fractions(sheet: Sheet, header: str) -> Found:
     """Cells such as 0.25, 25%, 1/4 and ¼. A plain 25 is a percentage, and a plain 4 a factor, if the header says so."""
-    cells = sheet.written(header).map(_with_plain_slash, na_action="ignore").astype("str")
+    cells = _in_digits(sheet.written(header))
     ratio = cells.str.extract(f"^{_RATIO}$").astype(float)
     has_percent_sign = cells.str.endswith("%")
     numbers = sheet.parse_numbers(cells.str.removesuffix("%").str.strip().mask(ratio[0].notna()))
@@ -149,6 +165,13 @@ def _read_fractions(sheet: Sheet, header: str) -> Found:
     return Found(header, marked.fillna(plain), "")
 
 
-def _with_plain_slash(cell: str) -> str:
-    """'¼' as '1/4'."""
+def _in_digits(cells: pd.Series) -> pd.Series:
+    return cells.map(_as_ratio, na_action="ignore").astype("str")
+
+
+def _as_ratio(cell: str) -> str:
+    """'¼' and 'a quarter' as '1/4'."""
+    in_words = re.fullmatch(_SHARE_IN_WORDS, cell)
+    if in_words:
+        return _SHARE_WORDS[in_words[1].lower()]
     return unicodedata.normalize("NFKC", cell).replace("\N{FRACTION SLASH}", "/")

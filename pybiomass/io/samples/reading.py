@@ -12,7 +12,7 @@ import pandas as pd
 from pybiomass.errors import InputError, inform, listed, warn
 from pybiomass.io.factors import with_levels_of
 from pybiomass.io.files import PathLike
-from pybiomass.io.headers.marks import excluded_rows, is_exclusion_header
+from pybiomass.io.headers.marks import excluded_rows, is_exclusion_header, rejected_rows
 from pybiomass.io.samples.areas import find_areas, is_area_header
 from pybiomass.io.samples.candidates import Found
 from pybiomass.io.samples.fractions import describes_place, find_fractions, is_fraction_header
@@ -87,6 +87,13 @@ def _without_excluded(table: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
         excluded = excluded | excluded_rows(sheet.cells[header], sheet.name)
     if excluded.any():
         warn(f"{sheet.name} excludes the samples {listed(table['sample'][excluded])}, and they are left out.")
+    for header in sheet.cells.columns:
+        is_rejected = rejected_rows(sheet.cells[header]) & ~excluded
+        if is_rejected.any():
+            warn(
+                f"{sheet.name}: the samples {listed(table['sample'][is_rejected])} are counted, whatever '{header}' "
+                "says of them. To leave a sample out, write yes in a column 'exclude'."
+            )
     return table[~excluded].reset_index(drop=True)
 
 

@@ -30,6 +30,8 @@ def read_amounts(sheet: Sheet, column: MassColumn, given_unit: str | None) -> Am
     """The animals' own masses: the column itself, or a gross mass less its tare."""
     if given_unit is not None:
         check_choice("unit", with_micro_sign(str(given_unit)), MG_PER_UNIT)
+    if sheet.cells.empty:
+        raise InputError(f"{sheet.name} has a header and no rows.")
     amounts = _read_column(sheet, column, given_unit)
     in_title = units_in_title(sheet.title)
     if given_unit is None and in_title and in_title.isdisjoint(_units_on_sheet(sheet, amounts)):

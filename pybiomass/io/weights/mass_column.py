@@ -105,9 +105,13 @@ def find_mass_column(sheet: Sheet) -> MassColumn:
             "Name the one to use (`mass_column`)."
         )
     if len(candidates) > 1:
+        for column in candidates:
+            sheet.check_not_repeated(column.header)
+        may_hold_tare = not tares and any(column.kind is None for column in candidates)
+        of_tare = " If one is the empty container, put 'tare' in its header and 'gross' in the other's."
         raise InputError(
             f"{sheet.name} has several columns of weights, {listed(column.header for column in candidates)}. "
-            "Name the one to use (`mass_column`)."
+            f"Name the one to use (`mass_column`).{of_tare if may_hold_tare else ''}"
         )
     _check_is_own_mass(sheet, candidates[0], tares)
     return candidates[0]
