@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import pandas as pd
@@ -196,9 +198,7 @@ def run(
     writer = Writer(RUN, paths_among([export, masses, samples, model, classifier]), overwrite)
     destination = results.ResultsFolder(folder, writer)
 
-    with warnings.catch_warnings(record=True) as caught, notices(pass_on=True) as how_read:
-        warnings.simplefilter("always", DataWarning)
-
+    with _warnings_at_end() as caught, notices(pass_on=True) as how_read:
         # Every file is read before the long step, so that a fault in one costs seconds.
         mass_model = _opened(model, Model, "`model` must be a mass model", device, encoder_dir)
         namer = _opened(classifier, Classifier, "`classifier` must be a classifier", device, encoder_dir)
@@ -242,7 +242,7 @@ def run(
             estimates = _estimates(mass_model, specimens, images, taxa)
             keys = default_keys(mass_model, specimens)
             sums = Sums.of(mass_model, specimens, keys, sample_sheet, use_weights=True, frames=images, per_frame=False)
-            notes = list(dict.fromkeys(str(each.message) for each in caught if each.category is DataWarning))
+            notes = _distinct_messages(caught)
 
             staging = stage.new
             write_table(frames, staging / "frames.csv")
@@ -268,9 +268,24 @@ def run(
             )
             destination.publish(stage)
 
-    for note in notes:
-        warn(note)
     return estimates
+
+
+@contextmanager
+def _warnings_at_end() -> Iterator[list[warnings.WarningMessage]]:
+    """Hold the warnings back, and give each once at the end. They often explain an error, so they precede one too."""
+    caught: list[warnings.WarningMessage] = []
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", DataWarning)
+            yield caught
+    finally:
+        for message in _distinct_messages(caught):
+            warn(message)
+
+
+def _distinct_messages(caught: list[warnings.WarningMessage]) -> list[str]:
+    return list(dict.fromkeys(str(each.message) for each in caught if each.category is DataWarning))
 
 
 def _check_sources(masses: object, model: object, fitting: dict[str, Any], sheet: dict[str, Any]) -> None:

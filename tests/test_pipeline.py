@@ -59,3 +59,9 @@ def test_a_model_that_the_new_weights_contradict_is_recalibrated(first_year, tmp
     assert "So it was recalibrated" in page
     assert "no doubt" not in page
     assert "cannot be right" not in page
+
+
+def test_the_warnings_that_explain_an_error_are_given(first_year, tmp_path):
+    weights = pd.DataFrame({"specimen": ["sim0001", "sim0002", "sim0003"], "mass_mg": ["#REF!", "#REF!", "0.4"]})
+    with pytest.warns(pb.DataWarning, match="not a number: 'sim0001', 'sim0002'"), pytest.raises(pb.BiomassError):
+        pb.run(first_year / "export", tmp_path, masses=weights)
