@@ -22,8 +22,9 @@ from pybiomass.mass.speeds import SPEED_COLUMNS, SpeedPrior, Speeds
 from pybiomass.mass.taxon_equations import taxon_equations
 from pybiomass.mass.weighings import same_weighings
 from pybiomass.stats.columns import numbers
-from pybiomass.stats.expressions import Expression, quoted
+from pybiomass.stats.expressions import Expression
 from pybiomass.stats.forecast import Forecast
+from pybiomass.stats.language.syntax import quoted
 from pybiomass.stats.weighings import Weighings
 from pybiomass.steps import Step
 from pybiomass.storage.linear import DefaultFields, formula_without_speed

@@ -19,8 +19,8 @@ import pandas as pd
 from pybiomass.errors import InputError, listed
 from pybiomass.mass.default_predictors import ALL_COLUMN, BOUNDED_COLUMN, Columns
 from pybiomass.mass.regressions import RegressionSet, TrainingRows
-from pybiomass.stats.expressions import quoted
 from pybiomass.stats.formula import parse_formula
+from pybiomass.stats.language.syntax import quoted
 
 # The likeliest SDs, in log mass.
 TAXON_SD = 0.5

@@ -12,6 +12,7 @@ import pandas as pd
 from pybiomass.errors import InputError, check_choice
 from pybiomass.mass.regressions import RegressionSet
 from pybiomass.stats import tables
+from pybiomass.stats.columns import holds_numbers
 from pybiomass.stats.design import INTERCEPT
 from pybiomass.stats.expressions import Expression
 
@@ -92,7 +93,7 @@ def _fit_figure(regressions: RegressionSet, rows: pd.DataFrame) -> Any:
 
     formula = regressions.formula
     group = regressions.rows.roles.group
-    sizes = regressions.pooled.design.numeric_predictors
+    sizes = [size for size in regressions.pooled.design.numeric_predictors if holds_numbers(rows[size.columns[0]])]
     if not sizes:
         return diagnostics.observed_figure(rows, group, formula.response.label)
     x = sizes[0].columns[0]

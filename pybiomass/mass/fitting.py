@@ -7,10 +7,12 @@ from typing import Any
 import pandas as pd
 
 from pybiomass.io.files import PathLike
+from pybiomass.mass.coding import Subset
 from pybiomass.mass.model import Model
 from pybiomass.mass.options import MAX_FRAMES, CaseWeights, Insist, Options
 from pybiomass.mass.specifying import specify
 from pybiomass.mass.taxa import TaxonArgument
+from pybiomass.stats.contrasts import ContrastsArgument
 
 
 def fit(
@@ -37,6 +39,8 @@ def fit(
     weights: CaseWeights = None,
     size: str | None = None,
     insist: Insist = False,
+    subset: Subset = None,
+    contrasts: ContrastsArgument = None,
     **training: Any,
 ) -> Model:
     """Fit a mass model to the weighed rows of a table.
@@ -105,6 +109,11 @@ def fit(
     insist
         The names of specimens whose weights you have checked, or True for all. Otherwise a weight that cannot be
         right, such as one in another unit, is named in a warning, and the default model leaves it out.
+    subset
+        The rows to fit: true or false for each row, a column that says so, or a condition such as "length_mm > 2".
+    contrasts
+        How the formula's factors are coded: one name, such as "contr.sum", for all that are not ordered; or a dict with
+        a name or a matrix for each factor. By default it is "contr.treatment", and "contr.poly" for ordered factors.
     **training
         For "cnn". `network`: "metadata", "single" or "multi". `loss`: "log_l1", "log_l2", "log_percentage", "l1", "l2"
         or "percentage". `augmentation`: "flips", "rotation", "photometric" or "none". `head_layers`: 1 or 2. `side`
@@ -144,6 +153,8 @@ def fit(
         robust=robust,
         weights=weights,
         insist=insist,
+        subset=subset,
+        contrasts=contrasts,
         batch=batch,
         censored=censored,
         mass_type=mass_type,

@@ -14,7 +14,7 @@ from pybiomass.mass.linear import LinearModel, LinearSpecification
 from pybiomass.mass.methods import Software
 from pybiomass.mass.regressions import RegressionSet, Settings, TrainingRows
 from pybiomass.mass.roles import Roles, mass_unit
-from pybiomass.stats.columns import numbers
+from pybiomass.stats.columns import magnitudes
 from pybiomass.stats.forecast import Forecast
 from pybiomass.stats.formula import Formula
 from pybiomass.stats.regression import Regression
@@ -34,6 +34,8 @@ class FormulaSpecification(LinearSpecification):
         check_columns(table, self.formula.columns)
         data = self.kept_columns(table, [*self.formula.columns, "flag_short_sequence"])
         weighings = self.checked_weighings(table, self.formula.response)
+        if self.formula.offsets and (weighings.batched.any() or weighings.censored.any()):
+            raise InputError("A formula with an offset cannot be fitted to batched or censored weights.")
         rows = TrainingRows(data, weighings, self.roles, self.settings)
         regressions = RegressionSet.fit(rows, self.formula, self.scatter_by, separate=self.settings.by is not None)
 
@@ -45,6 +47,12 @@ class FormulaSpecification(LinearSpecification):
                 else "a predictor or a group"
             )
             warn(f"{lost} rows have a response but lack {lacks}, and are not fitted.")
+        aliased = regressions.pooled.design.aliased
+        if aliased:
+            warn(
+                f"The fitted rows cannot tell {listed(aliased)} from the terms before, so the model is fitted without. "
+                "A new row whose estimate would depend on that has `flag_extrapolated`."
+            )
         if self.settings.by is not None:
             regressions.warn_of_pooling()
         if self.taxon_candidates and not self.formula.scale.is_linear:
@@ -87,8 +95,8 @@ def _log_size(regression: Regression) -> np.ndarray:
     """What log mass should be a line in: the fixed part of a model of logs, or else the log of the first predictor."""
     observations = regression.observations
     if regression.formula.scale.is_plain_log:
-        return observations.x @ regression.beta
-    size = numbers(observations.table, regression.design.numeric_predictors[0].columns[0])
+        return observations.x @ regression.beta + observations.offset
+    size = magnitudes(observations.table, regression.design.numeric_predictors[0].columns[0])
     return np.log(np.where(size > 0, size, np.nan))
 
 

@@ -165,7 +165,7 @@ class LinearModel(Model):
     def fixed_part(self) -> pd.DataFrame:
         values = np.full(len(self.data), np.nan)
         for fit in self.regressions.reported.values():
-            values[fit.observations.used] = fit.observations.x @ fit.beta
+            values[fit.observations.used] = fit.observations.x @ fit.beta + fit.observations.offset
         return pd.DataFrame({"fitted": values}, self.data.index)
 
     def simulate(self, nsim: int = 1, seed: int = 0, conditional: bool = False) -> pd.DataFrame:
@@ -174,7 +174,7 @@ class LinearModel(Model):
         rng = np.random.default_rng(whole_number("seed", seed, 0))
         values = np.full((len(self.data), nsim), np.nan)
         for fit in self.regressions.reported.values():
-            values[fit.observations.used] = fit.simulate(nsim, rng, conditional)
+            values[fit.observations.used] = fit.simulate(nsim, rng, conditional) + fit.observations.offset[:, None]
         return pd.DataFrame(values, self.data.index, [f"sim_{number}" for number in range(1, nsim + 1)])
 
     def bootstrap(self, replicates: int = 1000, seed: int = 0) -> pd.DataFrame:

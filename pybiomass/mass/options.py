@@ -12,7 +12,9 @@ import pandas as pd
 
 from pybiomass.errors import InputError, check_choice, check_not_given, listed
 from pybiomass.io.files import PathLike
+from pybiomass.mass.coding import Subset
 from pybiomass.mass.taxa import TaxonArgument
+from pybiomass.stats.contrasts import ContrastsArgument
 
 IMAGE_METHODS = ("deep", "cnn")
 METHODS = ("ols", "mixed", *IMAGE_METHODS)
@@ -35,6 +37,8 @@ class Options:
     reml: bool = True
     robust: bool = False
     weights: CaseWeights = None
+    subset: Subset = None
+    contrasts: ContrastsArgument = None
     insist: Insist = False
     batch: str | None = None
     censored: str | None = None
@@ -66,6 +70,7 @@ class Options:
         if self.training and self.method != "cnn":
             raise InputError(self._not_an_argument())
         check_not_given("with a formula, which names its own predictors", size=bool(self.size and self.formula))
+        check_not_given("without a formula", contrasts=self.contrasts is not None and self.formula is None)
         if self.looks_at_images:
             check_not_given(f"to method='{self.method}', which goes by `area_px`", size=self.size is not None)
             if self.formula is not None:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import FitError, listed, warn
+from pybiomass.mass.coding import coding_fields, with_coding
 from pybiomass.mass.roles import Roles
 from pybiomass.stats.columns import as_factor, combined_factor
 from pybiomass.stats.fitting import fit_regression, restore_regression
@@ -61,11 +62,11 @@ class TrainingRows:
     settings: Settings
 
     def observations(self, formula: Formula, level: str | None = None) -> Observations:
-        """The usable rows: of all groups, or of one `level`."""
+        """The usable rows: of all groups, or of one `level`, whose line must have every term of the pooled one."""
         weighings = self.weighings
         if level is not None:
             weighings = weighings.only(as_factor(self.table[self.roles.group]).codes_in([level]) == 0)
-        return Observations.select(formula, self.table, weighings, self.settings.weights)
+        return Observations.select(formula, self.table, weighings, self.settings.weights, level is not None)
 
     def method(self, scatter_by: str | None, prior_sds: PriorSds | None) -> Method:
         return Method(self.settings.reml, self.settings.robust, scatter_by, prior_sds)
@@ -195,6 +196,7 @@ class RegressionSet:
     def to_fields(self) -> RegressionSetFields:
         return {
             "formula": self.formula.text,
+            "coding": coding_fields(self.formula),
             "scatter_by": self.scatter_by,
             "prior_sds": None if self.method.prior_sds is None else list(self.method.prior_sds.items()),
             "pooled": _regression_fields(self.pooled),
@@ -203,7 +205,7 @@ class RegressionSet:
 
     @classmethod
     def from_fields(cls, fields: RegressionSetFields, rows: TrainingRows) -> RegressionSet:
-        formula = parse_formula(fields["formula"])
+        formula = with_coding(parse_formula(fields["formula"]), fields.get("coding"))
         prior_sds = None if fields["prior_sds"] is None else dict(fields["prior_sds"])
         method = rows.method(fields["scatter_by"], prior_sds)
 
@@ -218,7 +220,10 @@ class RegressionSet:
 
 
 def _forecast(regression: Regression, table: pd.DataFrame, rows: np.ndarray, label: str, stream: str = "") -> Forecast:
-    forecast = regression.forecast(table if len(rows) == len(table) else table.iloc[rows], label, stream)
+    chosen = table if len(rows) == len(table) else table.iloc[rows]
+    forecast = regression.forecast(chosen, label, stream)
+    if regression.formula.offsets:
+        forecast = replace(forecast, centre=forecast.centre + regression.design.offset(chosen)[forecast.rows])
     return replace(forecast, rows=rows[forecast.rows])
 
 

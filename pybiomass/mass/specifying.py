@@ -10,6 +10,7 @@ import pandas as pd
 
 from pybiomass.errors import InputError, check_columns, check_not_given
 from pybiomass.io.text import key
+from pybiomass.mass.coding import coded_formula, in_subset
 from pybiomass.mass.conditions import Conditions, find_conditions
 from pybiomass.mass.default import DefaultSpecification
 from pybiomass.mass.default_predictors import Columns
@@ -38,9 +39,10 @@ def specify(data: pd.DataFrame, options: Options) -> Specified:
         data = with_our_names(data, options.named_columns.values())
     specified = _specify(data, options)
     roles = specified.specification.roles
-    if roles.response in data:
-        warn_of_excluded(data, "fitted", among=data[roles.response].notna())
-    warn_of_spellings(data, roles.taxon)
+    table = specified.table
+    if roles.response in table:
+        warn_of_excluded(table, "fitted", among=table[roles.response].notna())
+    warn_of_spellings(table, roles.taxon)
     return specified
 
 
@@ -49,14 +51,18 @@ def _specify(data: pd.DataFrame, options: Options) -> Specified:
         from pybiomass.mass.images import specifying as images  # loads the image libraries
 
         specimens, frames = images.specimens_and_frames(data, options.frames)
-        specimens = with_insisted(specimens, options.insist)
+        specimens = in_subset(with_insisted(specimens, options.insist), options.subset)
         linear = _default(specimens, options, weights=None)
         return Specified(images.specify(linear, specimens, frames, options), specimens)
 
-    table, weights = _with_case_weights(with_insisted(data, options.insist), options.weights)
+    whole, weights = _with_case_weights(with_insisted(data, options.insist), options.weights)
+    table = in_subset(whole, options.subset)
     if options.formula is None:
         return Specified(_default(table, options, weights), table)
-    return Specified(_formula(table, options, weights, parse_formula(options.formula)), table)
+    formula = parse_formula(options.formula, map(str, data.columns))
+    _check_suits_formula(options, formula)
+    check_columns(table, [*formula.columns, *options.named_columns.values()])
+    return Specified(_formula(table, options, weights, coded_formula(formula, whole, table, options.contrasts)), table)
 
 
 def _default(table: pd.DataFrame, options: Options, weights: str | None) -> DefaultSpecification:
@@ -128,8 +134,6 @@ def _default_response(table: pd.DataFrame) -> str:
 
 
 def _formula(table: pd.DataFrame, options: Options, weights: str | None, formula: Formula) -> FormulaSpecification:
-    _check_suits_formula(options, formula)
-    check_columns(table, [*formula.columns, *options.named_columns.values()])
     taxon, candidates = choose_taxon(table, options.taxon, [options.by] if options.by else formula.group_columns)
 
     if "batch" not in formula.columns:

@@ -14,10 +14,10 @@ import pandas as pd
 
 from pybiomass.measuring.flags import flag
 from pybiomass.stats.columns import numbers, numbers_or_missing
-from pybiomass.stats.expressions import quoted
 from pybiomass.stats.fitting import fit_regression
 from pybiomass.stats.formula import parse_formula
 from pybiomass.stats.imputation import moments_below
+from pybiomass.stats.language.syntax import quoted
 from pybiomass.stats.method import Method
 from pybiomass.stats.observations import Observations
 from pybiomass.stats.weighings import Weighings

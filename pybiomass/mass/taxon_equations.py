@@ -9,7 +9,7 @@ import pandas as pd
 
 from pybiomass.mass.regressions import RegressionSet
 from pybiomass.stats import tables
-from pybiomass.stats.columns import as_factor, combined_factor, numbers
+from pybiomass.stats.columns import as_factor, combined_factor, magnitudes
 from pybiomass.stats.design import INTERCEPT
 from pybiomass.stats.regression import Regression
 
@@ -40,7 +40,7 @@ def taxon_equations(regressions: RegressionSet, of_taxon: Collection[str]) -> pd
         members = {ALL_ANIMALS: np.ones(len(table), bool)}
 
     sizes = pooled.design.numeric_predictors
-    size = numbers(table, sizes[0].columns[0]) if sizes else np.full(len(table), np.nan)
+    size = magnitudes(table, sizes[0].columns[0]) if sizes else np.full(len(table), np.nan)
     effects = _effects_by_row(pooled, of_taxon)
     rows = []
     for level, own in members.items():
@@ -56,6 +56,7 @@ def taxon_equations(regressions: RegressionSet, of_taxon: Collection[str]) -> pd
                 coefficients[term] = coefficients.get(term, 0.0) + effect
             sigma = np.sqrt(np.mean((pooled.scatter.variance * pooled.observations.given_weights)[own]))
         equation = _written_out(pooled.formula.response.label, coefficients)
+        equation += "".join(f" + {offset.label}" for offset in pooled.formula.offsets)
         rows.append((level, own.sum(), size[own].min(), size[own].max(), sigma, equation))
     return equations_table(rows)
 

@@ -73,7 +73,7 @@ def _fitted_rows(regression: Regression) -> pd.DataFrame:
     rows[formula.response_column] = regression.observations.weighings.value
     # Factors go with their levels, so that R's locale cannot choose another baseline.
     for predictor in regression.design.levels:
-        if not predictor.forced_factor:
+        if predictor.label.strip("`") == predictor.columns[0]:
             (column,) = predictor.columns
             factor = as_factor(rows[column])
             rows[column] = pd.Categorical.from_codes(factor.codes, factor.levels)

@@ -11,6 +11,7 @@ import pandas as pd
 from pybiomass.errors import InputError
 from pybiomass.io.text import as_text
 
+SECONDS_PER_DAY = 86_400
 _NUMERIC_OBJECTS = ("floating", "integer", "mixed-integer-float", "decimal", "empty")
 
 
@@ -34,6 +35,10 @@ def as_factor(column: pd.Series) -> Factor:
     if is_text:
         levels.sort(key=lambda name: (name.casefold(), name.swapcase()))
     return Factor(Factor(codes, names).codes_in(levels), levels)
+
+
+def occurring_levels(factor: Factor) -> list[str]:
+    return [factor.levels[code] for code in np.flatnonzero(np.bincount(factor.codes + 1)[1:])]
 
 
 def _level_names(distinct: pd.Index) -> list[str]:
@@ -63,6 +68,33 @@ def holds_numbers(column: pd.Series) -> bool:
     if column.dtype == object:
         return pd.api.types.infer_dtype(column) in _NUMERIC_OBJECTS
     return pd.api.types.is_numeric_dtype(column)
+
+
+def holds_dates(column: pd.Series) -> bool:
+    """Whether it has days with no time of day, as R's Date does."""
+    if column.dtype == object:
+        return pd.api.types.infer_dtype(column) == "date"
+    return column.dtype == "period[D]"
+
+
+def holds_times(column: pd.Series) -> bool:
+    """Whether it has dates, with or without times of day."""
+    return pd.api.types.is_datetime64_any_dtype(column) or holds_dates(column)
+
+
+def seconds(column: pd.Series) -> np.ndarray:
+    """Dates or times as seconds since 1970."""
+    times = column.dt.to_timestamp() if column.dtype == "period[D]" else column
+    since_1970 = pd.to_datetime(times, utc=True) - pd.Timestamp(0, tz="UTC")
+    return since_1970.dt.total_seconds().to_numpy(float)
+
+
+def magnitudes(table: pd.DataFrame, name: str) -> np.ndarray:
+    """A column as numbers that can be put in order: times as their seconds, and a factor as all missing."""
+    column = table[name]
+    if holds_numbers(column):
+        return numbers(table, name)
+    return seconds(column) if holds_times(column) else np.full(len(column), np.nan)
 
 
 def numbers(table: pd.DataFrame, name: str) -> np.ndarray:

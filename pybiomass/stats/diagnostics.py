@@ -44,7 +44,7 @@ def row_diagnostics(regression: Regression) -> pd.DataFrame:
     p_values = _outlier_p_values(regression, studentized)
     return pd.DataFrame(
         {
-            "fitted": regression.fitted,
+            "fitted": regression.fitted + regression.observations.offset,
             "resid": regression.residuals,
             "std_resid": influence.standardized,
             "student_resid": studentized,

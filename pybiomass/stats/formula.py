@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+import pandas as pd
+
 from pybiomass.errors import InputError
-from pybiomass.stats.expressions import NAME, Expression, is_call, is_name
+from pybiomass.stats.contrasts import Contrast
+from pybiomass.stats.expressions import Expression
+from pybiomass.stats.language.syntax import TOKEN, is_name, quoted
 from pybiomass.stats.scale import Scale
 
 MOST_CHARACTERS = 2000
@@ -18,10 +23,7 @@ MOST_CROSSINGS = 8
 _CROSSINGS_IN_A_POWER = 4  # what a ^ counts for
 _MOST_DEPTH = 20  # of parentheses
 
-_NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
-_OPERATOR = r"\|\||\*\*|[-+*/^:~|(),]"
-_TOKEN = re.compile(rf"\s*({NAME}|{_NUMBER}|{_OPERATOR})")
-_NEEDLESS_BACKTICKS = re.compile(r"`[^\W\d][\w.]*`")
+_NEEDLESS_BACKTICKS = re.compile(r"`(?!(TRUE|FALSE|pi)`)[^\W\d][\w.]*`")
 
 Term = tuple[Expression, ...]  # the factors of an interaction; () is the intercept
 
@@ -32,6 +34,7 @@ class Grouping:
 
     factors: Term
     blocks: tuple[tuple[Term, ...], ...]
+    position: int  # in lme4's list of the formula's groupings, where a/b is b:a and then a
 
     @property
     def name(self) -> str:
@@ -46,9 +49,50 @@ class Grouping:
 class Formula:
     text: str
     response: Expression
-    scale: Scale
     fixed: tuple[Term, ...]
     groupings: tuple[Grouping, ...]
+    offsets: tuple[Expression, ...]
+    removed: tuple[Expression, ...]  # as x is in `. - x`. R still leaves out the rows that lack them.
+    # Each factor's, by its label, in a user's formula. Without them, as in the default model, all are contr.treatment.
+    contrasts: Mapping[str, Contrast] | None = field(default=None, compare=False)
+
+    @cached_property
+    def scale(self) -> Scale:
+        return Scale.of(self.response)
+
+    @property
+    def variables(self) -> list[Expression]:
+        """All but the groups."""
+        return [self.response, *self.predictors, *self.offsets, *self.removed]
+
+    def learn(self, table: pd.DataFrame) -> Formula:
+        """The formula with its means, bases and the like fixed at those of all the rows of `table`, as in R."""
+        return self._with([variable.learn(table) for variable in self.variables])
+
+    def predvars(self) -> dict[str, str]:
+        """R code for each variable, by its label, with what it has learnt."""
+        return {variable.label: variable.code for variable in self.variables}
+
+    def with_predvars(self, predvars: Mapping[str, str]) -> Formula:
+        return self._with([variable.restored(tokens_of(predvars[variable.label])) for variable in self.variables])
+
+    def _with(self, variables: list[Expression]) -> Formula:
+        by_label = {variable.label: variable for variable in variables}
+
+        def renewed(term: Term) -> Term:
+            return tuple(by_label[variable.label] for variable in term)
+
+        groupings = []
+        for grouping in self.groupings:
+            groupings.append(replace(grouping, blocks=tuple(tuple(map(renewed, block)) for block in grouping.blocks)))
+        return replace(
+            self,
+            response=by_label[self.response.label],
+            fixed=tuple(map(renewed, self.fixed)),
+            groupings=tuple(groupings),
+            offsets=renewed(self.offsets),
+            removed=renewed(self.removed),
+        )
 
     @property
     def response_column(self) -> str:
@@ -69,7 +113,8 @@ class Formula:
 
     @cached_property
     def predictor_columns(self) -> list[str]:
-        return list(dict.fromkeys(column for predictor in self.predictors for column in predictor.columns))
+        """Those that an estimate needs."""
+        return list(dict.fromkeys(column for each in [*self.predictors, *self.offsets] for column in each.columns))
 
     @cached_property
     def group_columns(self) -> list[str]:
@@ -77,7 +122,8 @@ class Formula:
 
     @cached_property
     def right_hand_columns(self) -> list[str]:
-        return list(dict.fromkeys([*self.predictor_columns, *self.group_columns]))
+        removed = [column for variable in self.removed for column in variable.columns]
+        return list(dict.fromkeys([*self.predictor_columns, *self.group_columns, *removed]))
 
     @cached_property
     def columns(self) -> list[str]:
@@ -92,13 +138,27 @@ class _RandomTerm(NamedTuple):
     groups: list[str]
 
 
-def parse_formula(text: str) -> Formula:
-    """Parse `response ~ fixed terms + (random terms | group)`."""
+def parse_formula(text: str, columns: Iterable[str] | None = None) -> Formula:
+    """Parse `response ~ fixed terms + (random terms | group)`. A dot stands for all `columns` but the response's."""
     if not isinstance(text, str):
         raise InputError(f"`formula` must be text such as 'log(mass_mg) ~ log(area_px)', not {type(text).__name__}.")
     if len(text) > MOST_CHARACTERS:
         raise InputError(f"The formula has {len(text)} characters; the limit is {MOST_CHARACTERS}.")
-    return _parse(text.strip())
+    return _parse(_with_dot_expanded(text.strip(), columns))
+
+
+def _with_dot_expanded(text: str, columns: Iterable[str] | None) -> str:
+    left, right = _sides(text)
+    if "." not in right:
+        return text
+    response = Expression.parse(left)
+    others = [quoted(column) for column in columns or () if column not in response.columns]
+    if not others:
+        raise InputError(f"In the formula '{text}', the dot stands for no column.")
+    terms = " + ".join(others)
+    if right != ["."]:
+        terms = f"({terms})"
+    return TOKEN.sub(lambda match: match[0].replace(".", terms) if match[1] == "." else match[0], text)
 
 
 @lru_cache(maxsize=256)
@@ -106,6 +166,8 @@ def _parse(text: str) -> Formula:
     left, right = _sides(text)
     response = Expression.parse(left)
     right, variables = _with_placeholders(right)
+    if _has_bare_bar(right):  # lme4 reads `y ~ 1 | g` so
+        right = ["(", *right, ")"]
     fixed, random_terms = _split_random_terms(right, text)
     crossings = fixed.count("*") + _CROSSINGS_IN_A_POWER * fixed.count("^")
     if len(variables) > MOST_EXPRESSIONS or crossings > MOST_CROSSINGS:
@@ -113,7 +175,13 @@ def _parse(text: str) -> Formula:
             f"The formula is too large: the limits are {MOST_EXPRESSIONS} variables and {MOST_CROSSINGS} crossings."
         )
     groupings = _groupings(random_terms, variables, text)
-    formula = Formula(text, response, Scale.of(response), _expand(fixed, variables, text), groupings)
+    terms = _expand(fixed, variables, text)
+    offsets = tuple(variable for variable in variables if variable.is_offset)
+    formula = Formula(text, response, _without_offsets(terms, offsets, text), groupings, offsets, removed=())
+    used = {*formula.variables, *(factor for grouping in groupings for factor in grouping.factors)}
+    formula = replace(formula, removed=tuple(variable for variable in variables if variable not in used))
+    if not response.learns:
+        Scale.of(response)  # refuses one that cannot be turned back
     if not formula.fixed:
         raise InputError(f"The formula '{text}' has no fixed term, not even an intercept.")
     if formula.response_column in formula.predictor_columns:
@@ -121,9 +189,21 @@ def _parse(text: str) -> Formula:
     return formula
 
 
+def _has_bare_bar(tokens: list[str]) -> bool:
+    depths = accumulate(map(_change_in_depth, tokens))
+    return any(token in ("|", "||") and depth == 0 for token, depth in zip(tokens, depths, strict=True))
+
+
+def _without_offsets(terms: tuple[Term, ...], offsets: Term, text: str) -> tuple[Term, ...]:
+    others = tuple(term for term in terms if not any(variable.is_offset for variable in term))
+    if set(terms) - set(others) != {(offset,) for offset in offsets}:
+        raise InputError(f"In the formula '{text}', each offset must be added as a fixed term of its own.")
+    return others
+
+
 def _sides(text: str) -> tuple[list[str], list[str]]:
     """The tokens before and after the ~."""
-    tokens = _tokens(text)
+    tokens = tokens_of(text)
     if tokens.count("~") != 1 or "~" in (tokens[0], tokens[-1]):
         raise InputError(
             f"The formula '{text}' needs one '~', with the response before it and the predictors after it."
@@ -132,13 +212,13 @@ def _sides(text: str) -> tuple[list[str], list[str]]:
     return tokens[:tilde], tokens[tilde + 1 :]
 
 
-def _tokens(text: str) -> list[str]:
+def tokens_of(text: str) -> list[str]:
     tokens = []
     position = 0
     depth = 0
     while position < len(text) and 0 <= depth < _MOST_DEPTH:
-        match = _TOKEN.match(text, position)
-        if match is None or match[1] == ".":
+        match = TOKEN.match(text, position)
+        if match is None:
             raise InputError(
                 f"The formula '{text}' cannot be read from '{text[position:].strip()[:20]}' on. "
                 "Name each column, and put `backticks` around a name with spaces or marks."
@@ -179,7 +259,8 @@ def _with_placeholders(tokens: list[str]) -> tuple[list[str], list[Expression]]:
     replaced = []
     start = 0
     while start < len(tokens):
-        end = _closing(tokens, start + 1) if is_call(tokens, start) else start
+        is_call = is_name(tokens[start]) and tokens[start + 1 : start + 2] == ["("]
+        end = _closing(tokens, start + 1) if is_call else start
         if is_name(tokens[start]):
             variable = Expression.parse(tokens[start : end + 1])
             replaced.append(placeholders.setdefault(variable, f"v{len(placeholders)}"))
@@ -216,8 +297,9 @@ def _split_random_terms(tokens: list[str], text: str) -> tuple[list[str], list[_
 
 
 def _groupings(random_terms: list[_RandomTerm], variables: list[Expression], text: str) -> tuple[Grouping, ...]:
-    """One grouping for each factor, with the blocks of all the random terms that name it. `a/b` names a and a:b."""
-    blocks: dict[Term, list[tuple[Term, ...]]] = {}
+    """One grouping for each factor, with the blocks of all the random terms that name it. `a/b` names a and b:a."""
+    blocks: dict[frozenset[Expression], list[tuple[Term, ...]]] = {}
+    as_lme4_lists: dict[frozenset[Expression], Term] = {}
     for random_term in random_terms:
         effects = _expand(random_term.effects, variables, text)
         groups = [group for group in _expand(random_term.groups, variables, text) if group]
@@ -226,10 +308,25 @@ def _groupings(random_terms: list[_RandomTerm], variables: list[Expression], tex
             raise InputError(
                 f"In the formula '{text}', a random term needs effects before its '|' and columns after it."
             )
+        if any(variable.is_offset for effect in effects for variable in effect):
+            raise InputError(f"In the formula '{text}', each offset must be added as a fixed term of its own.")
         new_blocks = [effects] if random_term.correlated else [(effect,) for effect in effects]
         for group in groups:
-            blocks.setdefault(group, []).extend(new_blocks)
-    return tuple(Grouping(group, tuple(dict.fromkeys(found))) for group, found in blocks.items())
+            blocks.setdefault(frozenset(group), []).extend(new_blocks)
+        for group in _in_lme4s_order(groups, random_term.groups, variables):
+            as_lme4_lists.setdefault(frozenset(group), group)
+    return tuple(
+        Grouping(as_lme4_lists[group], tuple(dict.fromkeys(found)), list(as_lme4_lists).index(group))
+        for group, found in blocks.items()
+    )
+
+
+def _in_lme4s_order(groups: list[Term], tokens: list[str], variables: list[Expression]) -> list[Term]:
+    """The factors of each group stand as they were written; but nesting is read backwards, and so are its groups."""
+    written = [variables[int(token.removeprefix("v"))] for token in tokens if token.startswith("v")]
+    is_nested = "/" in tokens
+    ordered = [tuple(sorted(group, key=written.index, reverse=is_nested)) for group in groups]
+    return ordered[::-1] if is_nested else ordered
 
 
 def _expand(tokens: list[str], variables: list[Expression], text: str) -> tuple[Term, ...]:
@@ -238,7 +335,8 @@ def _expand(tokens: list[str], variables: list[Expression], text: str) -> tuple[
 
     unclear = InputError(f"The terms of the formula '{text}' cannot be understood. Put arithmetic inside I().")
     powers = {after for token, after in pairwise(tokens) if token == "^"}
-    if not powers <= {"2", "3"} or tokens.count("*") > MOST_CROSSINGS:
+    has_only_terms = all(re.fullmatch(r"v?\d+|[-+*/^:()]|%in%", token) for token in tokens)
+    if not (has_only_terms and powers <= {"2", "3"}) or tokens.count("*") > MOST_CROSSINGS:
         raise unclear
     try:
         expanded = [[factor.expr for factor in term.factors] for term in formulaic.Formula(" ".join(tokens) or "1")]

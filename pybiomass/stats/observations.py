@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import FitError, InputError, check_columns, listed
-from pybiomass.stats.columns import as_factor, combined_factor, numbers, numbers_or_missing, row_names
+from pybiomass.stats.columns import combined_factor, magnitudes, numbers, numbers_or_missing, row_names
 from pybiomass.stats.design import Design, Matrices, standardizing_basis
 from pybiomass.stats.formula import Formula
 from pybiomass.stats.weighings import Weighings
@@ -33,12 +33,20 @@ class Observations:
 
     @classmethod
     def select(
-        cls, formula: Formula, table: pd.DataFrame, weighings: Weighings, weights_column: str | None = None
+        cls,
+        formula: Formula,
+        table: pd.DataFrame,
+        weighings: Weighings,
+        weights_column: str | None = None,
+        needs_all_columns: bool = False,
     ) -> Observations:
-        """The weighed rows that have every predictor and group, and a case weight above zero."""
+        """The weighed rows that have every predictor and group, and a case weight above zero.
+
+        A user's formula loses its aliased columns, as in R, unless it `needs_all_columns`.
+        """
         check_columns(table, formula.right_hand_columns)
         case_weights = _case_weights(table, weights_column)
-        used = _complete(formula, table, weighings.weighed & (case_weights > 0))
+        used = complete_rows(formula, table, weighings.weighed & (case_weights > 0))
         used = weighings.in_whole_batches(used)
         if used.sum() < 2:
             raise FitError(
@@ -47,6 +55,10 @@ class Observations:
         rows = table if used.all() else table[formula.right_hand_columns][used]
         design = Design.learn(formula, rows)
         matrices = design.matrices(rows)
+        if formula.contrasts is not None and not needs_all_columns:
+            design = design.without_aliased(matrices.x)
+            if design.aliased:
+                matrices = design.matrices(rows)
         n, p = matrices.x.shape
         if n <= p:
             raise FitError(f"Too few rows: '{formula.text}' has {p} coefficients, and only {n} rows can be used.")
@@ -94,8 +106,13 @@ class Observations:
 
     @cached_property
     def observed(self) -> np.ndarray:
-        """What the balance said, on the model's scale."""
-        return self.formula.scale.forward(self.weighings.value)
+        """What the balance said, on the model's scale, less any offset."""
+        return self.formula.scale.forward(self.weighings.value) - self.offset
+
+    @cached_property
+    def offset(self) -> np.ndarray:
+        """A regression knows nothing of it: its fitted values and forecasts are those of `observed`."""
+        return self.design.offset(self.table)
 
     def relative_variance(self, table: pd.DataFrame) -> np.ndarray:
         """Each new row's residual variance, as a multiple of σ²: one over its case weight.
@@ -112,14 +129,15 @@ class Observations:
         """Whether each new row has a numeric predictor outside the range that was fitted.
 
         The columns are judged, and not each function of one: a square can fall below every fitted square between two
-        fitted sizes. An expression of several columns, such as a ratio, is judged as well.
+        fitted sizes. An expression of several columns, such as a ratio, is judged as well, and so is a row that
+        needs a column that was dropped.
         """
-        outside = np.zeros(len(table), bool)
+        outside = self.design.not_estimable(table)
         for predictor in self.design.numeric_predictors:
             for column in predictor.columns:
-                outside |= _outside(numbers(table, column), numbers(self.table, column))
-            if len(predictor.columns) > 1:
-                outside |= _outside(predictor.values(table), predictor.values(self.table))
+                outside |= _outside(magnitudes(table, column), magnitudes(self.table, column))
+            if len(predictor.columns) > 1 and self.design.widths[predictor] == 1:
+                outside |= _outside(predictor.values(table).ravel(), predictor.values(self.table))
         return outside
 
 
@@ -139,17 +157,14 @@ def _case_weights(table: pd.DataFrame, column: str | None) -> np.ndarray:
     return weights
 
 
-def _complete(formula: Formula, table: pd.DataFrame, rows: np.ndarray) -> np.ndarray:
+def complete_rows(formula: Formula, table: pd.DataFrame, rows: np.ndarray) -> np.ndarray:
     """Those of `rows` that have every predictor and group. A zero under a log is an error, and not missing."""
     complete = rows.copy()
-    for predictor in formula.predictors:
-        if predictor.is_factor(table):
-            complete &= as_factor(table[predictor.columns[0]]).codes >= 0
-            continue
-        undefined = np.isnan(predictor.values(table))
-        if (undefined & rows).any():
-            predictor.check_defined(table, rows)
-        complete &= ~undefined
+    for variable in [*formula.predictors, *formula.offsets, *formula.removed]:
+        is_missing = variable.is_missing(table)
+        if (is_missing & rows).any():
+            variable.check_defined(table, rows)
+        complete &= ~is_missing
     for grouping in formula.groupings:
         complete &= combined_factor(table, grouping.columns).codes >= 0
     return complete

@@ -237,6 +237,8 @@ class Regression(ABC):
         """statsmodels' results, which agree with this fit; an InputError that says why, where it can have none."""
 
     def check_not_imputed(self) -> None:
+        if self.formula.offsets:
+            raise InputError("statsmodels' linear models have no offset, so its results would mislead. Use `tidy`.")
         if not self.observations.exact:
             raise InputError(
                 "statsmodels has no model of batched or censored weights, so its results would not be this fit's. "

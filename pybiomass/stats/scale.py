@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import ast
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pybiomass.errors import InputError
-from pybiomass.stats.expressions import Expression, evaluate
+from pybiomass.stats.expressions import Expression
+from pybiomass.stats.language.syntax import Call, Constant, Node
 
 _LOG_BASES = {"log": np.e, "log10": 10.0, "log2": 2.0, "log1p": np.e}
 _PROBE = np.array([0.0, 1.0, -3.0, 7.0])  # at which the inside of a response is seen to be a straight line
@@ -26,8 +26,8 @@ class Scale:
     def of(cls, response: Expression) -> Scale:
         link, inside = _split_link(response.tree)
         if len(response.columns) == 1:
-            values = evaluate(inside, _PROBE)
-            if np.isfinite(values).all():
+            values = replace(response, tree=inside).at(_PROBE)
+            if values.shape == _PROBE.shape and np.isfinite(values).all():
                 shift = float(values[0])
                 slope = float(values[1]) - shift
                 if slope > 0 and np.allclose(values, shift + slope * _PROBE):
@@ -86,9 +86,13 @@ class Scale:
         return self.back(centre)
 
 
-def _split_link(tree: ast.expr) -> tuple[str, ast.expr]:
+def _split_link(tree: Node) -> tuple[str, Node]:
     """The outermost function, if it is a link, and what stands inside it."""
     match tree:
-        case ast.Call(func=ast.Name(id=function), args=[inside]) if function in (*_LOG_BASES, "sqrt"):
+        case Call(function, (inside,)) if function in (*_LOG_BASES, "sqrt"):
             return function, inside
+        case Call("log", (inside, Constant(10 | 2 as base)), (None, None | "base")):
+            return f"log{base:g}", inside
+        case Call("I" | "(", (inside,)):
+            return _split_link(inside)
     return "I", tree

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 import pandas as pd
 
+from pybiomass.stats.columns import as_factor, holds_times
 from pybiomass.stats.design import Design
 from pybiomass.stats.formula import Formula, Grouping, parse_formula
 
@@ -49,8 +50,17 @@ class RegressionFields(TypedDict):
     imputed_ss: float
 
 
+class CodingFields(TypedDict):
+    """What a user's formula learnt before it was fitted. Each entry starts with a variable's label."""
+
+    predvars: list[tuple[str, str]]  # its R code, with its means and bases written in
+    named_contrasts: list[tuple[str, str]]
+    contrast_matrices: list[tuple[str, list[str], list[str], np.ndarray]]  # the levels, the columns' names, the matrix
+
+
 class RegressionSetFields(TypedDict):
     formula: str
+    coding: NotRequired[CodingFields | None]  # the default model has none, and nor has any before format 3
     scatter_by: str | None
     prior_sds: list[tuple[str, list[float]]] | None  # each grouping's name, with an SD for each of its terms
     pooled: RegressionFields
@@ -115,9 +125,29 @@ class RecalibratedFields(TypedDict):
     by_group: bool  # whether each taxon has its own shift
 
 
+def formula_from_format_2(old: dict[str, Any]) -> dict[str, Any]:
+    """Format 2 coded dates as factors, and named the factors of a group in the order in which the formula had them."""
+    formula = parse_formula(old["regressions"]["formula"])
+    scatter_by = old["regressions"]["scatter_by"]
+    for grouping in formula.groupings:
+        if scatter_by is not None and sorted(scatter_by.split(":")) == sorted(grouping.name.split(":")):
+            scatter_by = grouping.name
+    data = _with_times_as_factors(old["data"], formula)
+    return old | {"data": data, "regressions": old["regressions"] | {"scatter_by": scatter_by}}
+
+
+def _with_times_as_factors(data: pd.DataFrame, formula: Formula) -> pd.DataFrame:
+    factors = {}
+    for name in formula.predictor_columns:
+        if holds_times(data[name]) or pd.api.types.is_timedelta64_dtype(data[name]):
+            factor = as_factor(data[name])
+            factors[name] = pd.Categorical.from_codes(factor.codes, factor.levels)
+    return data.assign(**factors)
+
+
 def formula_from_format_1(old: dict[str, Any]) -> FormulaFields:
-    data = old["data"]
     formula = parse_formula(old["settings"]["formula"])
+    data = _with_times_as_factors(old["data"], formula)
     group = old["settings"]["by"] or _first_filled(data, ["taxon"])
     scatter_by = None
     if formula.groupings:

@@ -37,9 +37,19 @@ def read_model_bytes(contents: bytes, name: str, build: Callable[[Any], Built]) 
     try:
         if version == 1:
             fields = _from_format_1(fields)
+        if version <= 2:
+            fields = _from_format_2(fields)
         return build(fields)
     except (BiomassError, LookupError, TypeError, ValueError, AttributeError) as error:
         raise InputError(f"{name} is damaged: its parts do not fit together ({error}).") from error
+
+
+def _from_format_2(old: dict[str, Any]) -> dict[str, Any]:
+    if old["kind"] == "recalibrated":
+        return old | {"base": _from_format_2(old["base"])}
+    if old["kind"] == "formula":
+        return linear.formula_from_format_2(old)
+    return old
 
 
 def _from_format_1(old: dict[str, Any]) -> dict[str, Any]:

@@ -452,6 +452,11 @@ bm_evaluate <- function(specimens, frames = NULL, by = NULL, folds = 5, seed = 0
 #' @param size The column of sizes for the default model, such as "length_mm"; `area_px` by default.
 #' @param insist The names of specimens whose weights you have checked, or TRUE for all. Otherwise a weight that cannot
 #'   be right, such as one in another unit, is named in a warning, and the default model leaves it out.
+#' @param subset The rows to fit: true or false for each row, a column that says so, or a condition such as "length_mm >
+#'   2".
+#' @param contrasts How the formula's factors are coded: one name, such as "contr.sum", for all that are not ordered; or
+#'   a list with a name or a matrix for each factor. By default it is "contr.treatment", and "contr.poly" for ordered
+#'   factors.
 #' @param ... For "cnn". `network`: "metadata", "single" or "multi". `loss`: "log_l1", "log_l2", "log_percentage", "l1",
 #'   "l2" or "percentage". `augmentation`: "flips", "rotation", "photometric" or "none". `head_layers`: 1 or 2. `side`
 #'   (128), `epochs` (30), `batch_size` (32), `learning_rate` (0.0003), `validation_share` (0.2) and `pretrained`.
@@ -477,7 +482,7 @@ bm_evaluate <- function(specimens, frames = NULL, by = NULL, folds = 5, seed = 0
 bm_fit <- function(data, formula = NULL, method = NULL, by = NULL, speed = NULL, reml = TRUE, robust = FALSE,
                    batch = NULL, censored = NULL, mass_type = NULL, ethanol_pct = NULL, frames = NULL, encoder = NULL,
                    max_frames = 8, split = NULL, seed = 0, device = "auto", encoder_dir = NULL, taxon = NULL,
-                   weights = NULL, size = NULL, insist = FALSE, ...) {
+                   weights = NULL, size = NULL, insist = FALSE, subset = NULL, contrasts = NULL, ...) {
   forward("fit")
 }
 

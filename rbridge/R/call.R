@@ -34,10 +34,13 @@ forward <- function(name) {
   if ("..." %in% names(defaults)) {
     symbols <- c(symbols, further_symbols(caller))
   }
-  arguments <- lapply(symbols[names(symbols) != "weights"], eval, envir = caller)
-  if ("weights" %in% names(symbols)) {
-    weights <- case_weights(symbols[["weights"]], arguments[[1]], caller, user = parent.frame(2))
-    arguments <- c(arguments, list(weights = weights))
+  look_in_table <- intersect(c("weights", "subset"), names(symbols))
+  arguments <- table_first(lapply(symbols[setdiff(names(symbols), look_in_table)], eval, envir = caller))
+  for (each in look_in_table) {
+    arguments[each] <- list(evaluated_in_table(each, symbols[[each]], arguments[[1]], caller, user = parent.frame(2)))
+  }
+  if ("formula" %in% names(defaults)) {
+    arguments <- with_fitting_arguments(arguments)
   }
   call_python(name, model_first(arguments))
 }

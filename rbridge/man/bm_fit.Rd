@@ -27,6 +27,8 @@ bm_fit(
   weights = NULL,
   size = NULL,
   insist = FALSE,
+  subset = NULL,
+  contrasts = NULL,
   ...
 )
 }
@@ -88,6 +90,13 @@ is inversely proportional to its weight. A row with a weight of zero, or none, i
 
 \item{insist}{The names of specimens whose weights you have checked, or TRUE for all. Otherwise a weight that cannot
 be right, such as one in another unit, is named in a warning, and the default model leaves it out.}
+
+\item{subset}{The rows to fit: true or false for each row, a column that says so, or a condition such as "length_mm >
+2".}
+
+\item{contrasts}{How the formula's factors are coded: one name, such as "contr.sum", for all that are not ordered; or
+a list with a name or a matrix for each factor. By default it is "contr.treatment", and "contr.poly" for ordered
+factors.}
 
 \item{...}{For "cnn". \code{network}: "metadata", "single" or "multi". \code{loss}: "log_l1", "log_l2", "log_percentage", "l1",
 "l2" or "percentage". \code{augmentation}: "flips", "rotation", "photometric" or "none". \code{head_layers}: 1 or 2. \code{side}

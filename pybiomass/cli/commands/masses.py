@@ -36,6 +36,8 @@ FIT_OPTIONS = [
     Switch("--ml", "fit by maximum likelihood, not REML", parameter="reml", value=False),
     Switch("--robust", "limit the pull of outliers"),
     Argument("--weights", "the column of case weights, as in lm and lmer"),
+    Argument("--subset", "the rows to fit: a true-or-false column, or a condition such as 'length_mm > 2'"),
+    Argument("--contrasts", "the coding of the formula's factors, such as contr.sum"),
     Argument("--batch", "the column that names rows weighed together"),
     Argument("--censored", "the column that marks upper limits"),
     *_CONDITIONS,

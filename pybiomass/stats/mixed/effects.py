@@ -15,7 +15,7 @@ def group_effects(uncertainty: Uncertainty, level: float, with_fixed: bool, cent
     fit = uncertainty.fit
     fixed_names = fit.observations.design.fixed_names
     tables = []
-    for place in fit.problem.places_in_formula_order:
+    for place in fit.problem.places_as_listed:
         grouping = fit.problem.groupings[place]
         terms = dict.fromkeys([*fixed_names, *grouping.terms]) if with_fixed else grouping.terms
         for term in terms:

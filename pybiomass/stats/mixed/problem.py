@@ -73,8 +73,14 @@ class Problem:
         return problem
 
     @property
-    def places_in_formula_order(self) -> list[int]:
-        return sorted(range(len(self.groupings)), key=lambda place: self.groupings[place].position)
+    def places_as_listed(self) -> list[int]:
+        """The order of the summaries. That is lme4's, with most levels first; but the default model has its own."""
+        written = self.observations.formula.groupings
+        places = sorted(range(len(written)), key=lambda place: written[self.groupings[place].position].position)
+        n_levels = [len(self.groupings[place].levels) for place in places]
+        if self.prior_sds is not None or n_levels == sorted(n_levels, reverse=True):
+            return places
+        return sorted(places, key=lambda place: len(self.groupings[place].levels))[::-1]
 
     def log_lik(self, deviance: float) -> float:
         """lme4's log-likelihood, from the solver's deviance, which leaves out the case weights and the scale of X."""

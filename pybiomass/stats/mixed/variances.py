@@ -16,7 +16,7 @@ def variance_components(
 ) -> dict[tuple[str, str], np.ndarray]:
     """Standard deviations and correlations for a batch of fits, by group and by broom.mixed's name for them."""
     components = {}
-    for place in problem.places_in_formula_order:
+    for place in problem.places_as_listed:
         grouping = problem.groupings[place]
         root = sigma[:, None, None] * grouping.basis @ factors[place]
         covariance = root @ root.mT

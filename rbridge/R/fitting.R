@@ -1,0 +1,81 @@
+# The arguments that lm() and lmer() take, as R's users give them.
+
+# The value of `weights` or `subset`, which looks in the table first, as `weights = 1 / variance` does in lm().
+# `symbol` stands for the argument in `caller`, and `user` is the environment in which it was written.
+evaluated_in_table <- function(name, symbol, table, caller, user) {
+  written <- if (symbol == name) eval(call("substitute", symbol), caller) else written_in_dots(caller)[[name]]
+  if (!is.data.frame(table) || !any(variables_in(written) %in% names(table))) {
+    return(eval(symbol, caller))
+  }
+  if (is.name(written)) {
+    return(as.character(written)) # so that the model knows the column's name
+  }
+  eval(written, table, user)
+}
+
+# As all.vars(), but the `w` of `table$w` is no variable.
+variables_in <- function(code) {
+  if (!is.call(code)) {
+    return(all.vars(code))
+  }
+  parts <- as.list(code)[-1]
+  if (identical(code[[1]], as.name("$"))) {
+    parts <- parts[1]
+  }
+  unlist(lapply(parts, variables_in))
+}
+
+# lm() takes the formula first.
+table_first <- function(arguments) {
+  if (inherits(arguments[["data"]], "formula") && is.data.frame(arguments[["formula"]])) {
+    arguments[c("data", "formula")] <- arguments[c("formula", "data")]
+  }
+  arguments
+}
+
+# `arguments` of a function that fits a table, in Python's terms.
+with_fitting_arguments <- function(arguments) {
+  table <- arguments[["data"]]
+  if (!is.data.frame(table)) {
+    return(arguments)
+  }
+  if ("REML" %in% names(arguments)) {
+    if ("reml" %in% names(arguments) && !identical(arguments[["reml"]], TRUE)) {
+      abort("Give only one of `REML` and `reml`.")
+    }
+    arguments[["reml"]] <- arguments[["REML"]]
+    arguments[["REML"]] <- NULL
+  }
+  if (!is.null(arguments[["subset"]])) {
+    arguments[["subset"]] <- as_chosen_rows(arguments[["subset"]], table)
+  }
+  formula <- arguments[["formula"]]
+  if (inherits(formula, "formula") || (is.character(formula) && length(formula) == 1)) {
+    arguments[["contrasts"]] <- contrasts_to_python(arguments[["contrasts"]], table, formula)
+    arguments[["data"]] <- with_levels_in_r_order(table, formula)
+  }
+  arguments
+}
+
+# A logical for each row, from logicals or from rows' numbers. Text is a column or a condition, which Python reads.
+as_chosen_rows <- function(subset, table) {
+  if (is.character(subset) && length(subset) == 1) {
+    return(subset)
+  }
+  if (is.logical(subset) && length(subset) %in% c(1, nrow(table))) {
+    return(rep_len(subset & !is.na(subset), nrow(table)))
+  }
+  are_rows <- is.numeric(subset) && !anyNA(subset) && all(abs(subset) <= nrow(table)) && !anyDuplicated(subset)
+  if (!are_rows || (any(subset < 0) && any(subset > 0))) {
+    abort(sprintf("`subset` must be TRUE or FALSE for each of the %d rows, or different rows' numbers.", nrow(table)))
+  }
+  seq_len(nrow(table)) %in% seq_len(nrow(table))[subset]
+}
+
+# This is the one vector that may hold NA. Only among doubles does that reach Python as a missing value.
+weights_to_python <- function(weights) {
+  if (!is.numeric(weights) || NCOL(weights) != 1) {
+    abort(sprintf("`weights` must name a column, or be a number for each row; not a %s.", class(weights)[[1]]))
+  }
+  as.array(as.double(weights))
+}
