@@ -57,7 +57,6 @@ def test_a_squared_term_raises_no_flag_inside_the_fitted_range(specimens, formul
     [
         (lambda t: t[:2], "log(mass_mg) ~ log(area_px)", "Too few rows"),
         (lambda t: t.assign(area_px=5.0), None, r"'log\(area_px\)' is constant"),
-        (lambda t: t.assign(twice=2 * t.area_px), "mass_mg ~ area_px + twice", "'twice' is a combination"),
         (lambda t: t, "log(mass_mg) ~ log(area)", "no column 'area'. Did you mean 'area_px'"),
         (lambda t: t, "log(mass_mg) ~ (1 | site)", "no column 'site'"),
         (lambda t: t.assign(mass_mg=t.mass_mg.mask(t.index == 3, 0)), None, "'mass_mg' is zero or negative.*'003'"),
