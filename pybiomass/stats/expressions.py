@@ -177,6 +177,6 @@ def _is_ordered(tree: Node, table: pd.DataFrame) -> bool:
     if isinstance(said, Constant):
         return bool(said.value)
     function = plain_name(tree.function)
-    if function in ("factor", "as.factor"):
+    if function in ("factor", "as.factor", "droplevels"):
         return _is_ordered(tree.arguments[0], table)
     return function in ("ordered", "as.ordered")

@@ -34,6 +34,9 @@ forward <- function(name) {
   if ("..." %in% names(defaults)) {
     symbols <- c(symbols, further_symbols(caller))
   }
+  if (name == "fit") {
+    check_no_foreign_arguments(names(symbols))
+  }
   look_in_table <- intersect(c("weights", "subset"), names(symbols))
   arguments <- table_first(lapply(symbols[setdiff(names(symbols), look_in_table)], eval, envir = caller))
   for (each in look_in_table) {

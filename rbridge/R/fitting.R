@@ -25,6 +25,18 @@ variables_in <- function(code) {
   unlist(lapply(parts, variables_in))
 }
 
+foreign_arguments <- c(
+  offset = "Write it in the formula, as in `y ~ x + offset(z)`.",
+  control = "Leave it out: the search needs no tuning, and a fit that does not converge is an error.",
+  start = "Leave it out: the search makes three starts of its own."
+)
+
+check_no_foreign_arguments <- function(given) {
+  for (name in intersect(given, names(foreign_arguments))) {
+    abort(sprintf("`bm_fit()` has no argument `%s`. %s", name, foreign_arguments[[name]]))
+  }
+}
+
 # lm() takes the formula first.
 table_first <- function(arguments) {
   if (inherits(arguments[["data"]], "formula") && is.data.frame(arguments[["formula"]])) {
@@ -46,6 +58,10 @@ with_fitting_arguments <- function(arguments) {
     arguments[["reml"]] <- arguments[["REML"]]
     arguments[["REML"]] <- NULL
   }
+  if (!is.null(arguments[["na.action"]])) {
+    check_na_action(arguments[["na.action"]])
+    arguments[["na.action"]] <- NULL
+  }
   if (!is.null(arguments[["subset"]])) {
     arguments[["subset"]] <- as_chosen_rows(arguments[["subset"]], table)
   }
@@ -55,6 +71,14 @@ with_fitting_arguments <- function(arguments) {
     arguments[["data"]] <- with_levels_in_r_order(table, formula)
   }
   arguments
+}
+
+# Rows with missing values are always left out of the fit.
+check_na_action <- function(action) {
+  accepted <- list(stats::na.omit, stats::na.exclude, "na.omit", "na.exclude")
+  if (!any(vapply(accepted, identical, logical(1), action))) {
+    abort("`na.action` can only be na.omit or na.exclude: rows with missing values are left out, and counted.")
+  }
 }
 
 # A logical for each row, from logicals or from rows' numbers. Text is a column or a condition, which Python reads.

@@ -32,7 +32,7 @@ def test_a_saved_model_is_the_same_model_and_holds_no_other_columns(specimens, t
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        (b'"format_version": 3', b'"format_version": 99', "Upgrade"),
+        (b'"format_version": ', b'"format_version": 9', "Upgrade"),
         (b'"theta"', b'"x"', "damaged"),
         (b"{", b"[", "damaged"),
     ],

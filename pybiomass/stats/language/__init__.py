@@ -5,6 +5,7 @@
 | syntax.py | text to a tree, and back to text as R would print it |
 | values.py | numbers, logical values and factors, and turning one into another |
 | functions.py | the functions and operators that are allowed, and evaluating a tree |
+| factors.py | those of them that make factors |
 | learning.py | writing into a tree what it learns from the fitted rows, such as `mean(x)` |
 | bases.py | the arithmetic of polynomials and splines |
 """

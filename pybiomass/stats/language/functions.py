@@ -15,7 +15,7 @@ import pandas as pd
 
 from pybiomass.errors import InputError
 from pybiomass.stats.columns import SECONDS_PER_DAY, Factor, holds_numbers, holds_times, seconds
-from pybiomass.stats.language import bases
+from pybiomass.stats.language import bases, factors
 from pybiomass.stats.language.syntax import Call, Constant, Name, Node
 from pybiomass.stats.language.values import (
     Column,
@@ -167,30 +167,7 @@ def _list(**values: Value) -> dict[str, Value]:
     return values
 
 
-# Factors and dates
-
-
-def _factor(x: Value, levels: Value | None = None, labels: Value | None = None, ordered: Value | None = None) -> Factor:
-    """Whether it is `ordered` matters only to its contrasts."""
-    factor = to_factor(x)
-    if levels is not None:
-        factor = Factor(factor.codes_in(to_labels(levels)), to_labels(levels))
-    if labels is None:
-        return factor
-    if len(set(to_labels(labels))) != len(factor.levels):
-        raise ValueError("each level needs a label of its own")
-    return Factor(factor.codes, to_labels(labels))
-
-
-def _relevel(x: Value, ref: Value) -> Factor:
-    factor = to_factor(x)
-    levels = list(dict.fromkeys([*to_labels(ref), *factor.levels]))
-    return Factor(factor.codes_in(levels), levels)
-
-
-def _match(x: Value, table: Value) -> np.ndarray:
-    codes = to_factor(x).codes_in(to_labels(table))
-    return np.where(codes < 0, np.nan, codes + 1)
+# Dates
 
 
 def _seconds(x: Value) -> np.ndarray:
@@ -269,13 +246,17 @@ _GIVING_LOGICAL: dict[str, Callable[..., Value]] = {
     "|": lambda x, y: _not(_and(_not(x), _not(y))),
     "%in%": _is_in,
     "is.na": _is_missing,
+    "as.logical": lambda x: _not(_not(x)),
 }
 _GIVING_FACTOR: dict[str, Callable[..., Value]] = {
-    "factor": _factor,
+    "factor": factors.recoded,
     "as.factor": to_factor,
-    "ordered": _factor,
+    "droplevels": to_factor,
+    "ordered": factors.recoded,
     "as.ordered": to_factor,
-    "relevel": _relevel,
+    "relevel": factors.relevel,
+    "cut": factors.cut,
+    "interaction": factors.interaction,
 }
 CODED_AS_FACTORS = frozenset(_GIVING_LOGICAL | _GIVING_FACTOR)  # their results
 FUNCTIONS: dict[str, Callable[..., Value]] = {
@@ -293,7 +274,7 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "c": _combine,
     ":": _sequence,
     "list": _list,
-    "match": _match,
+    "match": factors.match,
     "as.Date": _days,
     "as.POSIXct": _seconds,
     "scale": _scale,

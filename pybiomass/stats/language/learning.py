@@ -22,6 +22,7 @@ from pybiomass.stats.language.values import Column, Logical, Value, to_constant,
 
 _MOST_COLUMNS = 50  # of one basis
 _CUBIC = 3
+_CUT_MARGIN = 0.001  # the share of the range by which cut() moves the outer breaks outward
 
 
 @dataclass(frozen=True)
@@ -188,6 +189,20 @@ def _relevel(x: _Argument, ref: _Argument) -> Node:
     return Call.of("relevel", x.node, ref=text(first))
 
 
+def _cut(x: _Argument, breaks: _Argument, labels: _Argument | None = None, **options: _Argument) -> Node | None:
+    """One number for `breaks` asks for so many equal intervals."""
+    if np.size(to_numbers(breaks.value)) > 1:
+        return None
+    low, high = x.known.min(), x.known.max()
+    ends = np.linspace(low, high, breaks.count(least=2) + 1)
+    margin = (high - low) * _CUT_MARGIN
+    ends[[0, -1]] = low - margin, high + margin
+    named = {name.replace("_", "."): option.node for name, option in options.items()}
+    if labels is not None:
+        named["labels"] = labels.node
+    return Call.of("cut", x.node, _numbers(ends), **named)
+
+
 _OF_LEVELS = ("factor", "as.factor", "ordered", "as.ordered", "relevel")
 LEARNERS: dict[str, Callable[..., Node | None]] = {
     "mean": _summary(np.mean),
@@ -205,4 +220,5 @@ LEARNERS: dict[str, Callable[..., Node | None]] = {
     "factor": partial(_factor, "factor"),
     "ordered": partial(_factor, "ordered"),
     "relevel": _relevel,
+    "cut": _cut,
 }

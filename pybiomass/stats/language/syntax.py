@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 NAME = r"`[^`]+`|(?:[^\W\d]|\.(?!\d))[\w.]*"  # as R spells one, with or without backticks
+_NAMED_NUMBERS = {"pi": math.pi, "Inf": math.inf}
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?L?"
 _TEXT = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 _OPERATOR = r"%in%|%%|%/%|\|\||\*\*|[<>=!]=|[-+*/^:~|&!<>=(),]"
@@ -122,7 +123,7 @@ def _operand(remaining: list[str]) -> Node:
         raise SyntaxError(token)
     if remaining[-1:] == ["("]:
         return _call(token, remaining)
-    return Constant(math.pi, token) if token == "pi" else Name(token.strip("`"))
+    return Constant(_NAMED_NUMBERS[token], token) if token in _NAMED_NUMBERS else Name(token.strip("`"))
 
 
 def _call(function: str, remaining: list[str]) -> Call:
@@ -158,7 +159,7 @@ def _as_r_prints(value: float) -> str:
 def deparse(tree: Node, every_digit: bool = False) -> str:
     """The expression as R prints it, which is how a term is named; or with `every_digit` of its numbers."""
     if isinstance(tree, Name):
-        return "`pi`" if tree.column == "pi" else quoted(tree.column)
+        return f"`{tree.column}`" if tree.column in _NAMED_NUMBERS else quoted(tree.column)
     if isinstance(tree, Constant):
         return repr(tree.value) if every_digit and isinstance(tree.value, float) else tree.spelling
     parts = [deparse(argument, every_digit) for argument in tree.arguments]

@@ -90,3 +90,8 @@ test_that("the formula may come first, and `subset` may be a column or a vector"
   expect_equal(coef(bm_fit(cars, mpg ~ wt, subset = which(heavy))), expected)
   expect_error(bm_fit(cars, mpg ~ wt, subset = c(1, 1, 2)), "different rows", class = "pybiomass_error")
 })
+
+test_that("an argument that only lm or lmer has gets advice", {
+  expect_error(bm_fit(mtcars, mpg ~ wt, offset = hp / 50), "offset\\(z\\)", class = "pybiomass_error")
+  expect_error(bm_fit(mtcars, mpg ~ wt, na.action = na.pass), "na.omit or na.exclude", class = "pybiomass_error")
+})
