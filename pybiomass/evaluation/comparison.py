@@ -17,8 +17,12 @@ from pybiomass.evaluation.mass_metrics import metrics
 from pybiomass.evaluation.masses import estimate_held_out
 from pybiomass.mass.linear import LinearModel
 from pybiomass.stats.fitting import fit_regression
+from pybiomass.stats.line import Line
 from pybiomass.stats.observations import Observations
 from pybiomass.stats.regression import Regression
+
+_TEST_TEXT = {"lrt_against": "str", "lrt_distribution": "str"}
+_NO_TEST = dict.fromkeys(_TEST_TEXT) | dict.fromkeys(["lrt_statistic", "lrt_df", "lrt_den_df", "lrt_p_value"], np.nan)
 
 
 def compare_models(
@@ -30,7 +34,7 @@ def compare_models(
     """Rank models of one table by AIC, likelihood-ratio tests and cross-validated error.
 
     All are refitted by maximum likelihood, to the rows that they all use. Each is tested against the largest of the
-    others that is nested in it.
+    others that is nested in it: by F if both are least-squares lines, and otherwise by chi-squared.
 
     Parameters
     ----------
@@ -46,8 +50,9 @@ def compare_models(
     Returns
     -------
     A data frame with a row for each `model`, the lowest AIC first: `formula`, `n_obs`, `n_parameters`, `log_lik`,
-    `aic`, `bic`, `delta_aic` and `aic_weight`; the test's `lrt_against`, `lrt_statistic`, `lrt_df` and `lrt_p_value`;
-    and `cv_mae`, `cv_rmse`, `cv_mdape` and `cv_coverage`.
+    `aic`, `bic`, `delta_aic` and `aic_weight`; the test's `lrt_against`, `lrt_distribution` ("F" or "Chisq"),
+    `lrt_statistic`, `lrt_df`, `lrt_den_df` (for F) and `lrt_p_value`; and `cv_mae`, `cv_rmse`, `cv_mdape` and
+    `cv_coverage`.
 
     Notes
     -----
@@ -59,18 +64,13 @@ def compare_models(
     folds = whole_number("folds", folds, 0)
     if folds == 0:
         check_not_given("with folds=0", seed=seed != 0, split=split is not None)
-    _check_comparable(named)
-    used = [model.used for model in named.values()]
-    common = np.all(used, axis=0)
-    if (common != np.any(used, axis=0)).any():
-        warn(f"The models are compared on the {common.sum()} rows that they all use.")
-
-    refits = [_Refit.of(name, model, common) for name, model in named.items()]
+    common = common_rows(named)
+    refits = [Refit.of(name, model, common) for name, model in named.items()]
     table = pd.DataFrame([refit.criteria() for refit in refits])
     table["delta_aic"] = table["aic"] - table["aic"].min()
     relative_likelihood = np.exp(-table["delta_aic"] / 2)
     table["aic_weight"] = relative_likelihood / relative_likelihood.sum()
-    table = table.join(pd.DataFrame([_ratio_test(refit, refits) for refit in refits]).astype({"lrt_against": "str"}))
+    table = table.join(pd.DataFrame([_ratio_test(refit, refits) for refit in refits]).astype(_TEST_TEXT))
     if folds == 0:
         return table.sort_values("aic", ignore_index=True)
     table = table.join(_cross_validated(list(named.values()), common, folds, seed, split))
@@ -83,6 +83,16 @@ def _named(models: tuple[Any, ...]) -> dict[str, LinearModel]:
     if len(named) < 2 or not all(isinstance(model, LinearModel) for model in named.values()):
         raise InputError("`compare_models` needs two or more fitted linear or mixed models.")
     return named
+
+
+def common_rows(named: dict[str, LinearModel]) -> np.ndarray:
+    """Whether all the models use each row. They must be of one table and response."""
+    _check_comparable(named)
+    used = [model.used for model in named.values()]
+    common = np.all(used, axis=0)
+    if (common != np.any(used, axis=0)).any():
+        warn(f"The models are compared on the {common.sum()} rows that they all use.")
+    return common
 
 
 def _check_comparable(named: dict[str, LinearModel]) -> None:
@@ -99,17 +109,17 @@ def _check_comparable(named: dict[str, LinearModel]) -> None:
 
 
 @dataclass(frozen=True)
-class _Refit:
-    """A model's regressions, fitted again by maximum likelihood."""
+class Refit:
+    """A model's regressions, fitted again to some rows, by maximum likelihood unless `reml`."""
 
     name: str
     formula: str
     regressions: list[Regression]
 
     @classmethod
-    def of(cls, name: str, model: LinearModel, common: np.ndarray) -> _Refit:
+    def of(cls, name: str, model: LinearModel, common: np.ndarray, reml: bool = False) -> Refit:
         fitted = model.regressions
-        method = fitted.method._replace(reml=False)
+        method = fitted.method._replace(reml=reml)
         regressions = []
         for regression in fitted.reported.values():
             rows = common & regression.observations.used
@@ -128,6 +138,12 @@ class _Refit:
     def log_lik(self) -> float:
         return sum(regression.log_lik for regression in self.regressions)
 
+    @property
+    def least_squares(self) -> Any | None:
+        """statsmodels' results, if it is one line that lm could have fitted."""
+        first, *others = self.regressions
+        return first.least_squares if isinstance(first, Line) and first.plain and not others else None
+
     def criteria(self) -> dict[str, Any]:
         n = sum(regression.observations.n for regression in self.regressions)
         return {
@@ -140,7 +156,7 @@ class _Refit:
             "bic": np.log(n) * self.n_parameters - 2 * self.log_lik,
         }
 
-    def is_nested_in(self, larger: _Refit) -> bool:
+    def is_nested_in(self, larger: Refit) -> bool:
         """Whether each of the larger model's regressions can take the form that this one has on its rows."""
         if self.n_parameters >= larger.n_parameters:
             return False
@@ -155,7 +171,8 @@ def _is_nested(small: Regression, large: Regression) -> bool:
     shared = large_rows[small_rows]
     if not np.array_equal(small.observations.case_weights[shared], large.observations.case_weights):
         return False
-    x = small.observations.x[shared]
+    offset = small.observations.offset[shared] - large.observations.offset
+    x = np.column_stack([small.observations.x[shared], offset])
     coefficients, *_ = np.linalg.lstsq(large.observations.x, x)
     return np.allclose(large.observations.x @ coefficients, x, atol=1e-7) and _has_random_terms_of(small, large)
 
@@ -170,16 +187,28 @@ def _has_random_terms_of(small: Regression, large: Regression) -> bool:
     return True
 
 
-def _ratio_test(larger: _Refit, refits: list[_Refit]) -> dict[str, Any]:
+def _ratio_test(larger: Refit, refits: list[Refit]) -> dict[str, Any]:
     """Against the largest model that is nested in it."""
     nested = [refit for refit in refits if refit.is_nested_in(larger)]
     if not nested:
-        return {"lrt_against": None, "lrt_statistic": np.nan, "lrt_df": np.nan, "lrt_p_value": np.nan}
+        return _NO_TEST
     smaller = max(nested, key=lambda refit: (refit.n_parameters, refit.log_lik))
+    df = larger.n_parameters - smaller.n_parameters
+    test = _NO_TEST | {"lrt_against": smaller.name, "lrt_df": df}
+    if larger.least_squares is not None and smaller.least_squares is not None:
+        statistic, p_value, _ = larger.least_squares.compare_f_test(smaller.least_squares)
+        test |= {"lrt_distribution": "F", "lrt_den_df": larger.least_squares.df_resid}
+    else:
+        statistic, p_value = chi_squared_test(smaller, larger)
+        test |= {"lrt_distribution": "Chisq"}
+    return test | {"lrt_statistic": statistic, "lrt_p_value": p_value}
+
+
+def chi_squared_test(smaller: Refit, larger: Refit) -> tuple[float, float]:
+    """The likelihood-ratio statistic and its p-value, which is missing if neither model has more parameters."""
     statistic = np.maximum(2 * (larger.log_lik - smaller.log_lik), 0)
     df = larger.n_parameters - smaller.n_parameters
-    p_value = special.chdtrc(df, statistic)
-    return {"lrt_against": smaller.name, "lrt_statistic": statistic, "lrt_df": df, "lrt_p_value": p_value}
+    return statistic, special.chdtrc(df, statistic) if df > 0 else np.nan
 
 
 def _cross_validated(

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from pybiomass.mass import speeds
 from pybiomass.mass.default_formula import default_reason, fit_default
 from pybiomass.mass.default_predictors import ALL_COLUMN, Columns, Predictors
 from pybiomass.mass.impossible import Impossible, impossible_message, insisted
-from pybiomass.mass.linear import LinearModel, LinearSpecification
+from pybiomass.mass.linear import LinearModel, LinearSpecification, conditioned_set
 from pybiomass.mass.methods import Software, impossible_step
 from pybiomass.mass.places import UNKNOWN_PLACE
 from pybiomass.mass.regressions import RegressionSet, Settings, TrainingRows
@@ -160,6 +160,12 @@ class DefaultModel(LinearModel):
             return weighings
         return weighings.only(~is_left_out | insisted(data, weighings))
 
+    def conditioned(self, re_form: str | None, allow_new_levels: bool) -> Self:
+        model = super().conditioned(re_form, allow_new_levels)
+        if not self.uses_speed:
+            return replace(model, size_only=model.regressions)
+        return replace(model, size_only=conditioned_set(self.size_only, re_form, allow_new_levels))
+
     def taxon_lines(self) -> pd.DataFrame:
         columns = self.inputs.columns
         return taxon_equations(self.regressions, [ALL_COLUMN, *columns.ranks, *filter(None, [columns.group])])
@@ -172,6 +178,7 @@ class DefaultModel(LinearModel):
         if not self.uses_speed:
             kinds = np.full(len(data), speeds.UNKNOWN)
         cautious = self.settings.method != "ols" or self.settings.by is not None
+        lacks_taxa = self.roles.taxon == self.roles.group and self.roles.taxon not in data
         found = []
         for kind in np.unique(kinds):
             regressions = self.size_only if kind == speeds.UNKNOWN else self.regressions
@@ -182,6 +189,8 @@ class DefaultModel(LinearModel):
                     # How far beyond their bounds the fast animals lie is one guess for all of them.
                     shared = variance if kind == speeds.BOUNDED else 0.0
                     forecast = forecast.widened("speed bound", own=variance, shared=shared)
+                if regressions.pooled.mixed and lacks_taxa:
+                    forecast = forecast.flagged(flag_new_taxon=forecast.unseen)  # unless `re_form` leaves it out
                 found.append(self._flagged_for_places(forecast, table, regressions))
         return found
 

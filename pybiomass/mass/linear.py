@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import InputError, check_between, check_choice, check_columns, whole_number
+from pybiomass.errors import InputError, check_between, check_choice, check_columns, check_not_given, whole_number
 from pybiomass.mass import figures
 from pybiomass.mass.impossible import Impossible
 from pybiomass.mass.methods import Software, regression_steps
@@ -19,9 +19,10 @@ from pybiomass.mass.model import MassSpecification, Model
 from pybiomass.mass.regressions import RegressionSet, Settings
 from pybiomass.mass.taxon_equations import taxon_equations
 from pybiomass.mass.weighings import without_partial_batches
-from pybiomass.stats import diagnostics, tables
+from pybiomass.stats import anova, diagnostics, tables
 from pybiomass.stats.bootstrap import bootstrap
 from pybiomass.stats.expressions import Expression
+from pybiomass.stats.re_form import NO_EFFECTS, checked_re_form
 from pybiomass.stats.regression import Regression
 from pybiomass.stats.weighings import Weighings
 from pybiomass.steps import Step
@@ -85,6 +86,15 @@ class LinearModel(Model):
             return weighings
         return without_partial_batches(weighings, data, self.data, self.response, self.roles.batch)
 
+    def conditioned(self, re_form: str | None, allow_new_levels: bool) -> Self:
+        if not self.regressions.pooled.mixed:
+            check_not_given("to a model with no random effects", allow_new_levels=not allow_new_levels)
+        return replace(self, regressions=conditioned_set(self.regressions, re_form, allow_new_levels))
+
+    @property
+    def has_confidence_band(self) -> bool:
+        return True
+
     def impossible_weights(self) -> pd.DataFrame:
         left_out = not self.used[self.impossible.rows].any()
         return self.impossible.table(self.data, self.roles.weighings(self.data), left_out)
@@ -131,14 +141,18 @@ class LinearModel(Model):
             "fixed": partial(tables.coefficients, level=level),
             "ran_coefs": partial(tables.group_effects, level=level, with_fixed=True),
             "ran_vals": partial(tables.group_effects, level=level, with_fixed=False),
+            "ran_vcov": tables.effect_covariances,
             "ran_pars": tables.variance_components,
             "scatter": tables.scatter,
-            "terms": tables.term_tests,
+            "terms": partial(anova.term_tests, kind=3),
         }
         check_choice("effects", effects, [*table_of, "equations"])
         if effects == "equations":
             return self.taxon_lines()
         return self._stacked(table_of[effects])
+
+    def anova(self, type: int | str | None = None) -> pd.DataFrame:
+        return self._stacked(partial(anova.table, kind=anova.checked_type(type, self.regressions.pooled)))
 
     def vcov(self) -> pd.DataFrame:
         return self._stacked(tables.covariance)
@@ -168,13 +182,19 @@ class LinearModel(Model):
             values[fit.observations.used] = fit.observations.x @ fit.beta + fit.observations.offset
         return pd.DataFrame({"fitted": values}, self.data.index)
 
-    def simulate(self, nsim: int = 1, seed: int = 0, conditional: bool = False) -> pd.DataFrame:
+    def simulate(
+        self, nsim: int = 1, seed: int = 0, conditional: bool = False, re_form: str | float | None = NO_EFFECTS
+    ) -> pd.DataFrame:
         nsim = whole_number("nsim", nsim, 1)
         check_choice("conditional", conditional, [True, False])
+        kept = checked_re_form(re_form)
+        if conditional:
+            check_not_given("with conditional=True, which keeps every effect", re_form=kept not in (None, NO_EFFECTS))
+            kept = None
         rng = np.random.default_rng(whole_number("seed", seed, 0))
         values = np.full((len(self.data), nsim), np.nan)
         for fit in self.regressions.reported.values():
-            values[fit.observations.used] = fit.simulate(nsim, rng, conditional) + fit.observations.offset[:, None]
+            values[fit.observations.used] = fit.simulate(nsim, rng, kept) + fit.observations.offset[:, None]
         return pd.DataFrame(values, self.data.index, [f"sim_{number}" for number in range(1, nsim + 1)])
 
     def bootstrap(self, replicates: int = 1000, seed: int = 0) -> pd.DataFrame:
@@ -222,6 +242,11 @@ class LinearModel(Model):
             self.tidy().to_string(index=False, float_format="{:.4g}".format, max_rows=30),
         ]
         return "\n".join(lines)
+
+
+def conditioned_set(regressions: RegressionSet, re_form: str | None, allow_new_levels: bool) -> RegressionSet:
+    lines = {level: line.conditioned(re_form, allow_new_levels) for level, line in regressions.lines.items()}
+    return replace(regressions, pooled=regressions.pooled.conditioned(re_form, allow_new_levels), lines=lines)
 
 
 def _joint_r_squared(lines: list[Regression]) -> float:

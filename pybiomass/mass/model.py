@@ -22,6 +22,7 @@ from pybiomass.mass.weighings import same_weighings
 from pybiomass.specification import Specification
 from pybiomass.stats.folds import Units
 from pybiomass.stats.forecast import Forecast
+from pybiomass.stats.re_form import NO_EFFECTS, checked_re_form
 from pybiomass.stats.weighings import Weighings
 from pybiomass.steps import Step
 from pybiomass.storage.stored import Stored
@@ -148,6 +149,16 @@ class Model(Stored):
         """Flags for the rows that have no estimate because the model does not know their taxon or group."""
         return {}
 
+    def conditioned(self, re_form: str | None, allow_new_levels: bool) -> Model:
+        """The model whose forecasts use only the random effects in `re_form`."""
+        raise InputError(
+            f"`re_form` and `allow_new_levels` apply to linear and mixed models, and not to this kind ({self.kind})."
+        )
+
+    @property
+    def has_confidence_band(self) -> bool:
+        return False
+
     # What follows from those.
 
     @property
@@ -161,7 +172,14 @@ class Model(Stored):
         return mass_unit(self.response)
 
     def predict(
-        self, data: pd.DataFrame, level: float = 0.95, frames: pd.DataFrame | None = None, per_frame: bool = False
+        self,
+        data: pd.DataFrame,
+        level: float = 0.95,
+        frames: pd.DataFrame | None = None,
+        per_frame: bool = False,
+        re_form: str | float | None = None,
+        interval: str = "prediction",
+        allow_new_levels: bool = True,
     ) -> pd.DataFrame:
         """Estimate the response of each row, in its own unit.
 
@@ -171,12 +189,20 @@ class Model(Stored):
             A table with the model's predictors and, where it uses one, its taxon. For the default model that is a
             specimens table: `area_px`, and the speed and the taxon where they are known.
         level
-            The coverage of the interval for one animal.
+            The coverage of the interval.
         frames
             The frames table, for a model that looks at images, or for `per_frame`.
         per_frame
             Whether to estimate each frame from its own size, take each camera's median, and average the cameras. By
             default an animal is estimated once, from its mean size.
+        re_form
+            The random effects to use, as in lme4: None for all; "NA" or "~0" for none, which gives the line of the
+            whole population; or some of the model's terms, such as "~(1 | site)". The default model keeps its bend.
+        interval
+            "prediction" for the limits of one animal, or "confidence" for those of the line, `pred_median`. Only a
+            linear or mixed model has the second.
+        allow_new_levels
+            Whether a row whose group was not fitted gets the population's line and a flag, or is an error.
 
         Returns
         -------
@@ -188,7 +214,8 @@ class Model(Stored):
         -----
         `pred_median` is the best guess for one animal, but its sum is too low: add up `pred_mean`, or use `totals`.
         The interval assumes that the animal is like the weighed ones, so look at `flag_extrapolated` and
-        `flag_new_taxon`.
+        `flag_new_taxon`. The variance of the effects that `re_form` leaves out goes into `pred_mean` and the prediction
+        interval, as for an animal whose group is not known.
 
         Examples
         --------
@@ -200,8 +227,15 @@ class Model(Stored):
         1         8.64               True
         """
         check_between("level", level, 0, 1)
+        check_choice("interval", interval, ["prediction", "confidence"])
+        check_choice("allow_new_levels", allow_new_levels, [True, False])
+        if interval == "confidence" and not self.has_confidence_band:
+            raise self._lacks("confidence band, only intervals for animals")
+        model = self
+        if re_form is not None or not allow_new_levels:
+            model = self.conditioned(checked_re_form(re_form), allow_new_levels)
         data = self.in_own_terms(data)
-        return self.tabulate(data, self.checked_forecasts(data, frames, per_frame), level, self.provenance())
+        return self.tabulate(data, model.checked_forecasts(data, frames, per_frame), level, self.provenance(), interval)
 
     def in_own_terms(self, data: pd.DataFrame) -> pd.DataFrame:
         """A user's table, with what it has in another letter case or unit of mass under the model's own names."""
@@ -227,13 +261,18 @@ class Model(Stored):
         return self.forecasts(data, frames)
 
     def tabulate(
-        self, data: pd.DataFrame, forecasts: list[Forecast], level: float, provenance: dict[str, str] | None = None
+        self,
+        data: pd.DataFrame,
+        forecasts: list[Forecast],
+        level: float,
+        provenance: dict[str, str] | None = None,
+        interval: str = "prediction",
     ) -> pd.DataFrame:
         """The table of `predict`."""
         median, mean, lower, upper = np.full((4, len(data)), np.nan)
         source = np.full(len(data), -1)
         for index, forecast in enumerate(forecasts):
-            half_width = forecast.half_width(level)
+            half_width = forecast.line_half_width(level) if interval == "confidence" else forecast.half_width(level)
             median[forecast.rows] = forecast.scale.back(forecast.centre)
             mean[forecast.rows] = forecast.mean
             lower[forecast.rows] = forecast.scale.back(forecast.centre - half_width)
@@ -291,9 +330,10 @@ class Model(Stored):
         ----------
         effects
             "fixed" for the coefficients; "equations" for each taxon's whole line written out; "ran_vals" for each
-            group's departures from the coefficients; "ran_coefs" for those two added, as by lme4's coef, without the
-            effects of any other grouping; "ran_pars" for the variance components; "scatter" for each taxon's residual
-            SD; "terms" for an F test of each term. A trained network also has "history".
+            group's departures from the coefficients, with lme4's conditional SDs; "ran_vcov" for their conditional
+            covariances; "ran_coefs" for the coefficients and departures added, as by lme4's coef, without the effects
+            of any other grouping; "ran_pars" for the variance components; "scatter" for each taxon's residual SD;
+            "terms" for the type III tests of `anova`. A trained network also has "history".
         level
             The coverage of the confidence intervals.
 
@@ -303,6 +343,28 @@ class Model(Stored):
         model), `p_value`, `conf_low` and `conf_high`. The others have `group` and `level` where those apply. Separate
         lines have a first column for their group. A model that was fitted elsewhere gives the table it was made from.
         """
+
+    def anova(self, type: int | str | None = None) -> pd.DataFrame:
+        """Test each fixed term by F, as R's anova does for lm's and lmerTest's models.
+
+        Parameters
+        ----------
+        type
+            1 or "I" tests each term given those before it; 2 or "II", given all that do not contain it; 3 or "III",
+            given all the others, with equal weight for each level of a factor that it interacts with. By default it
+            is 1 for a least-squares line, and 3 for a mixed model.
+
+        Returns
+        -------
+        A data frame with a row for each `term`: `num_df`, `den_df` (Satterthwaite's, in a mixed model), `statistic`,
+        `p_value`, `sum_sq` and `mean_sq`. A least-squares line has a last row, "Residuals". Separate lines have a
+        first column for their group.
+
+        Notes
+        -----
+        Type III tests a factor that interacts with a number where that number is zero, so centre the number first.
+        """
+        raise self._lacks("terms to test")
 
     def augment(self) -> pd.DataFrame:
         """Give the fitted table its fitted values and residuals, on the model's scale.
@@ -361,7 +423,9 @@ class Model(Stored):
         """
         raise self._lacks("fixed part")
 
-    def simulate(self, nsim: int = 1, seed: int = 0, conditional: bool = False) -> pd.DataFrame:
+    def simulate(
+        self, nsim: int = 1, seed: int = 0, conditional: bool = False, re_form: str | float | None = NO_EFFECTS
+    ) -> pd.DataFrame:
         """Simulate responses from a linear model, on its scale.
 
         Parameters
@@ -372,6 +436,8 @@ class Model(Stored):
             The same seed gives the same responses.
         conditional
             Whether to keep the fitted random effects, or to draw new ones as lme4 does.
+        re_form
+            In place of `conditional`, the random effects to keep, as for `predict`. The others are drawn anew.
 
         Returns
         -------

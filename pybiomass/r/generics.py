@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -12,7 +14,7 @@ from pybiomass.mass.specifying import WEIGHTS_COLUMN
 from pybiomass.stats.formula import parse_formula
 
 
-def predict_fitted(model: Model, level: float, frames: pd.DataFrame | None, per_frame: bool) -> pd.DataFrame:
+def predict_fitted(model: Model, **options: Any) -> pd.DataFrame:
     """For predict() with no `newdata`: the estimates of the rows that the model was given."""
     if model.data.empty:
         raise InputError("This model was fitted elsewhere, so it has no animals of its own. Give `newdata`.")
@@ -21,7 +23,7 @@ def predict_fitted(model: Model, level: float, frames: pd.DataFrame | None, per_
         raise InputError(
             f"A model of this kind ({model.kind}) does not keep its animals' {listed(lacking)}. Give `newdata`."
         )
-    return model.predict(model.data, level, frames, per_frame)
+    return model.predict(model.data, **options)
 
 
 def on_model_scale(model: Model, estimates: pd.DataFrame) -> pd.DataFrame:

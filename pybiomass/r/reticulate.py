@@ -18,10 +18,11 @@ import pandas as pd
 
 import pybiomass
 from pybiomass.errors import BiomassError, DataWarning, FitError, notices
+from pybiomass.evaluation.sequence import compare_in_sequence
 from pybiomass.extras import CannotLoad, cause_and_remedy
 from pybiomass.io.columns import from_columns, to_columns
 from pybiomass.parallel import SHOW_PROGRESS
-from pybiomass.r import crosscheck, generics, shared
+from pybiomass.r import crosscheck, fits, generics, shared
 from pybiomass.r.recent import RecentModels
 from pybiomass.r.wording import in_r_terms
 from pybiomass.storage.stored import Stored
@@ -158,14 +159,22 @@ def _identity(x: Any) -> Any:
 
 
 _FOR_R_ALONE: dict[str, Callable[..., Any]] = {
+    "check_refittable": fits.check_refittable,
+    "compare_in_sequence": compare_in_sequence,
     "compare_models": _compare_models,
+    "df_residual": fits.df_residual,
     "figure_bytes": _figure_bytes,
     "formula_if_any": generics.formula_if_any,
     "identity": _identity,
+    "line_summary": fits.line_summary,
+    "log_lik": fits.log_lik,
     "model_frame": generics.model_frame,
     "on_model_scale": generics.on_model_scale,
     "predict_fitted": generics.predict_fitted,
+    "refit": fits.refit,
     "refit_inputs": crosscheck.refit_inputs,
+    "residuals": fits.residuals,
     "side_by_side": crosscheck.side_by_side,
     "tidy_if_any": generics.tidy_if_any,
+    "with_aliased": fits.with_aliased,
 }

@@ -69,6 +69,7 @@ class Forecast:
     errors: Callable[[int, int], Errors]  # from a seed and a number of draws
     unseen: np.ndarray  # whether the row is of a group, usually the taxon, for which the model has no line of its own
     flags: dict[str, np.ndarray]
+    line_error: Callable[[], ErrorPart] | None = None  # that of `centre` alone, where it is a fitted line's
 
     @property
     def mean(self) -> np.ndarray:
@@ -92,6 +93,12 @@ class Forecast:
             df = variance**2 / sum(part.variance**2 / part.df for part in self.parts)
         return _t_quantile(df, level) * np.sqrt(variance)
 
+    def line_half_width(self, level: float) -> np.ndarray:
+        """Half the width of the confidence band for `centre`."""
+        assert self.line_error is not None
+        error = self.line_error()
+        return _t_quantile(error.df, level) * np.sqrt(error.variance)
+
     def flagged(self, **flags: np.ndarray) -> Forecast:
         """With these flags added or replaced."""
         return replace(self, flags=self.flags | flags)
@@ -104,6 +111,7 @@ class Forecast:
             draw_all = self.errors(seed, draws)
             return lambda rows, rng: draw_all(places[rows], rng)
 
+        line_error = self.line_error
         return replace(
             self,
             rows=self.rows[places],
@@ -114,6 +122,7 @@ class Forecast:
             errors=errors,
             unseen=self.unseen[places],
             flags={name: raised[places] for name, raised in self.flags.items()},
+            line_error=None if line_error is None else lambda: line_error().take(places),
         )
 
     def moved(self, shift: np.ndarray, error_factor: np.ndarray, scatter_factor: np.ndarray) -> Forecast:
@@ -129,6 +138,7 @@ class Forecast:
             scatter=self.scatter * scatter_factor,
             parts=[ErrorPart(part.variance * error_factor**2, part.df) for part in self.parts],
             errors=errors,
+            line_error=None,
         )
 
     def widened(self, cause: str, own: np.ndarray | float = 0.0, shared: np.ndarray | float = 0.0) -> Forecast:

@@ -6,7 +6,7 @@ statsmodels is given X centred and scaled, since it loses digits on predictors s
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ from pybiomass.stats.forecast import ErrorPart, Errors, Forecast, covariance_roo
 from pybiomass.stats.imputation import WorkingResponse, informative_rows, winsorized
 from pybiomass.stats.line_results import fit_huber, fit_least_squares, named_results
 from pybiomass.stats.observations import Observations
+from pybiomass.stats.re_form import NO_EFFECTS, kept_effects
 from pybiomass.stats.regression import NOT_TESTED, RESIDUAL_SD, FTest, Influence, Prepare, Regression, Scatter
 from pybiomass.stats.results import check_agrees
 
@@ -83,6 +84,15 @@ class Line(Regression):
     @property
     def log_lik(self) -> float:
         return float(self.least_squares.llf) if self.plain else np.nan
+
+    def log_lik_as(self, reml: bool) -> float:
+        if not (reml and self.plain):
+            return self.log_lik
+        observations = self.observations
+        _, log_det = np.linalg.slogdet(self.least_squares.normalized_cov_params)
+        log_det += 2 * np.linalg.slogdet(observations.basis).logabsdet  # of (X'WX)⁻¹, in the formula's units
+        deviance = self.residual_df * (1 + np.log(2 * np.pi * self.sigma**2)) - log_det
+        return float(np.log(observations.case_weights).sum() - deviance) / 2
 
     @property
     def smallest_group_sd(self) -> float:
@@ -215,6 +225,9 @@ class Line(Regression):
     def group_effects(self, level: float, with_fixed: bool, centred: bool = False) -> list[pd.DataFrame]:
         return []
 
+    def effect_covariances(self) -> list[pd.DataFrame]:
+        return []
+
     def explained(self) -> dict[str, float]:
         results = self.least_squares
         total = results.centered_tss if self.formula.has_intercept else results.uncentered_tss
@@ -249,9 +262,18 @@ class Line(Regression):
             errors=draws.errors,
             unseen=np.zeros(len(rows), bool),
             flags={"flag_extrapolated": self.observations.outside_range(table)[rows]},
+            line_error=partial(self._line_error, x),
         )
 
-    def simulate(self, count: int, rng: np.random.Generator, conditional: bool = False) -> np.ndarray:
+    def _line_error(self, x: np.ndarray) -> ErrorPart:
+        return ErrorPart(np.einsum("np,np->n", x @ self._standardized_covariance, x), self.informed_df)
+
+    def conditioned(self, re_form: str | None, allow_new_levels: bool) -> Line:
+        kept_effects(self.design, re_form)  # refuses any grouping
+        return self
+
+    def simulate(self, count: int, rng: np.random.Generator, re_form: str | None = NO_EFFECTS) -> np.ndarray:
+        kept_effects(self.design, re_form)  # refuses any grouping
         sd = self.sigma / np.sqrt(self.observations.case_weights)
         return self.fitted[:, None] + sd[:, None] * rng.standard_normal((self.observations.n, count))
 

@@ -15,6 +15,7 @@ from pybiomass.stats.forecast import Forecast
 from pybiomass.stats.formula import Formula
 from pybiomass.stats.imputation import WorkingResponse
 from pybiomass.stats.observations import Observations
+from pybiomass.stats.re_form import NO_EFFECTS
 
 RESIDUAL_SD = ("Residual", "sd__Observation")  # its group and term, as broom.mixed names them
 
@@ -109,6 +110,10 @@ class Regression(ABC):
     def log_lik(self) -> float:
         """As R's logLik gives it; missing unless the fit is `plain`."""
 
+    @abstractmethod
+    def log_lik_as(self, reml: bool) -> float:
+        """The restricted or the full likelihood, at the fitted θ."""
+
     @property
     def n_parameters(self) -> int:
         return self.observations.p + len(self.theta) + 1
@@ -198,6 +203,10 @@ class Regression(ABC):
         """
 
     @abstractmethod
+    def effect_covariances(self) -> list[pd.DataFrame]:
+        """A table for each block of random effects: each level's covariances, given the fixed effects and θ."""
+
+    @abstractmethod
     def explained(self) -> dict[str, float]:
         """`r_squared`, and for a mixed model its marginal and conditional forms and the `icc`."""
 
@@ -215,8 +224,12 @@ class Regression(ABC):
         """
 
     @abstractmethod
-    def simulate(self, count: int, rng: np.random.Generator, conditional: bool = False) -> np.ndarray:
-        """(rows, count) responses from the fitted model, on its scale, with new random effects unless `conditional`."""
+    def conditioned(self, re_form: str | None, allow_new_levels: bool) -> Regression:
+        """The same fit, whose forecasts use only the random effects in `re_form`."""
+
+    @abstractmethod
+    def simulate(self, count: int, rng: np.random.Generator, re_form: str | None = NO_EFFECTS) -> np.ndarray:
+        """(rows, count) responses from the fitted model, on its scale. Effects that are not in `re_form` are drawn."""
 
     @abstractmethod
     def refit_all(self, responses: np.ndarray) -> pd.DataFrame:

@@ -16,6 +16,14 @@ _GROUP_EFFECT_TYPES = {
     "conf_low": "float",
     "conf_high": "float",
 }
+_COVARIANCE_TYPES = {
+    "group": "str",
+    "block": "int",
+    "level": "str",
+    "term": "str",
+    "other_term": "str",
+    "covariance": "float",
+}
 
 
 def coefficients(regression: Regression, level: float, intercept_at: np.ndarray | None = None) -> pd.DataFrame:
@@ -33,16 +41,6 @@ def covariance(regression: Regression) -> pd.DataFrame:
     return pd.DataFrame(regression.covariance, pd.Index(names, name="term"), names).reset_index()
 
 
-def term_tests(regression: Regression) -> pd.DataFrame:
-    """A Wald F test of each term, given all the others."""
-    identity = np.eye(regression.observations.p)
-    rows = []
-    for term, columns in regression.design.term_columns().items():
-        test = regression.f_test(identity[columns])
-        rows.append((term, len(columns), test.den_df, test.statistic, test.p_value))
-    return pd.DataFrame(rows, columns=["term", "num_df", "den_df", "statistic", "p_value"])
-
-
 def variance_components(regression: Regression) -> pd.DataFrame:
     rows = [(group, term, value) for (group, term), value in regression.variance_components().items()]
     table = pd.DataFrame(rows, columns=["group", "term", "estimate"])
@@ -54,6 +52,13 @@ def group_effects(regression: Regression, level: float, with_fixed: bool, centre
     tables = regression.group_effects(level, with_fixed, centred)
     if not tables:
         return pd.DataFrame(columns=list(_GROUP_EFFECT_TYPES)).astype(_GROUP_EFFECT_TYPES)
+    return pd.concat(tables, ignore_index=True)
+
+
+def effect_covariances(regression: Regression) -> pd.DataFrame:
+    tables = regression.effect_covariances()
+    if not tables:
+        return pd.DataFrame(columns=list(_COVARIANCE_TYPES)).astype(_COVARIANCE_TYPES)
     return pd.concat(tables, ignore_index=True)
 
 

@@ -9,9 +9,17 @@
 #' @param nsim,replicates The number of simulations.
 #' @param seed The same seed gives the same result. By default it is drawn from R's generator, so [set.seed()] works.
 #' @param conditional Whether to keep the fitted random effects, or to draw new ones as lme4 does.
+#' @param re.form In place of `conditional`, the random effects to keep: `NULL` for all, `NA` or `~0` for none, or some
+#'   of the model's terms, such as `~ (1 | site)`. The others are drawn anew.
+#' @param type `"response"` or `"working"` for the plain residuals; `"pearson"` or `"deviance"` for those times the
+#'   roots of the case weights. The default model's weights include those for its changing scatter.
+#' @param scaled Whether to divide the residuals by `sigma()`.
+#' @param condVar Whether to attach the conditional covariances, which lme4's `as.data.frame()` and `dotplot()` use.
+#' @param REML Whether to give the restricted or the full likelihood, at the fitted variances. By default, the one that
+#'   was maximised.
+#' @param complete Whether a least-squares line's aliased coefficients are listed, as `NA`.
 #' @param k The penalty for each parameter.
-#' @param ... For `anova()`, further models of the same table, which are compared by maximum likelihood. For `AIC()` and
-#'   `BIC()`, further models from any package. Otherwise it must be empty.
+#' @param ... For `AIC()` and `BIC()`, further models from any package. Otherwise it must be empty.
 #' @return What the generics return for lme4's models. `bm_bootstrap()` returns the parametric bootstrap of
 #'   `lme4::bootMer()` as a data frame. `DHARMa::simulateResiduals()` takes a linear or mixed model as it is.
 #' @section Notes:
@@ -21,9 +29,7 @@
 #' For a model that looks at images, the formula and the coefficients are those of its linear part, while the fitted
 #' values, the residuals and `sigma()` are those of the whole model on held-out animals. The coefficients of a
 #' recalibrated model are its changes to the natural log of the estimates.
-#'
-#' The residuals of a weighted model are not multiplied by the roots of its case weights. [augment()][bm_tidiers] gives
-#' `.std.resid`, which allows for them.
+#' @seealso [anova()][anova.bm_model]
 #' @examples
 #' specimens <- bm_example()$specimens
 #' model <- bm_fit(specimens, log(mass_mg) ~ log(area_px) + (1 | taxon))
@@ -31,7 +37,6 @@
 #' ranef(model)
 #' confint(model)
 #' AIC(model)
-#' anova(bm_fit(specimens, log(mass_mg) ~ log(area_px)), model)
 #' aggregate(estimate ~ term, bm_bootstrap(model, 200), sd)
 #' @name bm_accessors
 NULL
@@ -45,9 +50,19 @@ fitted.bm_model <- function(object, ...) {
 
 #' @rdname bm_accessors
 #' @export
-residuals.bm_model <- function(object, ...) {
+residuals.bm_model <- function(object, type = "response", scaled = FALSE, ...) {
   check_dots_empty(..., .generic = "residuals")
-  augment(object)$.resid
+  type <- one_of(type, "type", c("response", "working", "pearson", "deviance"))
+  check_flag(scaled, "scaled")
+  call_python("residuals", list(model = object, weighted = type %in% c("pearson", "deviance"), scaled = scaled))$resid
+}
+
+#' @rdname bm_accessors
+#' @importFrom stats df.residual
+#' @export
+df.residual.bm_model <- function(object, ...) {
+  check_dots_empty(..., .generic = "df.residual")
+  call_python("df_residual", list(model = object))
 }
 
 #' @rdname bm_accessors
@@ -66,7 +81,7 @@ weights.bm_model <- function(object, ...) {
 #' @rdname bm_accessors
 #' @importFrom stats logLik
 #' @export
-logLik.bm_model <- function(object, ...) {
+logLik.bm_model <- function(object, REML = NULL, ...) { # nolint: object_name_linter.
   check_dots_empty(..., .generic = "logLik")
   about <- glance(object)
   if (is.na(about$logLik)) {
@@ -75,7 +90,12 @@ logLik.bm_model <- function(object, ...) {
       "Judge it by cross-validation."
     ))
   }
-  structure(about$logLik, df = about$n_parameters, nobs = about$nobs, class = "logLik")
+  likelihood <- list(value = about$logLik, nobs = about$nobs)
+  if (!is.null(REML)) {
+    check_flag(REML, "REML")
+    likelihood <- call_python("log_lik", list(model = object, reml = REML))
+  }
+  structure(likelihood$value, nall = about$nobs, nobs = likelihood$nobs, df = about$n_parameters, class = "logLik")
 }
 
 #' @rdname bm_accessors

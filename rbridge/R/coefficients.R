@@ -10,13 +10,14 @@ coef.bm_model <- function(object, ...) {
   }
   group_coefficients <- tidy_if_any(object, "ran_coefs")
   if (!is.null(group_coefficients)) {
-    return(by_grouping(group_coefficients))
+    return(as_coef_mer(by_grouping(group_coefficients), names(fixef(object))))
   }
   table <- fixed_effects(object)
   if (has_separate_lines(table)) {
     return(levels_by_terms(table[[1]], table$term, table$estimate))
   }
-  stats::setNames(table$estimate, table$term)
+  terms <- with_aliased(object, table$term)
+  stats::setNames(table$estimate[match(terms, table$term)], terms)
 }
 
 #' @rdname bm_accessors
@@ -29,13 +30,19 @@ fixef.bm_model <- function(object, ...) {
 
 #' @rdname bm_accessors
 #' @export
-ranef.bm_model <- function(object, ...) {
+ranef.bm_model <- function(object, condVar = TRUE, ...) { # nolint: object_name_linter.
   check_dots_empty(..., .generic = "ranef")
+  check_flag(condVar, "condVar")
   table <- tidy_if_any(object, "ran_vals")
   if (is.null(table)) {
     abort_lacking(object, "random effects")
   }
-  by_grouping(table)
+  effects <- by_grouping(table)
+  if (condVar) {
+    covariances <- call_method(object, "tidy", effects = "ran_vcov")
+    effects <- Map(with_covariances, effects, split(covariances, in_given_order(covariances$group)))
+  }
+  with_lme4_class(effects, "ranef.mer")
 }
 
 #' @rdname bm_accessors
@@ -45,13 +52,13 @@ confint.bm_model <- function(object, parm, level = 0.95, ...) {
   check_dots_empty(..., .generic = "confint")
   table <- fixed_effects(object, level)
   percentages <- 100 * c(1 - level, 1 + level) / 2
-  limits <- cbind(table$conf_low, table$conf_high)
-  rownames(limits) <- term_labels(table)
+  terms <- with_aliased(object, term_labels(table))
+  limits <- cbind(table$conf_low, table$conf_high)[match(terms, term_labels(table)), , drop = FALSE]
+  rownames(limits) <- terms
   colnames(limits) <- paste(format(percentages, trim = TRUE, digits = 3), "%")
   if (missing(parm)) {
     return(limits)
   }
-  terms <- rownames(limits)
   chosen <- if (is.character(parm)) parm else terms[parm]
   if (!all(chosen %in% terms)) {
     abort(sprintf("`parm` must be among the terms, %s; not %s.", toString(sQuote(terms, FALSE)), deparse1(parm)))
@@ -62,17 +69,27 @@ confint.bm_model <- function(object, parm, level = 0.95, ...) {
 #' @rdname bm_accessors
 #' @importFrom stats vcov
 #' @export
-vcov.bm_model <- function(object, ...) {
+vcov.bm_model <- function(object, complete = TRUE, ...) {
   check_dots_empty(..., .generic = "vcov")
+  check_flag(complete, "complete")
   table <- call_method(object, "vcov")
   covariance <- as.matrix(table[table$term])
   if (has_separate_lines(table)) {
     group <- table[[1]]
     covariance[outer(group, group, "!=")] <- 0 # the lines share no rows
   }
-  labels <- term_labels(table)
-  dimnames(covariance) <- list(labels, labels)
-  covariance
+  terms <- term_labels(table)
+  if (complete) {
+    terms <- with_aliased(object, terms)
+  }
+  places <- match(terms, term_labels(table))
+  structure(covariance[places, places, drop = FALSE], dimnames = list(terms, terms))
+}
+
+# `terms`, and those that a line has dropped as aliased, for which lm gives NA.
+with_aliased <- function(model, terms) {
+  all_terms <- call_python("with_aliased", list(model = model))
+  if (is.null(all_terms)) terms else unlist(all_terms)
 }
 
 fixed_effects <- function(model, level = 0.95) {
@@ -93,6 +110,32 @@ has_separate_lines <- function(table) {
 
 term_labels <- function(table) {
   if (has_separate_lines(table)) paste(table[[1]], table$term, sep = ":") else table$term
+}
+
+# lme4 puts first the terms that have no fixed effect.
+as_coef_mer <- function(groupings, fixed_names) {
+  random_only <- setdiff(unlist(lapply(groupings, names)), fixed_names)
+  filled <- lapply(groupings, function(coefficients) {
+    coefficients[setdiff(random_only, names(coefficients))] <- 0
+    coefficients[c(random_only, fixed_names)]
+  })
+  with_lme4_class(filled, "coef.mer")
+}
+
+# As lme4 keeps them: an array of terms by terms by levels, or a list of those if there are independent blocks.
+with_covariances <- function(effects, covariances) {
+  arrays <- lapply(split(covariances, covariances$block), function(block) {
+    size <- length(unique(block$term))
+    array(block$covariance, c(size, size, nrow(effects)))
+  })
+  names(arrays) <- tapply(covariances$term, covariances$block, function(terms) paste(unique(terms), collapse = "."))
+  structure(effects, postVar = if (length(arrays) == 1) arrays[[1]] else arrays)
+}
+
+# lme4 has the methods of the class, and they are found only once it is loaded.
+with_lme4_class <- function(x, class) {
+  requireNamespace("lme4", quietly = TRUE)
+  structure(x, class = class)
 }
 
 # A list with a data frame for each grouping of the random effects.

@@ -1,7 +1,7 @@
 #' Rank models of one table by AIC, likelihood-ratio tests and cross-validated error
 #'
 #' All are refitted by maximum likelihood, to the rows that they all use. Each is tested against the largest of the
-#' others that is nested in it.
+#' others that is nested in it: by F if both are least-squares lines, and otherwise by chi-squared.
 #'
 #' @param ... Linear or mixed models fitted to the same table, or one list of them. Names label the rows.
 #' @param folds The number of folds, the same for every model; 0 for no cross-validation.
@@ -9,8 +9,9 @@
 #' @param split A column of the fitted table whose rows stay together in one fold. By default, the one that [bm_fit()]
 #'   was given.
 #' @return A data frame with a row for each `model`, the lowest AIC first: `formula`, `n_obs`, `n_parameters`,
-#'   `log_lik`, `aic`, `bic`, `delta_aic` and `aic_weight`; the test's `lrt_against`, `lrt_statistic`, `lrt_df` and
-#'   `lrt_p_value`; and `cv_mae`, `cv_rmse`, `cv_mdape` and `cv_coverage`.
+#'   `log_lik`, `aic`, `bic`, `delta_aic` and `aic_weight`; the test's `lrt_against`, `lrt_distribution` (`"F"` or
+#'   `"Chisq"`), `lrt_statistic`, `lrt_df`, `lrt_den_df` (for F) and `lrt_p_value`; and `cv_mae`, `cv_rmse`, `cv_mdape`
+#'   and `cv_coverage`.
 #' @section Notes:
 #' The test is conservative for a variance, whose null value lies on the boundary. Robust, batched and censored fits
 #' have no likelihood, and are ranked by their cross-validated error alone.

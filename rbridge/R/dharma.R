@@ -12,15 +12,16 @@ getObservedResponse.bm_model <- function(object, ...) {
   observed[!is.na(observed)]
 }
 
-# From version 0.5, DHARMa passes `simulateREs`. Earlier ones pass `conditional` on from the user.
+# From version 0.5, DHARMa passes `simulateREs`. Earlier ones pass `conditional` or `re.form` on from the user.
 #' @exportS3Method DHARMa::getSimulations
-getSimulations.bm_model <- function(object, nsim = 1, type = "normal", conditional = NULL,
+getSimulations.bm_model <- function(object, nsim = 1, type = "normal",
                                     simulateREs = "user-specified", ...) { # nolint: object_name_linter.
-  check_dots_empty(..., .generic = "DHARMa::simulateResiduals")
-  if (type != "normal") {
-    abort("`refit` does not apply to DHARMa::simulateResiduals() in pybiomass.")
+  check_dots_empty(..., .generic = "DHARMa::simulateResiduals", .allowed = c("conditional", "re.form"))
+  for_refits <- one_of(type, "type", c("normal", "refit")) == "refit"
+  if (for_refits) {
+    call_python("check_refittable", list(model = object))
   }
-  simulated <- stats::simulate(object, nsim, conditional = keeps_random_effects(conditional, simulateREs[[1]]))
+  simulated <- do.call(stats::simulate, c(list(object, nsim), effects_to_keep(simulateREs[[1]], ...)))
   kept <- has_residual(object)
   left_out <- stats::nobs(object) - sum(kept)
   if (left_out > 0) {
@@ -29,18 +30,28 @@ getSimulations.bm_model <- function(object, nsim = 1, type = "normal", condition
       left_out
     ))
   }
-  as.matrix(simulated)[kept, , drop = FALSE]
+  simulated <- simulated[kept, , drop = FALSE]
+  if (for_refits) simulated else as.matrix(simulated)
 }
 
-keeps_random_effects <- function(conditional, dharma_choice) {
+# The arguments for simulate(): those in `...`, unless DHARMa has chosen.
+effects_to_keep <- function(dharma_choice, ...) {
+  given <- list(...)
   if (dharma_choice == "user-specified") {
-    return(if (is.null(conditional)) FALSE else conditional)
+    return(given)
   }
-  chosen <- dharma_choice == "conditional"
-  if (!is.null(conditional) && !identical(conditional, chosen)) {
-    abort(sprintf("`conditional` does not apply with simulateREs = \"%s\".", dharma_choice))
+  implied <- list(conditional = dharma_choice == "conditional")
+  if (length(given) > 0 && !identical(given, implied)) {
+    abort(sprintf("`%s` does not apply with simulateREs = \"%s\".", names(given)[[1]], dharma_choice))
   }
-  chosen
+  implied
+}
+
+# DHARMa reads a refit's residuals by position, so the refit holds only the rows that were fitted.
+#' @exportS3Method DHARMa::getRefit
+getRefit.bm_model <- function(object, newresp, ...) {
+  check_dots_empty(..., .generic = "getRefit", .allowed = c("conditional", "re.form", "simulateREs"))
+  call_python("refit", list(model = object, responses = data.frame(response = as.vector(newresp))))
 }
 
 # DHARMa plots against the fixed part alone: against the random effects too, a sound model would show a trend.

@@ -19,10 +19,38 @@ summary.bm_model <- function(object, ...) {
   parts <- list(about = glance(object), coefficients = tidy(object))
   was_fitted_here <- parts$about$nobs > 0
   if (was_fitted_here) {
+    parts$coefficients <- coefficient_matrix(parts$coefficients, with_df = parts$about$method != "ols")
+    parts$sigma <- parts$about$sigma
     parts$variances <- tidy(object, "ran_pars")
     parts$checks <- bm_diagnose(object)
+    parts <- c(parts, line_summary(object, nrow(parts$coefficients)))
   }
   structure(parts, class = "summary.bm_model")
+}
+
+# With lmerTest's columns, or without `df`, with lm's.
+coefficient_matrix <- function(table, with_df) {
+  columns <- c(
+    Estimate = "estimate", `Std. Error` = "std.error", df = "df", `t value` = "statistic", `Pr(>|t|)` = "p.value"
+  )
+  if (!with_df) {
+    columns <- columns[names(columns) != "df"]
+  }
+  structure(as.matrix(table[columns]), dimnames = list(term_labels(table), names(columns)))
+}
+
+# The further parts of summary.lm, for a model that is one line.
+line_summary <- function(model, n_coefficients) {
+  line <- call_python("line_summary", list(model = model))
+  if (is.null(line)) {
+    return(NULL)
+  }
+  list(
+    df = c(n_coefficients, line$residual_df, n_coefficients),
+    r.squared = line$r_squared,
+    adj.r.squared = line$adjusted,
+    fstatistic = c(value = line$statistic, numdf = line$num_df, dendf = line$den_df)
+  )
 }
 
 #' @export
@@ -36,7 +64,9 @@ print.summary.bm_model <- function(x, digits = 4, ...) {
   }
   figures <- x$about[c("nobs", "sigma", "r.squared", "icc", "logLik", "AIC", "singular")]
   print_table("Fit", without_missing(figures), digits)
-  print_table("Coefficients", x$coefficients, digits)
+  cat("Coefficients:\n")
+  stats::printCoefmat(x$coefficients, digits = digits, cs.ind = 1:2, tst.ind = ncol(x$coefficients) - 1)
+  cat("\n")
   print_table("Variance components", x$variances, digits)
   print_failed_checks(x$checks)
   invisible(x)

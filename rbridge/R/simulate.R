@@ -1,9 +1,15 @@
 #' @rdname bm_accessors
 #' @importFrom stats simulate
 #' @export
-simulate.bm_model <- function(object, nsim = 1, seed = NULL, conditional = FALSE, ...) {
+simulate.bm_model <- function(object, nsim = 1, seed = NULL, conditional = FALSE, re.form = NA, ...) {
   check_dots_empty(..., .generic = "simulate")
-  call_method(object, "simulate", nsim = nsim, seed = seed_for_python(seed), conditional = conditional)
+  if (!missing(conditional) && !missing(re.form)) {
+    abort("`conditional` does not apply with `re.form`, which says which random effects are kept.")
+  }
+  call_method(
+    object, "simulate",
+    nsim = nsim, seed = seed_for_python(seed), conditional = conditional, re_form = re_form_for_python(re.form)
+  )
 }
 
 #' @rdname bm_accessors

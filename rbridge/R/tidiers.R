@@ -6,6 +6,8 @@ broom_names <- c(
   conf_high = "conf.high",
   num_df = "num.df",
   den_df = "den.df",
+  sum_sq = "sumsq",
+  mean_sq = "meansq",
   # The columns of glance
   n_obs = "nobs",
   r_squared = "r.squared",
@@ -31,14 +33,14 @@ with_broom_names <- function(table) {
 #'
 #' @param x A mass model.
 #' @param effects `"fixed"` for the coefficients, with Satterthwaite's degrees of freedom; `"equations"` for each
-#'   taxon's whole line written out; `"ran_vals"` for each group's departures from the coefficients; `"ran_coefs"` for
-#'   those two added, as by [coef()], without the effects of any other grouping, such as a higher rank or the default
-#'   model's bend; `"ran_pars"` for the variance components; `"scatter"` for each taxon's residual SD; `"terms"` for an
-#'   F test of each term. A trained network also has `"history"`.
+#'   taxon's whole line written out; `"ran_vals"` for each group's departures from the coefficients, with lme4's
+#'   conditional SDs; `"ran_vcov"` for their conditional covariances; `"ran_coefs"` for the coefficients and departures
+#'   added, as by [coef()], without the effects of any other grouping, such as a higher rank or the default model's
+#'   bend; `"ran_pars"` for the variance components; `"scatter"` for each taxon's residual SD; `"terms"` for the type
+#'   III tests of [anova()][anova.bm_model]. A trained network also has `"history"`.
 #' @param conf.int,conf.level Whether to give confidence intervals, and their coverage.
 #' @param newdata Other rows, which get the columns of [predict()][bm_model] in place of residuals.
-#' @param ... For `augment()` with `newdata`, `predict()`'s `level`, `frames` and `per_frame`. Otherwise it must be
-#'   empty.
+#' @param ... For `augment()` with `newdata`, the arguments of `predict()`. Otherwise it must be empty.
 #' @return A data frame.
 #'
 #' `tidy()` has a row for each estimate. For a model that was fitted elsewhere, it is the table that defines it.
@@ -94,7 +96,7 @@ augment.bm_model <- function(x, newdata = NULL, ...) {
     check_dots_empty(..., .generic = "augment")
     return(with_broom_names(call_method(x, "augment")))
   }
-  check_dots_empty(..., .generic = "augment", .allowed = c("level", "frames", "per_frame"))
+  check_dots_empty(..., .generic = "augment", .allowed = names(formals(predict.bm_model)))
   estimates <- stats::predict(x, newdata, ...)
   estimates$.fitted <- call_python("on_model_scale", list(model = x, estimates = estimates["pred_median"]))$fitted
   added <- setdiff(names(estimates), "specimen")

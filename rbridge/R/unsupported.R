@@ -14,6 +14,9 @@ coef.bm_stored <- function(object, ...) refuse_model(object, "coef")
 confint.bm_stored <- function(object, parm, level, ...) refuse_model(object, "confint")
 
 #' @export
+df.residual.bm_stored <- function(object, ...) refuse_model(object, "df.residual")
+
+#' @export
 family.bm_stored <- function(object, ...) refuse_model(object, "family")
 
 #' @export

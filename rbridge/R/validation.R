@@ -42,6 +42,24 @@ check_flag <- function(value, name) {
   }
 }
 
+# One of `choices`, which may be abbreviated, as by match.arg().
+one_of <- function(value, name, choices) {
+  place <- if (is.character(value) && length(value) == 1) pmatch(value, choices) else NA
+  if (is.na(place)) {
+    wanted <- paste(dQuote(choices, FALSE), collapse = " or ")
+    abort(sprintf("`%s` must be %s, not %s.", name, wanted, first_line_of_code(value)))
+  }
+  choices[[place]]
+}
+
+# Refuses each argument in `...` that is TRUE there. `reason` completes "`name` does not apply ...".
+check_not_given <- function(reason, ...) {
+  given <- names(which(c(...)))
+  if (length(given) > 0) {
+    abort(sprintf("`%s` does not apply %s.", given[[1]], reason))
+  }
+}
+
 check_model <- function(model) {
   if (!inherits(model, "bm_stored")) {
     abort(sprintf("Expected a pybiomass model, not a %s.", class(model)[[1]]))

@@ -18,12 +18,13 @@ was given.}
 }
 \value{
 A data frame with a row for each \code{model}, the lowest AIC first: \code{formula}, \code{n_obs}, \code{n_parameters},
-\code{log_lik}, \code{aic}, \code{bic}, \code{delta_aic} and \code{aic_weight}; the test's \code{lrt_against}, \code{lrt_statistic}, \code{lrt_df} and
-\code{lrt_p_value}; and \code{cv_mae}, \code{cv_rmse}, \code{cv_mdape} and \code{cv_coverage}.
+\code{log_lik}, \code{aic}, \code{bic}, \code{delta_aic} and \code{aic_weight}; the test's \code{lrt_against}, \code{lrt_distribution} (\code{"F"} or
+\code{"Chisq"}), \code{lrt_statistic}, \code{lrt_df}, \code{lrt_den_df} (for F) and \code{lrt_p_value}; and \code{cv_mae}, \code{cv_rmse}, \code{cv_mdape}
+and \code{cv_coverage}.
 }
 \description{
 All are refitted by maximum likelihood, to the rows that they all use. Each is tested against the largest of the
-others that is nested in it.
+others that is nested in it: by F if both are least-squares lines, and otherwise by chi-squared.
 }
 \section{Notes}{
 

@@ -16,6 +16,9 @@
   level = 0.95,
   frames = NULL,
   per_frame = FALSE,
+  re.form = NULL,
+  interval = "prediction",
+  allow.new.levels = TRUE,
   ...
 )
 
@@ -35,12 +38,21 @@ bm_save(model, path)
 \item{newdata}{The animals to estimate, with the model's predictors and, where it uses one, its taxon. By default,
 the table that was given to \code{\link[=bm_fit]{bm_fit()}}. A model that was recalibrated, or fitted elsewhere, has no such table.}
 
-\item{level}{The coverage of the interval for one animal.}
+\item{level}{The coverage of the interval.}
 
 \item{frames}{The frames table, for a model that looks at images, or for \code{per_frame}.}
 
 \item{per_frame}{Whether to estimate each frame from its own size, take each camera's median, and average the
 cameras. By default an animal is estimated once, from its mean size.}
+
+\item{re.form}{The random effects to use, as in lme4: \code{NULL} for all; \code{NA} or \code{~0} for none, which gives the line of
+the whole population; or some of the model's terms, such as \code{~ (1 | site)}. The default model keeps its bend.}
+
+\item{interval}{\code{"prediction"} for the limits of one animal, or \code{"confidence"} for those of the line, \code{pred_median}.
+Only a linear or mixed model has the second.}
+
+\item{allow.new.levels}{Whether a row whose group was not fitted gets the population's line and a flag, or is an
+error. In lme4 the default is \code{FALSE}.}
 
 \item{...}{Must be empty.}
 
@@ -54,6 +66,9 @@ or \code{"all"} for a list.}
 \value{
 \code{predict()} returns a data frame with a row for each row of \code{newdata}, in the response's own unit:
 \code{pred_median}, \code{pred_mean}, \code{pred_lower}, \code{pred_upper}, \code{model_used} and flags.
+
+\code{summary()} returns a list. Its \code{coefficients} are a matrix with the columns of \code{lm()}'s or lmerTest's, and a
+least-squares line has \code{r.squared}, \code{adj.r.squared}, \code{fstatistic} and \code{df} too.
 
 \code{bm_diagnose()} returns a row for each \code{check}, with whether it is \code{ok}, and a \code{message}.
 
@@ -70,6 +85,9 @@ those again, use \code{\link[=bm_save]{bm_save()}} and \code{\link[=bm_load]{bm_
 
 \code{pred_median} is the best guess for one animal, but its sum is too low: add up \code{pred_mean}, or use \code{\link[=bm_totals]{bm_totals()}}. The
 interval assumes that the animal is like the weighed ones, so look at \code{flag_extrapolated} and \code{flag_new_taxon}.
+
+The variance of the effects that \code{re.form} leaves out goes into \code{pred_mean} and the prediction interval, as for an
+animal whose group is not known.
 }
 
 \examples{
@@ -77,6 +95,7 @@ specimens <- bm_example()$specimens
 model <- bm_fit(specimens)
 summary(model)
 head(predict(model, specimens))
+predict(model, data.frame(area_px = c(2000, 8000)), re.form = NA, interval = "confidence")
 bm_diagnose(model)
 plot(model, "residuals")
 bm_save(model, tempfile(fileext = ".pbm"))

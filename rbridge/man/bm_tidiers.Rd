@@ -17,15 +17,15 @@
 \item{x}{A mass model.}
 
 \item{effects}{\code{"fixed"} for the coefficients, with Satterthwaite's degrees of freedom; \code{"equations"} for each
-taxon's whole line written out; \code{"ran_vals"} for each group's departures from the coefficients; \code{"ran_coefs"} for
-those two added, as by \code{\link[=coef]{coef()}}, without the effects of any other grouping, such as a higher rank or the default
-model's bend; \code{"ran_pars"} for the variance components; \code{"scatter"} for each taxon's residual SD; \code{"terms"} for an
-F test of each term. A trained network also has \code{"history"}.}
+taxon's whole line written out; \code{"ran_vals"} for each group's departures from the coefficients, with lme4's
+conditional SDs; \code{"ran_vcov"} for their conditional covariances; \code{"ran_coefs"} for the coefficients and departures
+added, as by \code{\link[=coef]{coef()}}, without the effects of any other grouping, such as a higher rank or the default model's
+bend; \code{"ran_pars"} for the variance components; \code{"scatter"} for each taxon's residual SD; \code{"terms"} for the type
+III tests of \link[=anova.bm_model]{anova()}. A trained network also has \code{"history"}.}
 
 \item{conf.int, conf.level}{Whether to give confidence intervals, and their coverage.}
 
-\item{...}{For \code{augment()} with \code{newdata}, \code{predict()}'s \code{level}, \code{frames} and \code{per_frame}. Otherwise it must be
-empty.}
+\item{...}{For \code{augment()} with \code{newdata}, the arguments of \code{predict()}. Otherwise it must be empty.}
 
 \item{newdata}{Other rows, which get the columns of \link[=bm_model]{predict()} in place of residuals.}
 }

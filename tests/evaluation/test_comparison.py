@@ -54,3 +54,14 @@ def test_the_split_of_the_fit_is_the_default_and_is_saved(tmp_path):
     assert honest > 2 * pb.compare_models(pb.fit(table, BY_INDIVIDUAL), line).cv_mdape[0]
     with pytest.raises(pb.InputError, match="give `split` to `fit`"):
         pb.compare_models(line, line, split="individual")
+
+
+def test_nested_lines_are_compared_by_f(specimens):
+    larger = pb.fit(specimens, f"{LINE} + taxon")
+    mixed = pb.fit(specimens, f"{LINE} + (1 | taxon)")
+    models = {"line": pb.fit(specimens, LINE), "taxa": larger, "mixed": mixed}
+    table = pb.compare_models(models, folds=0).set_index("model")
+    expected = larger.anova().set_index("term").loc["taxon"]
+    found = table.loc["taxa", ["lrt_statistic", "lrt_df", "lrt_den_df", "lrt_p_value"]]
+    assert list(found) == pytest.approx(list(expected[["statistic", "num_df", "den_df", "p_value"]]), rel=1e-8, abs=0)
+    assert list(table.lrt_distribution[["taxa", "mixed"]]) == ["F", "Chisq"]

@@ -18,7 +18,14 @@ for (file in dir(commandArgs(TRUE), full.names = TRUE)) sys.source(file, package
 for (name in lsf.str(package)) cat(name, names(formals(package[[name]])), fill = 1000)"""
 
 # Where R's generics have names of their own.
-R_SPELLING = {"frames": "newdata", "quadrats": "newdata", "data": "newdata", "level": "conf.level"}
+R_SPELLING = {
+    "frames": "newdata",
+    "quadrats": "newdata",
+    "data": "newdata",
+    "level": "conf.level",
+    "re_form": "re.form",
+    "allow_new_levels": "allow.new.levels",
+}
 
 
 @pytest.fixture(scope="module")

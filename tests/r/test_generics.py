@@ -18,9 +18,9 @@ def equations():
 
 def test_only_a_model_that_was_fitted_here_predicts_its_own_rows(specimens, equations):
     model = pb.fit(specimens)
-    pd.testing.assert_frame_equal(generics.predict_fitted(model, 0.9, None, False), model.predict(specimens, 0.9))
+    pd.testing.assert_frame_equal(generics.predict_fitted(model, level=0.9), model.predict(specimens, 0.9))
     with pytest.raises(pb.InputError, match="Give `newdata`"):
-        generics.predict_fitted(equations, 0.9, None, False)
+        generics.predict_fitted(equations)
 
 
 def test_fitted_values_are_on_the_formula_s_scale_or_else_natural_logs(specimens, equations):

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from pybiomass.pasture.model import PastureModel
 
-_EFFECTS = ["fixed", "ran_coefs", "ran_vals", "ran_pars", "scatter", "terms", "history"]
+_EFFECTS = ["fixed", "ran_coefs", "ran_vals", "ran_vcov", "ran_pars", "scatter", "terms", "history"]
 
 _CONDITIONS = [
     Argument("--mass-type", "the kind of mass", choices=["dry", "ash-free", "wet"]),
@@ -136,6 +136,9 @@ COMMANDS = [
             inputs.MASS_MODEL,
             inputs.ANY_TABLE,
             options.LEVEL,
+            Argument("--interval", "for one animal, or for the line", choices=["prediction", "confidence"]),
+            Argument("--re-form", "the random effects to use: NA for none, or terms such as '~(1 | site)'"),
+            Switch("--no-new-levels", "refuse a group that was not fitted", parameter="allow_new_levels", value=False),
             inputs.OPTIONAL_FRAMES,
             options.PER_FRAME,
             *options.WHERE_SAVED_NETWORK_RUNS,

@@ -230,6 +230,9 @@ class ImageModel(Model):
     def tidy(self, effects: str = "fixed", level: float = 0.95) -> pd.DataFrame:
         return self.taxon_lines() if effects == "equations" else self.linear.tidy(effects, level)
 
+    def anova(self, type: int | str | None = None) -> pd.DataFrame:
+        return self.linear.anova(type)
+
     def vcov(self) -> pd.DataFrame:
         return self.linear.vcov()
 

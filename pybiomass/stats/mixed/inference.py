@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from pybiomass.stats.mixed.deviance import solve
+from pybiomass.stats.design import Matrices
+from pybiomass.stats.forecast import ErrorPart
+from pybiomass.stats.mixed.deviance import Solution, solve
 from pybiomass.stats.mixed.fit import MixedFit
 from pybiomass.stats.mixed.optimise import derivatives
 from pybiomass.stats.regression import NOT_TESTED, FTest
@@ -15,29 +19,53 @@ LEAST_CURVATURE = 1e-4  # of the deviance; along a flatter direction the data do
 
 
 def satterthwaite(fit: MixedFit, contrasts: np.ndarray) -> np.ndarray:
-    """The degrees of freedom of each row of `contrasts` times β: 2 / var(log of its estimated variance).
+    """The degrees of freedom of each row of `contrasts` times β."""
+    q = fit.structure.q
+    converted = contrasts @ fit.observations.basis
 
-    With σ profiled out, that variance has a part from θ, by the delta method, and an independent 2/df from σ.
+    def variances(solutions: Solution) -> np.ndarray:
+        return ((converted @ solutions.dense_cov[:, q:, q:]) * converted).sum(axis=-1)
+
+    return _degrees_of_freedom(fit, variances)
+
+
+def _degrees_of_freedom(fit: MixedFit, variances: Callable[[Solution], np.ndarray]) -> np.ndarray:
+    """2 / var(log of an estimated variance). `variances` gives those, as (batch, estimates) and in units of σ².
+
+    With σ profiled out, that has a part from θ, by the delta method, and an independent 2/df from σ.
     """
     hessian = derivatives(fit.structure, fit.cross, fit.theta[None]).hessian[0]
     curvature, axes = np.linalg.eigh(hessian)
-    slopes = axes.T @ _log_variance_gradient(fit, contrasts)
+    slopes = axes.T @ _log_variance_gradient(fit, variances)
     identified = curvature > LEAST_CURVATURE
     from_theta = (slopes[identified] ** 2 / curvature[identified, None]).sum(axis=0)
     residual_df = max(fit.structure.df - fit.response.missing_information.sum(), 1)
     return 1 / (from_theta + 1 / residual_df)
 
 
-def _log_variance_gradient(fit: MixedFit, contrasts: np.ndarray) -> np.ndarray:
-    """How the log of each contrast's variance changes with θ, as (θ, contrasts), by central differences."""
+def _log_variance_gradient(fit: MixedFit, variances: Callable[[Solution], np.ndarray]) -> np.ndarray:
+    """How the log of each variance changes with θ, as (θ, estimates), by central differences."""
     structure = fit.structure
     steps = 1e-4 * np.maximum(np.abs(fit.theta), 0.1)
     points = np.concatenate([fit.theta + np.diag(steps), fit.theta - np.diag(steps)])
-    solution = solve(structure, fit.cross, structure.factors(points))
-    converted = contrasts @ fit.observations.basis
-    unscaled = np.einsum("ci,bij,cj->bc", converted, solution.dense_cov[:, structure.q :, structure.q :], converted)
-    above, below = np.split(np.log(solution.rss[:, None] * unscaled), 2)
+    solutions = solve(structure, fit.cross, structure.factors(points))
+    unscaled = np.maximum(variances(solutions), np.finfo(float).tiny)  # a line through the origin is exact there
+    above, below = np.split(np.log(solutions.rss[:, None]) + np.log(unscaled), 2)
     return (above - below) / (2 * steps[:, None])
+
+
+def line_error(fit: MixedFit, rows: Matrices) -> ErrorPart:
+    """That of Xβ + Zu, at the fitted variances. `rows` are in the solver's coordinates; unseen levels add nothing."""
+
+    def variances(solutions: Solution) -> np.ndarray:
+        singly = [Solution(*(part[[index]] for part in solutions)) for index in range(len(solutions.rss))]
+        return np.array([fit.problem.variances(solution, rows) for solution in singly])
+
+    q = fit.structure.q
+    solution = fit.informed_solution
+    from_censoring = fit.standardized_covariance - fit.sigma**2 * solution.dense_cov[0, q:, q:]
+    variance = fit.sigma**2 * fit.problem.variances(solution, rows) + ((rows.x @ from_censoring) * rows.x).sum(axis=1)
+    return ErrorPart(variance, _degrees_of_freedom(fit, variances))
 
 
 def t_tests(fit: MixedFit, contrasts: np.ndarray, level: float) -> pd.DataFrame:

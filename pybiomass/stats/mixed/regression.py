@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple, Self
@@ -15,6 +16,7 @@ from pybiomass.stats.forecast import ErrorPart, Forecast
 from pybiomass.stats.imputation import WorkingResponse
 from pybiomass.stats.method import Method
 from pybiomass.stats.mixed import effects, inference, simulation, variances
+from pybiomass.stats.mixed.conditioning import Conditioning
 from pybiomass.stats.mixed.draws import ErrorDraws
 from pybiomass.stats.mixed.fit import SINGULAR, MixedFit
 from pybiomass.stats.mixed.intervals import Uncertainty
@@ -23,6 +25,7 @@ from pybiomass.stats.mixed.problem import Problem
 from pybiomass.stats.mixed.results import MixedResults
 from pybiomass.stats.mixed.statsmodels_model import checked_results
 from pybiomass.stats.observations import Observations
+from pybiomass.stats.re_form import NO_EFFECTS
 from pybiomass.stats.regression import FTest, Prepare, Regression, Scatter
 from pybiomass.stats.results import BADLY_SCALED
 
@@ -42,6 +45,8 @@ class MixedRegression(Regression):
     response: WorkingResponse
     robust: bool
     optimum: MixedFit
+    re_form: str | None = None  # the effects that its forecasts use
+    allow_new_levels: bool = True
 
     @classmethod
     def fit(cls, observations: Observations, response: WorkingResponse, method: Method) -> Self:
@@ -139,6 +144,13 @@ class MixedRegression(Regression):
     def log_lik(self) -> float:
         return self.optimum.log_lik if self.plain else np.nan
 
+    def log_lik_as(self, reml: bool) -> float:
+        if reml == self.reml or not self.plain:
+            return self.log_lik
+        problem = copy(self.optimum.problem)
+        problem.structure = problem.structure._replace(reml=reml)
+        return replace(self.optimum, problem=problem).log_lik
+
     @property
     def n_parameters(self) -> int:
         if not self.learns_scatter:
@@ -194,7 +206,16 @@ class MixedRegression(Regression):
         return MeanCorrection(self._uncertainty)
 
     def group_effects(self, level: float, with_fixed: bool, centred: bool = False) -> list[pd.DataFrame]:
-        return effects.group_effects(self._uncertainty, level, with_fixed, centred)
+        if with_fixed:
+            return effects.group_coefficients(self._uncertainty, level, centred)
+        return effects.departures(self.optimum, level)
+
+    def effect_covariances(self) -> list[pd.DataFrame]:
+        return effects.covariance_tables(self.optimum)
+
+    def conditioned(self, re_form: str | None, allow_new_levels: bool) -> Self:
+        Conditioning.of(self.optimum, re_form)  # refuses effects that the model lacks
+        return replace(self, re_form=re_form, allow_new_levels=allow_new_levels)
 
     def centre(self, table: pd.DataFrame) -> np.ndarray:
         return self.optimum.centre(self.optimum.problem.convert(self.design.matrices(table)))
@@ -203,7 +224,11 @@ class MixedRegression(Regression):
         optimum = self.optimum
         matrices = self.design.matrices(table)
         complete = np.flatnonzero(matrices.complete)
-        rows = optimum.problem.convert(matrices.take(complete))
+        matrices = matrices.take(complete)
+        conditioning = Conditioning.of(optimum, self.re_form)
+        rows = conditioning.rows(matrices)
+        if not self.allow_new_levels:
+            conditioning.check_no_new_levels(rows)
         centre = optimum.centre(rows)
         codes = optimum.scatter_codes(rows)
         typical = optimum.variance_function.at(centre, codes)
@@ -213,14 +238,14 @@ class MixedRegression(Regression):
         shift = self._uncertainty.shift(rows)
 
         flags = {"flag_extrapolated": self.observations.outside_range(table)[complete]}
-        unseen = self._uncertainty.unseen(rows)
+        unseen = [new & conditioning.uses(place) for place, new in enumerate(self._uncertainty.unseen(rows))]
         unseen_taxon = np.zeros(len(complete), bool)
         if optimum.scatter_place is not None:
             unseen_taxon = unseen.pop(optimum.scatter_place)
         if unseen:
             flags["flag_new_group"] = np.any(unseen, axis=0)
 
-        return Forecast(
+        forecast = Forecast(
             rows=complete,
             label=label,
             scale=self.formula.scale,
@@ -231,10 +256,15 @@ class MixedRegression(Regression):
             errors=partial(ErrorDraws, self._uncertainty, rows, shift, scatter, stream),
             unseen=unseen_taxon,
             flags=flags,
+            line_error=partial(inference.line_error, optimum, rows),
         )
+        for place in conditioning.partly_kept_places:
+            between = self._uncertainty.between_variance(conditioning.left_out(matrices), place)
+            forecast = forecast.widened("effects left out", own=between)
+        return forecast
 
-    def simulate(self, count: int, rng: np.random.Generator, conditional: bool = False) -> np.ndarray:
-        return simulation.simulate(self.optimum, count, rng, conditional)
+    def simulate(self, count: int, rng: np.random.Generator, re_form: str | None = NO_EFFECTS) -> np.ndarray:
+        return simulation.simulate(Conditioning.of(self.optimum, re_form), count, rng)
 
     def refit_all(self, responses: np.ndarray) -> pd.DataFrame:
         return simulation.refit_all(self.optimum, responses)

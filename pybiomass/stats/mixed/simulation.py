@@ -5,23 +5,26 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
+from pybiomass.stats.mixed.conditioning import Conditioning
 from pybiomass.stats.mixed.deviance import solve
 from pybiomass.stats.mixed.fit import MixedFit
 from pybiomass.stats.mixed.optimise import best_optimum
 from pybiomass.stats.mixed.variances import variance_components
 
 
-def simulate(fit: MixedFit, count: int, rng: np.random.Generator, conditional: bool) -> np.ndarray:
-    """(rows, count) responses: about the fitted values if `conditional`, or else with new random effects."""
+def simulate(conditioning: Conditioning, count: int, rng: np.random.Generator) -> np.ndarray:
+    """(rows, count) responses, with new draws of the random effects that are not kept."""
+    fit = conditioning.fit
     observations = fit.observations
     departures = rng.standard_normal((observations.n, count)) / np.sqrt(observations.case_weights)[:, None]
-    if conditional:
-        return fit.fitted[:, None] + fit.sigma * departures
-    for place in fit.varying_places:
-        groups = fit.problem.rows.groups[place]
+    left_out = conditioning.left_out(observations.matrices)
+    for place, groups in enumerate(left_out.groups):
+        if not groups.z.any():
+            continue
         for column in (groups.z @ fit.factors[place][0]).T:
             departures += column[:, None] * rng.standard_normal((fit.structure.levels[place], count))[groups.codes]
-    return fit.shared_part[:, None] + fit.sigma * departures
+    centre = fit.fitted - fit.problem.values(fit.solution, left_out.only(fit.varying_places, fixed=False))
+    return centre[:, None] + fit.sigma * departures
 
 
 def refit_all(fit: MixedFit, responses: np.ndarray) -> pd.DataFrame:

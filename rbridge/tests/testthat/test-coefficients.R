@@ -33,3 +33,26 @@ test_that("separate lines are named by taxon", {
   expect_equal(unname(sqrt(diag(vcov(model)))), tidy(model)$std.error)
   expect_identical(vcov(model)["Araneae:(Intercept)", "Diptera:(Intercept)"], 0)
 })
+
+test_that("ranef and coef are lme4's objects, with its conditional variances", {
+  rows <- experiment()
+  for (formula in c(y ~ x + (x | g) + (1 | h), y ~ a + (x || g), y ~ x + (1 | g / plot), y ~ 1 + (1 | h) + (x | g))) {
+    ours <- our_fit(formula, rows, weights = rows$w)
+    theirs <- lmer_fit(formula, rows, weights = rows$w)
+    expect_equal(ranef(ours), ranef(theirs), tolerance = 1e-4)
+    expect_equal(ranef(ours, condVar = FALSE), ranef(theirs, condVar = FALSE), tolerance = 1e-4)
+    expect_equal(coef(ours), coef(theirs), tolerance = 1e-4)
+    expect_equal(as.data.frame(ranef(ours)), as.data.frame(ranef(theirs)), tolerance = 1e-4)
+    expect_close(tidy(ours, "ran_vals")$std.error, as.data.frame(ranef(theirs))$condsd)
+  }
+  expect_s3_class(lattice::dotplot(ranef(ours))$g, "trellis")
+})
+
+test_that("a line's aliased coefficients are missing, as lm's are", {
+  rows <- experiment()
+  ours <- our_fit(y ~ a + copy + x, rows)
+  theirs <- lm(y ~ a + copy + x, rows)
+  for (accessor in c(coef, vcov, confint)) {
+    expect_equal(accessor(ours), accessor(theirs))
+  }
+})

@@ -74,7 +74,8 @@ methods <- list(
   print = prints_well,
   summary = function(model) prints_well(summary(model)),
   coef = function(model) {
-    coefficients <- as.data.frame(coef(model))
+    coefficients <- coef(model)
+    coefficients <- if (inherits(coefficients, "coef.mer")) coefficients[[1]] else as.data.frame(coefficients)
     all_finite(coefficients[colnames(coefficients) %in% c("a", "b")]) || all_finite(coefficients)
   },
   fixef = function(model) all_finite(fixef(model)) && identical(names(fixef(model)), rownames(vcov(model))),
@@ -104,8 +105,10 @@ methods <- list(
   model.frame = function(model) {
     nrow(model.frame(model)) == nobs(model) && all(all.vars(formula(model)) %in% names(model.frame(model)))
   },
-  anova = function(model) all_finite(anova(model)),
-  anova_of_two = function(model) all_finite(anova(model, bm_fit(animals, log(mass_mg) ~ 1))$AIC),
+  anova = function(model) all_finite(anova(model)$`Sum Sq`),
+  anova_of_two = function(model) {
+    all_finite(suppressWarnings(anova(model, bm_fit(animals, log(mass_mg) ~ 1)))[1:2])
+  },
   simulate = function(model) all_finite(simulate(model, 2)) && nrow(simulate(model)) == 24,
   DHARMa = function(model) {
     all_finite(suppressMessages(suppressWarnings(DHARMa::simulateResiduals(model, 20)))$scaledResiduals)

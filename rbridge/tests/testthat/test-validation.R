@@ -27,11 +27,10 @@ test_that("every method that takes ... refuses an argument there by name", {
 test_that("the arguments of lm's and lme4's methods are refused, without being evaluated", {
   model <- bm_fit(example_specimens())
   expect_input_error(
-    predict(model, interval = "confidence", re.form = no_such_thing),
-    "`interval` and `re.form` do not apply to predict() in pybiomass."
+    predict(model, se.fit = TRUE, newparams = no_such_thing),
+    "`se.fit` and `newparams` do not apply to predict() in pybiomass."
   )
-  expect_input_error(residuals(model, "pearson"), "`\"pearson\"` does not apply to residuals()")
-  expect_input_error(logLik(model, REML = FALSE), "`REML` does not apply to logLik()")
+  expect_input_error(fitted(model, "link"), "`\"link\"` does not apply to fitted()")
 })
 
 test_that("what base R itself passes is let through", {

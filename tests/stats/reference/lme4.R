@@ -46,7 +46,7 @@ figures <- function(case) {
     fit <- quiet(do.call(lmer, c(arguments, list(control = tight))))
   }
   table <- summary(fit)$coefficients
-  tests <- anova(fit, type = "marginal")
+  tests <- anova(fit)
   variances <- as.data.frame(VarCorr(fit))
   list(
     best_log_lik = max(logLik(by_default), logLik(best)), log_lik = as.numeric(logLik(fit)), aic = AIC(fit),
