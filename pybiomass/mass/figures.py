@@ -93,7 +93,8 @@ def _fit_figure(regressions: RegressionSet, rows: pd.DataFrame) -> Any:
 
     formula = regressions.formula
     group = regressions.rows.roles.group
-    sizes = [size for size in regressions.pooled.design.numeric_predictors if holds_numbers(rows[size.columns[0]])]
+    numbers = {column for column, values in rows.items() if holds_numbers(values)}
+    sizes = [size for size in regressions.pooled.design.numeric_predictors if size.columns[0] in numbers]
     if not sizes:
         return diagnostics.observed_figure(rows, group, formula.response.label)
     x = sizes[0].columns[0]
