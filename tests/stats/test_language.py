@@ -63,6 +63,10 @@ def test_a_row_is_predicted_alike_whatever_rows_come_with_it(term, rows):
     np.testing.assert_allclose(model.predict(table.loc[rows]).pred_median, model.predict(table).pred_median[rows])
 
 
+def test_an_infinite_break_is_stored_as_r_spells_it():
+    assert learnt("cut(x, c(-Inf, 2, Inf))").code == "cut(x, c(-Inf, 2.0, Inf))"
+
+
 def test_an_aliased_column_is_dropped_and_named(specimens):
     table = specimens.assign(twice=2 * specimens.area_px)
     with pytest.warns(pb.DataWarning, match="'twice'"):

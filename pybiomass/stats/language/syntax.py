@@ -161,7 +161,8 @@ def deparse(tree: Node, every_digit: bool = False) -> str:
     if isinstance(tree, Name):
         return f"`{tree.column}`" if tree.column in _NAMED_NUMBERS else quoted(tree.column)
     if isinstance(tree, Constant):
-        return repr(tree.value) if every_digit and isinstance(tree.value, float) else tree.spelling
+        has_digits = isinstance(tree.value, float) and math.isfinite(tree.value)
+        return repr(tree.value) if every_digit and has_digits else tree.spelling
     parts = [deparse(argument, every_digit) for argument in tree.arguments]
     if tree.function == "(":
         return f"({parts[0]})"
