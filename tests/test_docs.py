@@ -121,6 +121,12 @@ def test_r_examples(folder_with_export, rscript):
     assert "biomass_mg" in rscript(script)
 
 
+def test_the_examples_for_r_users(empty_folder, rscript):
+    script = empty_folder / "example.R"
+    script.write_text(program(DOCS / "r.md", "r"), "utf-8")
+    assert "satterthwaite" in rscript(script)
+
+
 def test_command_line_examples(empty_folder):
     for line in program(DOCS / "interface.md", "sh").splitlines():
         if not line:

@@ -22,7 +22,7 @@ from pybiomass.evaluation.sequence import compare_in_sequence
 from pybiomass.extras import CannotLoad, cause_and_remedy
 from pybiomass.io.columns import from_columns, to_columns
 from pybiomass.parallel import SHOW_PROGRESS
-from pybiomass.r import crosscheck, fits, generics, shared
+from pybiomass.r import crosscheck, fits, fitting, generics, shared, updating
 from pybiomass.r.recent import RecentModels
 from pybiomass.r.wording import in_r_terms
 from pybiomass.storage.stored import Stored
@@ -159,6 +159,7 @@ def _identity(x: Any) -> Any:
 
 
 _FOR_R_ALONE: dict[str, Callable[..., Any]] = {
+    "arguments_of_fit": updating.arguments_of_fit,
     "check_refittable": fits.check_refittable,
     "compare_in_sequence": compare_in_sequence,
     "compare_models": _compare_models,
@@ -170,11 +171,15 @@ _FOR_R_ALONE: dict[str, Callable[..., Any]] = {
     "log_lik": fits.log_lik,
     "model_frame": generics.model_frame,
     "on_model_scale": generics.on_model_scale,
+    "own_contrasts": updating.own_contrasts,
+    "own_rows": updating.own_rows,
     "predict_fitted": generics.predict_fitted,
     "refit": fits.refit,
     "refit_inputs": crosscheck.refit_inputs,
     "residuals": fits.residuals,
+    "same_fits": fitting.same_fits,
     "side_by_side": crosscheck.side_by_side,
+    "terms_learnt_from_other_rows": updating.terms_learnt_from_other_rows,
     "tidy_if_any": generics.tidy_if_any,
     "with_aliased": fits.with_aliased,
 }

@@ -9,7 +9,7 @@ from typing import TypedDict
 from pybiomass.mass.model import Model
 from pybiomass.storage.stored import Stored
 
-R_FILES = [str(Path(__file__).with_name(name)) for name in ("columns.R", "crosscheck.R")]
+R_FILES = [str(Path(__file__).with_name(name)) for name in ("columns.R", "crosscheck.R", "fitting.R")]
 
 
 class ModelParts(TypedDict):

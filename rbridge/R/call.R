@@ -38,14 +38,20 @@ forward <- function(name) {
     check_no_foreign_arguments(names(symbols))
   }
   look_in_table <- intersect(c("weights", "subset"), names(symbols))
-  arguments <- table_first(lapply(symbols[setdiff(names(symbols), look_in_table)], eval, envir = caller))
+  as_written <- lapply(symbols[setdiff(names(symbols), look_in_table)], eval, envir = caller)
+  arguments <- table_first(as_written)
   for (each in look_in_table) {
     arguments[each] <- list(evaluated_in_table(each, symbols[[each]], arguments[[1]], caller, user = parent.frame(2)))
   }
   if ("formula" %in% names(defaults)) {
     arguments <- with_fitting_arguments(arguments)
   }
-  call_python(name, model_first(arguments))
+  result <- call_python(name, model_first(arguments))
+  if (name == "fit") {
+    result <- with_call(result, match.call(bm_fit, sys.call(sys.parent()), envir = parent.frame(2)), as_written)
+    result$row_names <- fitted_row_names(arguments$data, arguments$subset)
+  }
+  result
 }
 
 # For each named argument, the symbol that stands for it in `caller`.

@@ -49,6 +49,9 @@ ranef.bm_model <- function(object, condVar = TRUE, ...) { # nolint: object_name_
 #' @importFrom stats confint
 #' @export
 confint.bm_model <- function(object, parm, level = 0.95, ...) {
+  if (any(c("method", "oldNames", "signames") %in% ...names()) || (!missing(parm) && names_variances(parm))) {
+    return(lme4_intervals(object, parm, level = level, ...))
+  }
   check_dots_empty(..., .generic = "confint")
   table <- fixed_effects(object, level)
   percentages <- 100 * c(1 - level, 1 + level) / 2

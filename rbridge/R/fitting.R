@@ -96,6 +96,18 @@ as_chosen_rows <- function(subset, table) {
   seq_len(nrow(table)) %in% seq_len(nrow(table))[subset]
 }
 
+# The names of the rows that `subset` chooses, as lm() keeps them. NULL where they are simply 1, 2, 3 and so on.
+fitted_row_names <- function(table, subset) {
+  if (is.character(subset)) {
+    subset <- as.logical(table[[subset]]) # a condition in text is Python's to read, and gives no names
+  }
+  names <- attr(table, "row.names")
+  if (!is.null(subset)) {
+    names <- names[which(subset)]
+  }
+  if (!identical(names, seq_along(names))) names
+}
+
 # This is the one vector that may hold NA. Only among doubles does that reach Python as a missing value.
 weights_to_python <- function(weights) {
   if (!is.numeric(weights) || NCOL(weights) != 1) {

@@ -40,3 +40,7 @@ nlme::fixef
 #' @importFrom nlme ranef
 #' @export
 nlme::ranef
+
+#' @importFrom nlme VarCorr
+#' @export
+nlme::VarCorr

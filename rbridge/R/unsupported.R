@@ -14,7 +14,16 @@ coef.bm_stored <- function(object, ...) refuse_model(object, "coef")
 confint.bm_stored <- function(object, parm, level, ...) refuse_model(object, "confint")
 
 #' @export
+cooks.distance.bm_stored <- function(model, ...) refuse_model(model, "cooks.distance")
+
+#' @export
+deviance.bm_stored <- function(object, ...) refuse_model(object, "deviance")
+
+#' @export
 df.residual.bm_stored <- function(object, ...) refuse_model(object, "df.residual")
+
+#' @export
+drop1.bm_stored <- function(object, scope, ...) refuse_model(object, "drop1")
 
 #' @export
 family.bm_stored <- function(object, ...) refuse_model(object, "family")
@@ -29,10 +38,16 @@ fixef.bm_stored <- function(object, ...) refuse_model(object, "fixef")
 formula.bm_stored <- function(x, ...) refuse_model(x, "formula")
 
 #' @export
+hatvalues.bm_stored <- function(model, ...) refuse_model(model, "hatvalues")
+
+#' @export
 logLik.bm_stored <- function(object, ...) refuse_model(object, "logLik")
 
 #' @export
 model.frame.bm_stored <- function(formula, ...) refuse_model(formula, "model.frame")
+
+#' @export
+model.matrix.bm_stored <- function(object, ...) refuse_model(object, "model.matrix")
 
 #' @export
 plot.bm_stored <- function(x, ...) refuse_model(x, "plot")
@@ -48,6 +63,15 @@ sigma.bm_stored <- function(object, ...) refuse_model(object, "sigma")
 
 #' @export
 simulate.bm_stored <- function(object, nsim, seed, ...) refuse_model(object, "simulate")
+
+#' @export
+terms.bm_stored <- function(x, ...) refuse_model(x, "terms")
+
+#' @export
+update.bm_stored <- function(object, ...) refuse_model(object, "update")
+
+#' @export
+VarCorr.bm_stored <- function(x, sigma, ...) refuse_model(x, "VarCorr") # nolint: object_name_linter.
 
 #' @export
 vcov.bm_stored <- function(object, ...) refuse_model(object, "vcov")

@@ -8,6 +8,7 @@
 \alias{augment}
 \alias{fixef}
 \alias{ranef}
+\alias{VarCorr}
 \title{Objects exported from other packages}
 \keyword{internal}
 \description{
@@ -17,6 +18,6 @@ below to see their documentation.
 \describe{
   \item{generics}{\code{\link[generics:augment]{augment()}}, \code{\link[generics:glance]{glance()}}, \code{\link[generics:tidy]{tidy()}}}
 
-  \item{nlme}{\code{\link[nlme:fixef]{fixef()}}, \code{\link[nlme:ranef]{ranef()}}}
+  \item{nlme}{\code{\link[nlme:fixef]{fixef()}}, \code{\link[nlme:ranef]{ranef()}}, \code{\link[nlme:VarCorr]{VarCorr()}}}
 }}
 

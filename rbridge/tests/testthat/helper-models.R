@@ -157,3 +157,13 @@ models_under_options <- alist(
   lmer(uptake ~ Type * Treatment + (1 | Plant), CO2),
   lmer(score ~ Machine + (Machine | Worker), Machines)
 )
+
+# One such `call` as `ours` and as `theirs`.
+fitted_by_both <- function(call, tables) {
+  theirs <- call
+  theirs[[1]] <- if (call[[1]] == "lm") quote(stats::lm) else quote(lmerTest::lmer)
+  ours <- call
+  ours[1:3] <- list(quote(bm_fit), call[[3]], call[[2]])
+  ours$taxon <- FALSE
+  lapply(list(ours = ours, theirs = theirs), function(each) suppressMessages(suppressWarnings(eval(each, tables))))
+}

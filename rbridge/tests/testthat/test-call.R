@@ -34,5 +34,5 @@ test_that("a further argument must have a name, once", {
   specimens <- example_specimens()
   expect_input_error(bm_classifier_curve(specimens, "taxon", NULL, 5, 0, NULL, "cnn"), "must have a name")
   expect_input_error(bm_cross_validate(specimens, robust = TRUE, robust = FALSE), "`robust` is given more than once")
-  expect_input_error(bm_fit(specimens, REML = FALSE), "REML")
+  expect_input_error(bm_fit(specimens, no_such_option = FALSE), "no_such_option")
 })

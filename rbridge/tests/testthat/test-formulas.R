@@ -5,15 +5,6 @@ skip_if_not_installed("lmerTest")
 tolerances <- list(lm = 1e-7, lmer = 5e-3) # lmer's own search stops short of the optimum by about this much
 tables <- model_tables()
 
-fitted_by_both <- function(call) {
-  theirs <- call
-  theirs[[1]] <- if (call[[1]] == "lm") quote(stats::lm) else quote(lmerTest::lmer)
-  ours <- call
-  ours[1:3] <- list(quote(bm_fit), call[[3]], call[[2]])
-  ours$taxon <- FALSE
-  lapply(list(ours = ours, theirs = theirs), function(each) suppressMessages(suppressWarnings(eval(each, tables))))
-}
-
 expect_same_coefficients <- function(ours, theirs, tolerance) {
   expected <- stats::coef(summary(theirs))
   found <- tidy(ours)
@@ -47,7 +38,7 @@ expect_same_predictions <- function(ours, theirs, table, tolerance) {
 }
 
 expect_same_model <- function(call) {
-  fits <- fitted_by_both(call)
+  fits <- fitted_by_both(call, tables)
   tolerance <- tolerances[[as.character(call[[1]])]]
   expect_same_coefficients(fits$ours, fits$theirs, tolerance)
   expect_same_anova(fits$ours, fits$theirs, tolerance)

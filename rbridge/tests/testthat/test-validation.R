@@ -12,6 +12,9 @@ test_that("every method that takes ... refuses an argument there by name", {
   )
   namespace <- asNamespace("pybiomass")
   registered <- getNamespaceInfo(namespace, "S3methods")
+  # These hand their arguments on: update() to bm_fit(), and the others to the package's own method.
+  packages <- c("emmeans", "ggeffects", "insight", "lme4", "marginaleffects", "performance")
+  registered <- registered[!registered[, 4] %in% packages & registered[, 1] != "update", ]
   expect_gt(nrow(registered), 50)
   for (row in seq_len(nrow(registered))) {
     class <- registered[[row, 2]]
