@@ -214,8 +214,8 @@ class Model(Stored):
         -----
         `pred_median` is the best guess for one animal, but its sum is too low: add up `pred_mean`, or use `totals`.
         The interval assumes that the animal is like the weighed ones, so look at `flag_extrapolated` and
-        `flag_new_taxon`. The variance of the effects that `re_form` leaves out goes into `pred_mean` and the prediction
-        interval, as for an animal whose group is not known.
+        `flag_new_taxon`. `pred_mean` and the prediction interval allow for the effects that `re_form`
+        leaves out, as for an animal whose group is not known.
 
         Examples
         --------

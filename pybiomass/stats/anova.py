@@ -26,7 +26,7 @@ def checked_type(value: object, regression: Regression) -> int:
 def term_tests(regression: Regression, kind: int) -> pd.DataFrame:
     """A Wald F test of each term, of type 1, 2 or 3. A term that the others leave nothing of has no test."""
     if regression.mixed and kind > 1:
-        _warn_of_nested_factors(regression)
+        _warn_where_lmertest_differs(regression)
     rows = []
     for term, contrasts in _HYPOTHESES[kind](regression.observations).items():
         test = regression.f_test(contrasts) if len(contrasts) else NOT_TESTED
@@ -36,12 +36,13 @@ def term_tests(regression: Regression, kind: int) -> pd.DataFrame:
     return tests.assign(sum_sq=mean_square * tests["num_df"], mean_sq=mean_square)
 
 
-def _warn_of_nested_factors(regression: Regression) -> None:
-    outer = hypotheses.terms_with_nested_factors(regression.design)
-    if outer:
+def _warn_where_lmertest_differs(regression: Regression) -> None:
+    terms = hypotheses.terms_tested_otherwise_by_lmertest(regression.observations)
+    if terms:
         warn(
-            f"The test of {listed(outer)} is over all levels of the factor nested in it, as in SAS. lmerTest's table "
-            "differs: it tests at that factor's first level alone."
+            f"lmerTest's test of {listed(terms)} may differ from this one, which is SAS's. It misreads an interaction "
+            "that lacks one of its lower terms: in a + a:b, it tests a at the first level of b alone, and not over "
+            "all levels. The two agree on a * b."
         )
 
 

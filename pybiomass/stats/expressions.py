@@ -20,6 +20,8 @@ from pybiomass.stats.language.syntax import Call, Constant, Name, Node
 from pybiomass.stats.language.values import Column, Value, to_factor, to_numbers
 
 _USUAL_FUNCTIONS = "log, sqrt, I, scale, poly, splines::ns, offset, factor, ordered or relevel"
+_GIVING_MATRIX = ("scale", "poly", "ns", "bs")
+_GIVING_VECTOR = ("c", "as.numeric", "as.double", "as.integer")
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,12 @@ class Expression:
             return pd.api.types.is_bool_dtype(column) or not is_number
         return isinstance(tree, Call) and plain_name(tree.function) in CODED_AS_FACTORS
 
+    def is_numeric_vector(self, table: pd.DataFrame) -> bool:
+        """Whether R's class for it is "numeric". That of a date is not, nor that of a matrix, as from scale()."""
+        tree = _unwrapped(self.written)
+        is_date = isinstance(tree, Name) and not holds_numbers(table[tree.column])
+        return not (self.is_factor(table) or is_date or _is_matrix(tree))
+
     def is_ordered(self, table: pd.DataFrame) -> bool:
         return _is_ordered(self.written, table)
 
@@ -138,6 +146,12 @@ class Expression:
         except (TypeError, ValueError, LookupError, OverflowError) as error:
             cause = f": {error}" if isinstance(error, ValueError) else ""
             raise InputError(f"The formula's term '{self.label}' cannot be understood{cause}.") from error
+
+
+def _is_matrix(tree: Node) -> bool:
+    if not isinstance(tree, Call) or plain_name(tree.function) in _GIVING_VECTOR:
+        return False
+    return plain_name(tree.function) in _GIVING_MATRIX or any(map(_is_matrix, tree.arguments))
 
 
 def _parsed(tokens: list[str]) -> Node:

@@ -7,7 +7,7 @@ are scaled as SAS scales them.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +15,7 @@ import pandas as pd
 from scipy import linalg
 
 from pybiomass.stats.design import Design
+from pybiomass.stats.expressions import Expression
 from pybiomass.stats.formula import Term
 from pybiomass.stats.observations import Observations
 
@@ -32,17 +33,18 @@ def type_1(observations: Observations) -> Hypotheses:
 def type_2(observations: Observations) -> Hypotheses:
     """Each term, given all that do not contain it.
 
-    In a line, any interaction with the term contains it, as in car's Anova. In a mixed model only one with further
-    factors does, as in lmerTest.
+    In a line, any interaction with the term contains it, as in car's Anova. In a mixed model only one that adds
+    no numeric vector does, as in lmerTest.
     """
     design = observations.design
     if len(design.term_columns()) == 1:
         return type_1(observations)
     mixed = bool(observations.formula.groupings)
+    numbers = _numeric_vectors(observations) if mixed else []
     x = _x_for_tests(observations)
     found = {}
     for label, own in design.term_columns().items():
-        containing = _containing(design, label, _adds_factors if mixed else _adds_predictors)
+        containing = _containing(_terms(design), label, numbers)
         after = _columns_of(design, containing)
         rows = np.eye(observations.p)[own]
         if after:
@@ -69,7 +71,7 @@ def type_3(observations: Observations) -> Hypotheses:
     estimable = _expressed_in(x, _overparameterized(design, table))  # a function for each column of x
     found = {}
     for label, own in design.term_columns().items():
-        containing = _containing(design, label, _adds_factors)
+        containing = _containing(_terms(design), label, design.numeric_predictors)
         theirs = _columns_of(design, containing)
         rows = np.eye(x.shape[1])[own]
         if own and theirs:
@@ -81,12 +83,21 @@ def type_3(observations: Observations) -> Hypotheses:
     return found
 
 
-def terms_with_nested_factors(design: Design) -> list[str]:
-    """Those that are contained in an interaction that lacks one of its margins, as a is in a + a:b."""
-    terms = _terms(design)
-    present = [set(term) for term in terms.values()]
-    nesting = [label for label, term in terms.items() if any(set(term) - {each} not in present for each in term)]
-    return [label for label in terms if set(_containing(design, label, _adds_factors)) & set(nesting)]
+def terms_tested_otherwise_by_lmertest(observations: Observations) -> list[str]:
+    """Those for which lmerTest finds other containing terms, and so has other hypotheses of types II and III.
+
+    It overlooks a predictor of an interaction if the rest of that interaction is in no earlier term. So it reads
+    a + a:b as a + b, and tests a at the first level of b.
+    """
+    terms = _terms(observations.design)
+    as_read: dict[str, Term] = {}
+    earlier: list[set[Expression]] = [set()]
+    for label, term in terms.items():
+        as_read[label] = tuple(each for each in term if any(set(term) - {each} <= other for other in earlier))
+        earlier.append(set(term))
+    numbers = _numeric_vectors(observations)
+    tested = [label for label, columns in observations.design.term_columns().items() if columns]
+    return [label for label in tested if _containing(as_read, label, numbers) != _containing(terms, label, numbers)]
 
 
 def _overparameterized(design: Design, table: pd.DataFrame) -> np.ndarray:
@@ -141,19 +152,16 @@ def _terms(design: Design) -> dict[str, Term]:
     return dict(zip(design.term_columns(), filter(None, design.formula.fixed), strict=True))
 
 
-def _containing(design: Design, label: str, contains: Callable[[Design, Term, Term], bool]) -> list[str]:
-    terms = _terms(design)
-    return [other for other in terms if contains(design, terms[other], terms[label])]
+def _numeric_vectors(observations: Observations) -> list[Expression]:
+    return [each for each in observations.formula.predictors if each.is_numeric_vector(observations.table)]
+
+
+def _containing(terms: dict[str, Term], label: str, numbers: Collection[Expression]) -> list[str]:
+    """The terms that add predictors to one, and add none of `numbers`."""
+    own = set(terms[label])
+    return [other for other, term in terms.items() if own < set(term) and (set(term) - own).isdisjoint(numbers)]
 
 
 def _columns_of(design: Design, labels: list[str]) -> list[int]:
     columns = design.term_columns()
     return [column for label in labels for column in columns[label]]
-
-
-def _adds_predictors(design: Design, larger: Term, term: Term) -> bool:
-    return set(term) < set(larger)
-
-
-def _adds_factors(design: Design, larger: Term, term: Term) -> bool:
-    return set(term) < set(larger) and all(added in design.levels for added in set(larger) - set(term))

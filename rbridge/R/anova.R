@@ -69,6 +69,7 @@ anova_of_terms <- function(model, type, ddf) {
     `Sum Sq` = "sum_sq", `Mean Sq` = "mean_sq", NumDF = "num_df", DenDF = "den_df",
     `F value` = "statistic", `Pr(>F)` = "p_value"
   )
+  tests <- tests[order(tests$num_df == 0), ] # lmerTest puts last a term whose columns are all aliased
   tests$num_df[tests$num_df == 0] <- NA
   heading <- sprintf("Type %s Analysis of Variance Table with Satterthwaite's method", numeral(type, "III"))
   new_anova(tests, columns, term_labels(tests), heading)

@@ -23,7 +23,7 @@ summary.bm_model <- function(object, ...) {
     parts$sigma <- parts$about$sigma
     parts$variances <- tidy(object, "ran_pars")
     parts$checks <- bm_diagnose(object)
-    parts <- c(parts, line_summary(object, nrow(parts$coefficients)))
+    parts <- c(parts, line_summary(object, rownames(parts$coefficients)))
   }
   structure(parts, class = "summary.bm_model")
 }
@@ -40,13 +40,13 @@ coefficient_matrix <- function(table, with_df) {
 }
 
 # The further parts of summary.lm, for a model that is one line.
-line_summary <- function(model, n_coefficients) {
+line_summary <- function(model, terms) {
   line <- call_python("line_summary", list(model = model))
   if (is.null(line)) {
     return(NULL)
   }
   list(
-    df = c(n_coefficients, line$residual_df, n_coefficients),
+    df = c(length(terms), line$residual_df, length(with_aliased(model, terms))),
     r.squared = line$r_squared,
     adj.r.squared = line$adjusted,
     fstatistic = c(value = line$statistic, numdf = line$num_df, dendf = line$den_df)

@@ -86,8 +86,8 @@ those again, use \code{\link[=bm_save]{bm_save()}} and \code{\link[=bm_load]{bm_
 \code{pred_median} is the best guess for one animal, but its sum is too low: add up \code{pred_mean}, or use \code{\link[=bm_totals]{bm_totals()}}. The
 interval assumes that the animal is like the weighed ones, so look at \code{flag_extrapolated} and \code{flag_new_taxon}.
 
-The variance of the effects that \code{re.form} leaves out goes into \code{pred_mean} and the prediction interval, as for an
-animal whose group is not known.
+\code{pred_mean} and the prediction interval allow for the effects that \code{re.form} leaves out, as for an animal
+whose group is not known.
 }
 
 \examples{

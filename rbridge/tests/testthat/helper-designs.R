@@ -26,3 +26,19 @@ lmer_fit <- function(formula, rows, ...) {
 our_fit <- function(formula, rows, ...) {
   suppressWarnings(suppressMessages(do.call(bm_fit, list(rows, formula, ...))))
 }
+
+# Cell by cell, since a mean difference would hide a small p-value beside a sum of squares. P-values go by their logs.
+expect_same_table <- function(ours, theirs, label = NULL, tolerance = 1e-4) {
+  testthat::expect_identical(dimnames(ours), dimnames(theirs), label = label)
+  figures <- function(table) {
+    cells <- as.matrix(table)
+    is_p_value <- startsWith(colnames(cells), "Pr(")
+    cells[, is_p_value] <- log(pmax(cells[, is_p_value], .Machine$double.xmin))
+    cells
+  }
+  found <- figures(ours)
+  expected <- figures(theirs)
+  testthat::expect_identical(is.na(found), is.na(expected), label = label)
+  differences <- abs(found - expected) / pmax(abs(expected), 1)
+  testthat::expect_lt(max(0, differences, na.rm = TRUE), tolerance, label = label)
+}

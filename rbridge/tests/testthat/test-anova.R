@@ -1,18 +1,13 @@
-rows <- experiment()
+rows <- transform(experiment(), day = as.Date("1970-01-01") + round(30 * z))
 with_empty_cells <- subset(rows, !(a == "a1" & b == "b1") & !(a == "a3" & b == "b2"))
 recoded <- transform(rows, a = ordered(a), b = C(b, contr.sum))
 tables <- list(full = rows, empty = with_empty_cells, recoded = recoded)
 
 fixed_parts <- c(
   "a", "0 + a", "a * b", "a * b * c", "x * a", "x * z * c", "x * a * c", "a / x", "a:b", "0 + a * b",
-  "0 + x * a", "0 + a + c", "poly(x, 2) * c", "a + copy + x", "a * c + offset(z)"
+  "0 + x * a", "0 + a + c", "poly(x, 2) * c", "a + copy + x", "a * c + offset(z)",
+  "scale(x) * z * c", "day * c"
 )
-
-expect_same_table <- function(ours, theirs, label, tolerance = 1e-4) {
-  testthat::expect_equal(as.matrix(ours), as.matrix(theirs), tolerance = tolerance, label = label)
-  testthat::expect_equal(ours$DenDF, theirs$DenDF, tolerance = tolerance, label = label)
-  testthat::expect_equal(ours$`F value`, theirs$`F value`, tolerance = tolerance, label = label)
-}
 
 for (name in names(tables)) {
   test_that(paste("a mixed model has lmerTest's tables:", name), {
@@ -21,8 +16,8 @@ for (name in names(tables)) {
       ours <- our_fit(formula, tables[[name]], weights = tables[[name]]$w)
       theirs <- lmer_fit(formula, tables[[name]], weights = tables[[name]]$w)
       for (type in 1:3) {
-        expected <- suppressMessages(anova(theirs, type = type))
-        expect_same_table(anova(ours, type = type), expected[rownames(anova(ours)), ], paste(fixed, type))
+        found <- expect_no_warning(anova(ours, type = type))
+        expect_same_table(found, suppressMessages(anova(theirs, type = type)), paste(fixed, type))
       }
     }
   })
@@ -46,8 +41,14 @@ test_that("a main effect is averaged over the levels that it interacts with", {
 
 test_that("a factor with another nested in it is tested over all that one's levels, which lmerTest does not do", {
   crossed <- anova(lmer_fit(y ~ a * b + (1 | g), rows))["a", ]
-  expect_warning(nested <- anova(our_fit(y ~ a / b + (1 | g), rows)), "lmerTest's table differs")
+  expect_warning(nested <- anova(our_fit(y ~ a / b + (1 | g), rows)), "lmerTest's test of 'a' may differ")
   expect_same_table(nested["a", ], crossed, "a / b")
+})
+
+test_that("an interaction without its lower terms is tested given the other terms, which lmerTest does not do", {
+  formula <- y ~ a + x:z + (1 | g)
+  expect_warning(ours <- anova(our_fit(formula, rows), type = 2), "lmerTest's test of 'x:z' may differ")
+  expect_same_table(ours, anova(lmer_fit(formula, rows), type = "marginal"), "x:z")
 })
 
 test_that("a line's type III tests are drop1's under contr.sum, whatever its own contrasts", {

@@ -8,45 +8,38 @@ tables <- model_tables()
 expect_same_coefficients <- function(ours, theirs, tolerance) {
   expected <- stats::coef(summary(theirs))
   found <- tidy(ours)
-  expect_identical(found$term, rownames(expected))
-  expect_equal(found$estimate, unname(expected[, "Estimate"]), tolerance = tolerance)
-  expect_equal(found$std.error, unname(expected[, "Std. Error"]), tolerance = tolerance)
+  testthat::expect_identical(found$term, rownames(expected))
+  testthat::expect_equal(found$estimate, unname(expected[, "Estimate"]), tolerance = tolerance)
+  testthat::expect_equal(found$std.error, unname(expected[, "Std. Error"]), tolerance = tolerance)
   df <- if (inherits(theirs, "lm")) rep(theirs$df.residual, nrow(expected)) else unname(expected[, "df"])
-  expect_equal(found$df, df, tolerance = 4 * tolerance)
-  expect_equal(as.numeric(logLik(ours)), as.numeric(logLik(theirs)), tolerance = 1e-6)
-  expect_equal(attr(logLik(ours), "df"), attr(logLik(theirs), "df"))
-  expect_equal(nobs(ours), nobs(theirs))
-}
-
-expect_same_anova <- function(ours, theirs, tolerance) {
-  expected <- suppressMessages(anova(theirs))
-  if (length(setdiff(rownames(expected), "Residuals")) > 0) {
-    found <- suppressWarnings(anova(ours))
-    expect_identical(dimnames(found), dimnames(expected))
-    expect_equal(as.matrix(found), as.matrix(expected), tolerance = 4 * tolerance)
-  }
+  testthat::expect_equal(found$df, df, tolerance = 4 * tolerance)
+  testthat::expect_equal(as.numeric(logLik(ours)), as.numeric(logLik(theirs)), tolerance = 1e-6)
+  testthat::expect_equal(attr(logLik(ours), "df"), attr(logLik(theirs), "df"))
+  testthat::expect_equal(nobs(ours), nobs(theirs))
 }
 
 # Some of the rows, with a basis that has been through a file.
 expect_same_predictions <- function(ours, theirs, table, tolerance) {
-  expect_equal(as.vector(stats::na.omit(fitted(ours))), as.vector(fitted(theirs)), tolerance = tolerance)
+  testthat::expect_equal(as.vector(stats::na.omit(fitted(ours))), as.vector(fitted(theirs)), tolerance = tolerance)
   path <- tempfile(fileext = ".pbm")
   bm_save(ours, path)
   rows <- utils::head(names(fitted(theirs)), 5)
   found <- suppressWarnings(augment(bm_load(path), newdata = table[rows, ]))$.fitted
-  expect_equal(found, as.vector(fitted(theirs)[rows]), tolerance = tolerance)
+  testthat::expect_equal(found, as.vector(fitted(theirs)[rows]), tolerance = tolerance)
 }
 
+# nolint start: object_usage_linter. It does not see the helper files.
 expect_same_model <- function(call) {
   fits <- fitted_by_both(call, tables)
   tolerance <- tolerances[[as.character(call[[1]])]]
   expect_same_coefficients(fits$ours, fits$theirs, tolerance)
-  expect_same_anova(fits$ours, fits$theirs, tolerance)
+  expect_same_table(anova(fits$ours), suppressMessages(anova(fits$theirs)), tolerance = 4 * tolerance)
   expect_same_predictions(fits$ours, fits$theirs, eval(call[[3]], tables), tolerance)
   if (call[[1]] == "lmer") {
-    expect_equal(lapply(ranef(fits$ours), as.matrix), lapply(ranef(fits$theirs), as.matrix), tolerance = tolerance)
+    testthat::expect_equal(ranef(fits$ours), ranef(fits$theirs), tolerance = tolerance)
   }
 }
+# nolint end
 
 for (call in c(ols_models, mixed_models)) {
   test_that(deparse1(call), expect_same_model(call))

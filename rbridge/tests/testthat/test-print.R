@@ -15,7 +15,7 @@ test_that("a list of models prints with print's own arguments", {
 
 test_that("a summary has the parts of lm's and lmerTest's", {
   rows <- experiment()
-  for (formula in c(y ~ x + a, y ~ 0 + x, y ~ 1)) {
+  for (formula in c(y ~ x + a + copy, y ~ 0 + x, y ~ 1)) {
     ours <- summary(our_fit(formula, rows, weights = "w"))
     theirs <- summary(lm(formula, rows, weights = w))
     for (part in c("coefficients", "sigma", "df", "r.squared", "adj.r.squared", "fstatistic")) {
