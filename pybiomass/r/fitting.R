@@ -7,10 +7,10 @@ fit_in_r <- function(formula, data, text, weights, reml, contrasts, predvars, ro
   formula <- stats::as.formula(formula, env = home)
   codings <- unusual_codings(contrasts)
   data[unlist(text)] <- lapply(data[unlist(text)], as_text_if_sorted)
-  home$.data <- with_contrasts(data, codings[names(codings) %in% variables_of(formula, random = TRUE)])
+  home$.fitted_rows <- with_contrasts(data, codings[names(codings) %in% variables_of(formula, random = TRUE)])
   home$.contrasts <- codings[names(codings) %in% variables_of(formula, random = FALSE)]
 
-  fit_call <- call("lm", formula = formula, data = call("$", home, quote(.data)))
+  fit_call <- call("lm", formula = formula, data = call("$", home, quote(.fitted_rows)))
   if (nzchar(weights)) {
     fit_call$weights <- as.name(weights)
   }
@@ -23,6 +23,8 @@ fit_in_r <- function(formula, data, text, weights, reml, contrasts, predvars, ro
   need_package("lme4")
   fit_call[[1]] <- quote(lme4::lmer)
   fit_call$REML <- reml
+  # Unlike lm's methods, lme4's look in the formula's environment. Its anova() needs the same `data` in every call.
+  fit_call$data <- quote(.fitted_rows)
   if (nrow(roots) == 0) eval(fit_call, home) else held_lmer(fit_call, roots)
 }
 

@@ -62,6 +62,15 @@ test_that("whatever fits it again searches as usual", {
   expect_alike(pair, function(fit) VarCorr(lme4::refit(fit, sqrt(sleep$Reaction))), tolerance = 1e-2)
 })
 
+test_that("two converted models can be compared", {
+  formulas <- list(Reaction ~ Days + (1 | Subject), Reaction ~ Days + (Days | Subject))
+  pair <- list(
+    ours = lapply(formulas, function(formula) bm_as_lmer(bm_fit(sleep, formula))),
+    theirs = lapply(formulas, function(formula) lmerTest::lmer(formula, sleep))
+  )
+  expect_alike(pair, function(fits) anova(fits[[1]], fits[[2]]))
+})
+
 test_that("it holds its own data, and needs neither this session nor this package", {
   inside <- function(formula) {
     gone <- plants()
