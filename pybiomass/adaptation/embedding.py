@@ -11,6 +11,7 @@ from pybiomass.errors import InputError, check_columns
 from pybiomass.extras import optional
 from pybiomass.identification.classifier import Classifier
 from pybiomass.identification.labels import labels_of
+from pybiomass.stats.columns import with_numbers
 
 _LEAST_FRAMES = 10
 _PERPLEXITY = 30  # t-SNE's number of neighbours; lowered where there are few frames
@@ -86,7 +87,10 @@ def silhouettes(embedding: pd.DataFrame) -> pd.DataFrame:
     themselves. `clusters` says which is scored ("taxon" or "domain"), `n` counts the frames, and `silhouette` runs from
     -1 to 1. High is good for the taxa. For the domains, near 0 is good: the features do not tell them apart.
     """
-    check_columns(embedding, ["domain", "taxon", "x", "y"], "`embedding`")
+    check_columns(embedding, ["domain", "taxon"], "`embedding`")
+    embedding = with_numbers(embedding, ["x", "y"], "`embedding`")
+    if not np.isfinite(embedding[["x", "y"]]).all(axis=None):
+        raise InputError("Every row of `embedding` needs a finite `x` and `y`.")
     rows = [_silhouette(points, domain, "taxon") for domain, points in embedding.groupby("domain", sort=False)]
     rows.append(_silhouette(embedding, "both", "taxon"))
     rows.append(_silhouette(embedding, "both", "domain"))

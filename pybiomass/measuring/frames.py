@@ -25,6 +25,7 @@ from pybiomass.measuring.flags import (
 )
 from pybiomass.measuring.origin import PHOTOGRAPHS, image_sources
 from pybiomass.measuring.position import positions
+from pybiomass.stats.columns import with_numbers
 
 _FROM_PIXELS = [*SIZE_COLUMNS, *CENTROID, "width_px", "height_px", "measured_with"]
 
@@ -190,7 +191,8 @@ def _check_shared_arguments(px_per_mm: float | None, area_tolerance: float) -> N
 
 def _listed_measurements(source: Source) -> pd.DataFrame:
     if isinstance(source, pd.DataFrame):
-        return with_export(standardize(source, ["specimen", "area_px"]))
+        frames = standardize(source, ["specimen", "area_px"])
+        return with_export(with_numbers(frames, ["area_px"]))
     frames = list_frames(source)
     if "area_px" not in frames:
         raise InputError(

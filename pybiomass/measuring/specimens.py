@@ -178,6 +178,8 @@ def check_masses(
     ['b']
     """
     rows = named_rows(frames)
+    if rows.empty:
+        raise InputError("The frames table has no rows.")
     names = rows["specimen"].drop_duplicates()
     labels = export_labels(rows)
     weights = read_weights(

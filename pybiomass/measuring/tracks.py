@@ -8,7 +8,7 @@ import pandas as pd
 from pybiomass.errors import InputError
 from pybiomass.io.exports.frames import standardize
 from pybiomass.io.factors import with_levels_of
-from pybiomass.measuring.columns import SIZE_COLUMNS, TRACK, column_or_missing
+from pybiomass.measuring.columns import SIZE_COLUMNS, TRACK, WINDOW, column_or_missing
 from pybiomass.measuring.flags import track_codes, usable_frames
 from pybiomass.measuring.speed import track_speeds
 
@@ -55,7 +55,7 @@ def checked_frames(frames: pd.DataFrame) -> pd.DataFrame:
     frames = standardize(frames, ["specimen", "area_px"])
     if frames.empty:
         raise InputError("The frames table has no rows.")
-    for name in ["position_px", *frames.columns.intersection(SIZE_COLUMNS)]:
+    for name in ["position_px", *frames.columns.intersection([*SIZE_COLUMNS, *WINDOW])]:
         try:
             frames[name] = column_or_missing(frames, name).astype(float)
         except (ValueError, TypeError) as error:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from pybiomass.errors import InputError, check_columns, listed
 from pybiomass.pasture.targets import is_gdm, is_total
+from pybiomass.stats.columns import with_numbers
 
 TOTAL_WEIGHT = 0.5
 GDM_WEIGHT = 0.2
@@ -89,7 +90,8 @@ def _weighted_rows(held_out: pd.DataFrame) -> pd.DataFrame:
     """The rows that can be scored, each with its component's `weight`."""
     needed = ["component", "observed", "pred_mean"]
     check_columns(held_out, needed, "`held_out`")
-    table = held_out.reindex(columns=[*needed, "pred_lower", "pred_upper"]).dropna(subset=needed)
+    table = held_out.reindex(columns=[*needed, "pred_lower", "pred_upper"])
+    table = with_numbers(table, ["observed", "pred_mean", "pred_lower", "pred_upper"]).dropna(subset=needed)
     if table.empty:
         raise InputError("No row of `held_out` has both `observed` and `pred_mean`.")
 

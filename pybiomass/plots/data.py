@@ -12,6 +12,7 @@ from pybiomass.measuring.flags import flag
 from pybiomass.plots.labels import as_labels, axis_title, literal
 from pybiomass.plots.parts import colours_by, dots, group_column, grouped_figure, thinned, thinned_figure
 from pybiomass.plots.style import BLUE, log_x, log_y, theme
+from pybiomass.stats.columns import with_numbers
 
 
 def plot_masses(specimens: pd.DataFrame, by: str | None = "taxon", mass: str = "mass_mg") -> gg.ggplot:
@@ -36,7 +37,7 @@ def plot_masses(specimens: pd.DataFrame, by: str | None = "taxon", mass: str = "
     >>> specimens = pb.summarize(pb.read_frames("export"), "export/weights.csv")
     >>> pb.save_figure(pb.plot_masses(specimens), "masses.png", dpi=50)
     """
-    check_columns(specimens, [mass])
+    specimens = with_numbers(specimens, [mass])
     by = group_column(specimens, by)
     groups = "all" if by is None else specimens[by]
     figure = grouped_figure(pd.DataFrame({"group": groups, "value": specimens[mass]}), axis_title(mass))
@@ -63,10 +64,11 @@ def plot_predictors(specimens: pd.DataFrame, by: str | None = "taxon", mass: str
     A plotnine figure, with a panel for each predictor on log scales. The speeds of animals that have
     `flag_not_sinking` are left out.
     """
-    check_columns(specimens, [mass, "area_px"])
+    specimens = with_numbers(specimens, [mass, "area_px"])
     colours = colours_by(specimens, group_column(specimens, by))
     predictors = {"area_px": specimens["area_px"]}
     if "speed_px_s" in specimens:
+        specimens = with_numbers(specimens, ["speed_px_s"])
         predictors["speed_px_s"] = specimens["speed_px_s"].mask(flag(specimens, "flag_not_sinking"))
     points = pd.concat(
         pd.DataFrame({"x": values, "y": specimens[mass], "shade": colours.shade, "panel": axis_title(name)})

@@ -15,6 +15,11 @@ to_columns <- function(data) {
 
 to_column <- function(x, name) {
   kind <- column_kind(x, name)
+  check_units(x, name)
+  missing <- as.vector(is.na(x))
+  if (inherits(x, c("haven_labelled", "units"))) {
+    x <- as.vector(unclass(x)) # their own conversions need their packages
+  }
   if (kind == "factor" && anyNA(levels(x))) {
     x <- factor(x, levels = levels(x)) # a level that is NA becomes a missing value
   }
@@ -27,14 +32,16 @@ to_column <- function(x, name) {
     duration = list(values = as.double(x, units = "secs")),
     list(values = as.double(x))
   )
-  missing <- as.vector(is.na(x))
   contents$values[missing] <- FALSE # a zero, of whatever type the values are
   c(list(name = enc2utf8(name), kind = kind, missing = missing), contents)
 }
 
 column_kind <- function(x, name) {
-  if (NCOL(x) != 1) {
-    refuse_column(name, "matrix")
+  if (is.data.frame(x)) {
+    refuse_column(name, "is a data frame. Tables must be flat: tidyr::unpack() it, or leave it out.")
+  }
+  if (is.array(x) && length(x) != nrow(x)) {
+    refuse_column(name, "is a matrix. Tables must be flat: make a column of each of its columns, or leave it out.")
   }
   if (inherits(x, "integer64") && any(abs(x) > exact_double_limit, na.rm = TRUE)) {
     return("text")
@@ -44,13 +51,38 @@ column_kind <- function(x, name) {
     return(kind_of_class[[known_classes[[1]]]])
   }
   if (!typeof(x) %in% names(kind_of_type)) {
-    refuse_column(name, typeof(x))
+    what <- if (is.list(x)) "a list" else typeof(x)
+    refuse_column(name, sprintf("is %s. Tables must be flat, with numbers, text or dates: leave it out.", what))
   }
   kind_of_type[[typeof(x)]]
 }
 
-refuse_column <- function(name, what) {
-  message <- sprintf("The column '%s' is a %s. Tables must be flat.", name, what)
+# Only the numbers cross, and a column's name says what they are in. So a units column must agree with its name.
+check_units <- function(x, name) {
+  if (!inherits(x, "units")) {
+    return(invisible())
+  }
+  own <- c(unit_symbols(attr(x, "units")$numerator), unit_symbols(attr(x, "units")$denominator))
+  words <- strsplit(without_micro_sign(tolower(name)), "[^a-z0-9]+")[[1]][-1]
+  named <- grep("^([kmu]?g|[cmu]?m[23]?|s)$", words, value = TRUE)
+  if (!all(named %in% own)) {
+    units <- paste(own, collapse = "/")
+    refuse_column(name, sprintf("is in %s, unlike its name. Convert it with units::set_units().", units))
+  }
+}
+
+# c("mm", "mm") as "mm2".
+unit_symbols <- function(factors) {
+  powers <- table(without_micro_sign(factors))
+  paste0(names(powers), ifelse(powers > 1, powers, ""))
+}
+
+without_micro_sign <- function(text) {
+  gsub("[\u00b5\u03bc]", "u", text)
+}
+
+refuse_column <- function(name, fault) {
+  message <- sprintf("The column '%s' %s", name, fault)
   stop(errorCondition(message, class = c("pybiomass_input_error", "pybiomass_error")))
 }
 

@@ -11,6 +11,7 @@ from pybiomass.errors import InputError, listed
 from pybiomass.mass.linear import LinearModel
 from pybiomass.mass.model import Model
 from pybiomass.mass.specifying import WEIGHTS_COLUMN
+from pybiomass.r.arguments import checked_arguments
 from pybiomass.stats.formula import parse_formula
 
 
@@ -23,7 +24,7 @@ def predict_fitted(model: Model, **options: Any) -> pd.DataFrame:
         raise InputError(
             f"A model of this kind ({model.kind}) does not keep its animals' {listed(lacking)}. Give `newdata`."
         )
-    return model.predict(model.data, **options)
+    return model.predict(model.data, **checked_arguments(model.predict, options))
 
 
 def on_model_scale(model: Model, estimates: pd.DataFrame) -> pd.DataFrame:

@@ -23,6 +23,7 @@ from pybiomass.extras import CannotLoad, cause_and_remedy
 from pybiomass.io.columns import from_columns, to_columns
 from pybiomass.parallel import SHOW_PROGRESS
 from pybiomass.r import crosscheck, fits, fitting, generics, shared, updating
+from pybiomass.r.arguments import checked_arguments
 from pybiomass.r.recent import RecentModels
 from pybiomass.r.wording import in_r_terms
 from pybiomass.storage.stored import Stored
@@ -48,7 +49,9 @@ def call(name: str, sent: dict[str, Any], progress: bool) -> dict[str, Any]:
             reply["value"] = _encoded(_invoke(name, _decoded(sent)), sent)
         except Exception as error:
             kind, message = _explained(error)
-            reply["error"] = {"kind": kind, "message": in_r_terms(message, arguments=sent)}
+            if kind != "internal":  # Python's own words are then what a report of the fault needs
+                message = in_r_terms(message, arguments=sent)
+            reply["error"] = {"kind": kind, "message": message}
     _models.forget_oldest()
     reply["notices"] = [in_r_terms(message, arguments=sent) for message in heard]
     reply["warnings"] = [in_r_terms(message, arguments=sent) for message in _distinct_messages(caught)]
@@ -63,11 +66,12 @@ def at_exit() -> None:
 
 def _invoke(name: str, arguments: dict[str, Any]) -> Any:
     if "self" in arguments:
-        model = arguments.pop("self")
-        return getattr(model, name)(**arguments)
-    if name in _FOR_R_ALONE:
+        function = getattr(arguments.pop("self"), name)
+    elif name in _FOR_R_ALONE:
         return _FOR_R_ALONE[name](**arguments)
-    return getattr(pybiomass, name)(**arguments)
+    else:
+        function = getattr(pybiomass, name)
+    return function(**checked_arguments(function, arguments))
 
 
 def _explained(error: Exception) -> tuple[str, str]:
@@ -143,7 +147,7 @@ def _is_figure(value: object) -> bool:
 
 def _compare_models(models: dict[str, Any], **options: Any) -> pd.DataFrame:
     """R names every argument, and Python takes the models by position."""
-    return pybiomass.compare_models(models, **options)
+    return pybiomass.compare_models(models, **checked_arguments(pybiomass.compare_models, options))
 
 
 def _figure_bytes(figure: Any, width: float, height: float, dpi: float) -> bytearray:

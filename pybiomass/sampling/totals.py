@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import InputError, check_between, whole_number
+from pybiomass.errors import InputError, check_between, check_columns, whole_number
 from pybiomass.mass.model import Model
 from pybiomass.mass.taxa import find_taxon
 from pybiomass.sampling.cells import By
@@ -201,4 +201,7 @@ def default_keys(model: Model, specimens: pd.DataFrame) -> list[str]:
 
 
 def _has_values(table: pd.DataFrame, name: str | None) -> bool:
-    return name in table and bool(table[name].notna().any())
+    if name is None or name not in table:
+        return False
+    check_columns(table, [name])
+    return bool(table[name].notna().any())

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import listed, warn
+from pybiomass.errors import check_columns, listed, warn
 from pybiomass.io.headers.marks import is_count_header
 from pybiomass.io.samples.fractions import is_fraction_header
 from pybiomass.sampling.cells import Crossing
@@ -17,6 +17,7 @@ _MOST_SAMPLES_NAMED = 30
 def warn_of_repeats(specimens: pd.DataFrame) -> None:
     if "specimen" not in specimens:
         return
+    check_columns(specimens, ["specimen"], "`specimens`")
     names = specimens["specimen"].dropna()
     repeated = names[names.duplicated()].unique()
     if len(repeated):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import InputError
+from pybiomass.errors import InputError, check_columns
 from pybiomass.io.text import as_text
 
 SECONDS_PER_DAY = 86_400
@@ -110,6 +110,12 @@ def numbers(table: pd.DataFrame, name: str) -> np.ndarray:
         example = unreadable.iloc[0] if len(unreadable) else text.iloc[0]
         raise InputError(f"The column '{name}' must hold numbers, but holds text such as '{example}'.")
     return column.to_numpy(float, na_value=np.nan)
+
+
+def with_numbers(table: pd.DataFrame, names: Sequence[str], what: str = "The table") -> pd.DataFrame:
+    """A copy of `table`, which must have each of `names`, with those columns as floats."""
+    check_columns(table, names, what)
+    return table.assign(**{name: numbers(table, name) for name in names})
 
 
 def numbers_or_missing(table: pd.DataFrame, name: str | None) -> np.ndarray:

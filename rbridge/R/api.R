@@ -241,7 +241,7 @@ bm_confusion_matrix <- function(held_out, truth = "taxon") {
 #' @param leave_out A column, such as "taxon", each of whose values is left out in turn, in place of random folds. A
 #'   batch that has a member among those left out is not fitted to in that turn.
 #' @param level The coverage of the intervals.
-#' @param frames The frames table, for method="deep" or "cnn", `identify` or `per_frame`.
+#' @param frames The frames table, for method = "deep" or "cnn", `identify` or `per_frame`.
 #' @param identify Whether each row is also identified from `frames`, by a classifier fitted without it, and estimated
 #'   as the taxon that it was taken for. That adds `pred_taxon`, `confidence` and `flag_unknown_taxon`.
 #' @param per_frame Whether each animal is estimated from the median frame of each camera, in place of its mean size.
@@ -273,7 +273,7 @@ bm_cross_validate <- function(data, formula = NULL, folds = 5, seed = 0, split =
 #' @param ... Other arguments of [bm_fit_classifier()], such as `method` and `encoder`.
 #' @return A data frame with a row for each labelled `specimen`: its true `taxon` (so named whatever `label` is), its
 #'   `fold`, and `pred_taxon`, `confidence`, `novelty`, `provider`, `flag_unknown_taxon` and `flag_no_image` from the
-#'   classifier's `predict`. [bm_classification_metrics()] and [bm_confusion_matrix()] score it.
+#'   classifier's `predict()`. [bm_classification_metrics()] and [bm_confusion_matrix()] score it.
 #' @section Notes:
 #' The accuracy is too high if one individual appears as several specimens and `split` does not name it. A taxon with a
 #' single specimen is always wrong, because the classifier that is asked about it has never seen that taxon.
@@ -511,12 +511,12 @@ bm_fit <- function(data, formula = NULL, method = NULL, by = NULL, speed = NULL,
 #'   `checkpoint` is a folder from which interrupted training resumes. `target` is a frames table of another device,
 #'   with no need of labels, whose features are drawn towards these by a penalty on their maximum mean discrepancy, of
 #'   weight `mmd_weight` (1).
-#' @return A classifier, with `predict`, `tidy`, `glance`, `held_out` and `save`.
+#' @return A classifier, with `predict`, `tidy`, `glance`, `held_out` and [bm_save()].
 #' @section Notes:
-#' The accuracy in `tidy` and `glance` is too high if one individual appears as several specimens and `split` does not
-#' name it, or if each taxon was imaged in its own session, whose light or background can then be learnt in its place.
-#' It says nothing of another device: see [bm_adapt()]. An animal of a taxon that was not labelled still gets one of the
-#' known taxa, and `flag_unknown_taxon` catches only those that look different.
+#' The accuracy in `tidy()` and `glance()` is too high if one individual appears as several specimens and `split` does
+#' not name it, or if each taxon was imaged in its own session, whose light or background can then be learnt in its
+#' place. It says nothing of another device: see [bm_adapt()]. An animal of a taxon that was not labelled still gets one
+#' of the known taxa, and `flag_unknown_taxon` catches only those that look different.
 #'
 #' @examples
 #' frames <- bm_example(30, images = TRUE)$frames
@@ -551,12 +551,12 @@ bm_fit_classifier <- function(frames, label = "taxon", method = "frozen", encode
 #'   `batch_size` (8); `learning_rate` (0.0003); `validation_share`, of the dates or sites (0.2); `augmentation`, which
 #'   is "flips" (the default), "rotation", "photometric" or "none"; `pretrained`, whether to start from the encoder's
 #'   weights; and `checkpoint`, a folder from which an interrupted run resumes.
-#' @return A model, with `predict`, `held_out`, `tidy`, `glance` and `save`. [bm_report()] takes it.
+#' @return A model, with `predict`, `held_out`, `tidy`, `glance` and [bm_save()]. [bm_report()] takes it.
 #' @section Notes:
-#' The accuracy in `tidy` and `glance` comes from the quadrats that also chose the model's settings, so it is a little
-#' high; that of [bm_cross_validate_pasture()] is not. With no date or site to hold out, both are too good and the
-#' intervals too narrow, because quadrats of one day look alike. Another camera, height or season may be far worse, and
-#' nothing flags it.
+#' The accuracy in `tidy()` and `glance()` comes from the quadrats that also chose the model's settings, so it is a
+#' little high; that of [bm_cross_validate_pasture()] is not. With no date or site to hold out, both are too good and
+#' the intervals too narrow, because quadrats of one day look alike. Another camera, height or season may be far worse,
+#' and nothing flags it.
 #'
 #' @examples
 #' bm_fit_pasture(bm_example_pasture())
@@ -581,7 +581,8 @@ bm_fit_pasture <- function(quadrats, components = NULL, method = "frozen", encod
 #' @param ethanol_pct The strength of the ethanol. Rows whose `ethanol_pct` differs are flagged.
 #' @param decimal "." or ",", needed where the file's numbers could be read both ways.
 #' @param worksheet The worksheet, needed where a workbook holds several tables.
-#' @return A model of `mass_mg`, which `predict` and [bm_totals()] apply to a table with the taxon and each `predictor`.
+#' @return A model of `mass_mg`, which `predict()` and [bm_totals()] apply to a table with the taxon and each
+#'   `predictor`.
 #' @section Notes:
 #' An equation with no `residual_sd` gives no interval, and its sum is too low. With one, the interval still leaves out
 #' how far your animals differ from those of the study.
@@ -680,7 +681,7 @@ bm_identify <- function(classifier, specimens, frames, taxon = "taxon") {
 #' @param repeats The number of random splits.
 #' @param seed The same seed gives the same splits.
 #' @param split A column whose rows stay together, such as the individual.
-#' @param frames The frames table, for method="deep" or "cnn", or for `per_frame`.
+#' @param frames The frames table, for method = "deep" or "cnn", or for `per_frame`.
 #' @param per_frame Whether each animal is estimated from the median frame of each camera, in place of its mean size.
 #' @param ... Other arguments of [bm_fit()].
 #' @return A data frame with a row for each `n_weighed`: the number of fits that succeeded, `n_fits`; the median over
@@ -1111,7 +1112,7 @@ bm_read_table <- function(path, decimal = NULL, worksheet = NULL) {
 #' @param specimens Animals from the new device, with the model's predictors and its response. At least two must have
 #'   been weighed alone.
 #' @param frames Their frames table, for a model that looks at images.
-#' @return A model for the new device. Its `tidy` gives the shift in log mass.
+#' @return A model for the new device. Its `tidy()` gives the shift in log mass.
 #' @section Notes:
 #' A line pooled over several devices has the wrong slope, and a shift does not mend that. Fit such a model with the
 #' device as a group.
@@ -1499,7 +1500,7 @@ bm_tracks <- function(frames) {
 
 #' Write predictions in the format of the CSIRO Image2Biomass competition: `sample_id` and `target`
 #'
-#' @param predictions A table from a pasture model's `predict`, with `image`, `component` and `pred_mean`. Every row
+#' @param predictions A table from a pasture model's `predict()`, with `image`, `component` and `pred_mean`. Every row
 #'   needs an estimate.
 #' @param path The CSV file.
 #' @return Nothing.

@@ -37,6 +37,7 @@ forward <- function(name) {
   if (name == "fit") {
     check_no_foreign_arguments(names(symbols))
   }
+  symbols <- with_bare_columns(symbols, caller, user = parent.frame(2))
   look_in_table <- intersect(c("weights", "subset"), names(symbols))
   as_written <- lapply(symbols[setdiff(names(symbols), look_in_table)], eval, envir = caller)
   arguments <- table_first(as_written)
@@ -46,12 +47,16 @@ forward <- function(name) {
   if ("formula" %in% names(defaults)) {
     arguments <- with_fitting_arguments(arguments)
   }
-  result <- call_python(name, model_first(arguments))
+  arguments <- model_first(arguments)
+  grouped <- grouped_tables(name, arguments)
+  arguments <- with_groups_as_by(name, arguments, grouped, caller)
+  result <- call_python(name, arguments)
   if (name == "fit") {
     result <- with_call(result, match.call(bm_fit, sys.call(sys.parent()), envir = parent.frame(2)), as_written)
+    result$call$by <- arguments[["by"]] # the table that update() finds may have lost its groups
     result$row_names <- fitted_row_names(arguments$data, arguments$subset)
   }
-  result
+  regrouped(result, name, grouped)
 }
 
 # For each named argument, the symbol that stands for it in `caller`.

@@ -29,7 +29,7 @@ one_contrast <- function(contrast, column) {
     }
   }
   levels <- levels(as.factor(column))
-  if (is.character(contrast) && length(contrast) == 1) {
+  if (is.character(contrast) && length(contrast) == 1 && nzchar(contrast)) {
     contrast <- get0(contrast, globalenv(), mode = "function", ifnotfound = contrast)
   }
   if (is.function(contrast) && length(levels) > 1) {

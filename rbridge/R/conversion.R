@@ -20,14 +20,23 @@ to_python <- function(value, name) {
   if (inherits(value, "formula")) {
     return(formula_to_python(value, name))
   }
-  if (is.list(value)) {
+  if (inherits(value, "POSIXlt")) {
+    value <- as.POSIXct(value)
+  }
+  if (is_plain_list(value) || (name == "reference" && !is.null(names(value)))) {
     return(lapply(value, to_python, name))
   }
   vector_to_python(value, name)
 }
 
+# Another package's model is a list too.
+is_plain_list <- function(value) {
+  is.list(value) && !is.object(value)
+}
+
 # reticulate turns arrays, and only arrays, into NumPy's.
 table_to_python <- function(table) {
+  say_groups_are_unused(table)
   columns <- lapply(python()$shared$to_columns(table), function(column) {
     column$values <- as.array(column$values)
     column$missing <- as.array(column$missing)
@@ -50,8 +59,8 @@ formula_to_python <- function(formula, name) {
 }
 
 vector_to_python <- function(value, name) {
-  if (!is.atomic(value) || is.matrix(value)) {
-    abort(sprintf("`%s` cannot be a %s.", name, class(value)[[1]]))
+  if (!is.atomic(value) || is.matrix(value) || is.complex(value) || is.raw(value)) {
+    abort(sprintf("`%s` cannot be an object of class '%s'.", name, class(value)[[1]]))
   }
   if (anyNA(value)) {
     abort(sprintf("`%s` cannot be NA.", name))
@@ -86,9 +95,4 @@ from_python <- function(value) {
     return(structure(list(plot = value$.figure), class = "bm_figure"))
   }
   lapply(value, from_python)
-}
-
-# Moves a table's first column into its row names.
-with_row_names <- function(table) {
-  data.frame(table[-1], row.names = table[[1]], check.names = FALSE)
 }

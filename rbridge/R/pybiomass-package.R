@@ -10,6 +10,11 @@
 #' virtual environment) is used as it is. An old `r-reticulate` environment, or RStudio's fallback, is no choice.
 #' [bm_doctor()] says what was found, and [bm_use()] chooses the extras.
 #'
+#' @section Groups and columns:
+#' The groups of `dplyr::group_by()` are the `by` of every function that has one, and the `rows` of
+#' [bm_biomass_matrix()]. Columns that are named in the call come after them. A function that pools all rows refuses a
+#' grouped table. Columns may be named with or without quotes: `by = c(site, taxon)`. Factors keep their levels.
+#'
 #' @section Conditions:
 #' Errors have the class `pybiomass_error`, and one of `pybiomass_input_error`, `pybiomass_fit_error`,
 #' `pybiomass_setup_error` and `pybiomass_internal_error`. Warnings have the class `pybiomass_warning`. An argument that

@@ -32,6 +32,10 @@ names_or_blanks <- function(x) {
   if (is.null(names(x))) character(length(x)) else names(x)
 }
 
+quoted <- function(names) {
+  paste0("'", names, "'", collapse = ", ")
+}
+
 first_line_of_code <- function(expression) {
   deparse(expression, nlines = 1)
 }

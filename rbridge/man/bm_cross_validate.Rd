@@ -38,7 +38,7 @@ batch that has a member among those left out is not fitted to in that turn.}
 
 \item{level}{The coverage of the intervals.}
 
-\item{frames}{The frames table, for method="deep" or "cnn", \code{identify} or \code{per_frame}.}
+\item{frames}{The frames table, for method = "deep" or "cnn", \code{identify} or \code{per_frame}.}
 
 \item{identify}{Whether each row is also identified from \code{frames}, by a classifier fitted without it, and estimated
 as the taxon that it was taken for. That adds \code{pred_taxon}, \code{confidence} and \code{flag_unknown_taxon}.}

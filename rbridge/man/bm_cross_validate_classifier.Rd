@@ -31,7 +31,7 @@ one specimen always do.}
 \value{
 A data frame with a row for each labelled \code{specimen}: its true \code{taxon} (so named whatever \code{label} is), its
 \code{fold}, and \code{pred_taxon}, \code{confidence}, \code{novelty}, \code{provider}, \code{flag_unknown_taxon} and \code{flag_no_image} from the
-classifier's \code{predict}. \code{\link[=bm_classification_metrics]{bm_classification_metrics()}} and \code{\link[=bm_confusion_matrix]{bm_confusion_matrix()}} score it.
+classifier's \code{predict()}. \code{\link[=bm_classification_metrics]{bm_classification_metrics()}} and \code{\link[=bm_confusion_matrix]{bm_confusion_matrix()}} score it.
 }
 \description{
 Identify each labelled specimen by a classifier fitted without it

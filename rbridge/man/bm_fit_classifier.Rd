@@ -54,17 +54,17 @@ with no need of labels, whose features are drawn towards these by a penalty on t
 weight \code{mmd_weight} (1).}
 }
 \value{
-A classifier, with \code{predict}, \code{tidy}, \code{glance}, \code{held_out} and \code{save}.
+A classifier, with \code{predict}, \code{tidy}, \code{glance}, \code{held_out} and \code{\link[=bm_save]{bm_save()}}.
 }
 \description{
 Learn to identify specimens from their frames
 }
 \section{Notes}{
 
-The accuracy in \code{tidy} and \code{glance} is too high if one individual appears as several specimens and \code{split} does not
-name it, or if each taxon was imaged in its own session, whose light or background can then be learnt in its place.
-It says nothing of another device: see \code{\link[=bm_adapt]{bm_adapt()}}. An animal of a taxon that was not labelled still gets one of the
-known taxa, and \code{flag_unknown_taxon} catches only those that look different.
+The accuracy in \code{tidy()} and \code{glance()} is too high if one individual appears as several specimens and \code{split} does
+not name it, or if each taxon was imaged in its own session, whose light or background can then be learnt in its
+place. It says nothing of another device: see \code{\link[=bm_adapt]{bm_adapt()}}. An animal of a taxon that was not labelled still gets one
+of the known taxa, and \code{flag_unknown_taxon} catches only those that look different.
 }
 
 \examples{

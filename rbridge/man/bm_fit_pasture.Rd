@@ -50,17 +50,17 @@ is "flips" (the default), "rotation", "photometric" or "none"; \code{pretrained}
 weights; and \code{checkpoint}, a folder from which an interrupted run resumes.}
 }
 \value{
-A model, with \code{predict}, \code{held_out}, \code{tidy}, \code{glance} and \code{save}. \code{\link[=bm_report]{bm_report()}} takes it.
+A model, with \code{predict}, \code{held_out}, \code{tidy}, \code{glance} and \code{\link[=bm_save]{bm_save()}}. \code{\link[=bm_report]{bm_report()}} takes it.
 }
 \description{
 Learn each component of a quadrat's dry matter from its photograph
 }
 \section{Notes}{
 
-The accuracy in \code{tidy} and \code{glance} comes from the quadrats that also chose the model's settings, so it is a little
-high; that of \code{\link[=bm_cross_validate_pasture]{bm_cross_validate_pasture()}} is not. With no date or site to hold out, both are too good and the
-intervals too narrow, because quadrats of one day look alike. Another camera, height or season may be far worse, and
-nothing flags it.
+The accuracy in \code{tidy()} and \code{glance()} comes from the quadrats that also chose the model's settings, so it is a
+little high; that of \code{\link[=bm_cross_validate_pasture]{bm_cross_validate_pasture()}} is not. With no date or site to hold out, both are too good and
+the intervals too narrow, because quadrats of one day look alike. Another camera, height or season may be far worse,
+and nothing flags it.
 }
 
 \examples{

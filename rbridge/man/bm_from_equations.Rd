@@ -31,7 +31,8 @@ minus it.}
 \item{worksheet}{The worksheet, needed where a workbook holds several tables.}
 }
 \value{
-A model of \code{mass_mg}, which \code{predict} and \code{\link[=bm_totals]{bm_totals()}} apply to a table with the taxon and each \code{predictor}.
+A model of \code{mass_mg}, which \code{predict()} and \code{\link[=bm_totals]{bm_totals()}} apply to a table with the taxon and each
+\code{predictor}.
 }
 \description{
 Each animal takes its taxon's equation, or else its genus's, family's or order's. Among those, it takes the first

@@ -30,7 +30,7 @@ from 10 up to four fifths of those at hand.}
 
 \item{split}{A column whose rows stay together, such as the individual.}
 
-\item{frames}{The frames table, for method="deep" or "cnn", or for \code{per_frame}.}
+\item{frames}{The frames table, for method = "deep" or "cnn", or for \code{per_frame}.}
 
 \item{per_frame}{Whether each animal is estimated from the median frame of each camera, in place of its mean size.}
 

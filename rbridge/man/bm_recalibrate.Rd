@@ -15,7 +15,7 @@ been weighed alone.}
 \item{frames}{Their frames table, for a model that looks at images.}
 }
 \value{
-A model for the new device. Its \code{tidy} gives the shift in log mass.
+A model for the new device. Its \code{tidy()} gives the shift in log mass.
 }
 \description{
 The log estimates are shifted, and the slopes and the taxa's effects are kept. The slope, or one taxon against

@@ -7,7 +7,7 @@
 bm_write_submission(predictions, path)
 }
 \arguments{
-\item{predictions}{A table from a pasture model's \code{predict}, with \code{image}, \code{component} and \code{pred_mean}. Every row
+\item{predictions}{A table from a pasture model's \code{predict()}, with \code{image}, \code{component} and \code{pred_mean}. Every row
 needs an estimate.}
 
 \item{path}{The CSV file.}

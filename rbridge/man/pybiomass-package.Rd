@@ -18,6 +18,13 @@ virtual environment) is used as it is. An old \code{r-reticulate} environment, o
 \code{\link[=bm_doctor]{bm_doctor()}} says what was found, and \code{\link[=bm_use]{bm_use()}} chooses the extras.
 }
 
+\section{Groups and columns}{
+
+The groups of \code{dplyr::group_by()} are the \code{by} of every function that has one, and the \code{rows} of
+\code{\link[=bm_biomass_matrix]{bm_biomass_matrix()}}. Columns that are named in the call come after them. A function that pools all rows refuses a
+grouped table. Columns may be named with or without quotes: \code{by = c(site, taxon)}. Factors keep their levels.
+}
+
 \section{Conditions}{
 
 Errors have the class \code{pybiomass_error}, and one of \code{pybiomass_input_error}, \code{pybiomass_fit_error},

@@ -2,6 +2,12 @@ options(pybiomass.progress = FALSE)
 
 example_specimens <- function() bm_example()$specimens
 
+# Without the one that is empty.
+example_samples <- function() {
+  samples <- utils::read.csv(file.path(bm_example()$folder, "samples.csv"))
+  samples[samples$sample %in% example_specimens()$sample, ]
+}
+
 expect_input_error <- function(object, regexp) {
   testthat::expect_error({{ object }}, regexp, fixed = TRUE, class = "pybiomass_input_error")
 }

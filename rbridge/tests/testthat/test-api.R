@@ -17,9 +17,9 @@ test_that("sample means take a factor's level, a date or a named column as the r
     date = as.Date(c("2024-05-01", "2024-06-01"))
   )
   sites <- specimens |> bm_sample_means(model, samples, by = ~site, reference = "Up")
-  expect_identical(as.character(sites$site), c("Down", "Up"))
-  expect_equal(sites$ratio, sites$mean_mg_m2 / sites$mean_mg_m2[[2]])
-  expect_identical(is.na(sites$p_value), c(FALSE, TRUE))
+  expect_identical(as.character(sites$site), c("Up", "Down"))
+  expect_equal(sites$ratio, sites$mean_mg_m2 / sites$mean_mg_m2[[1]])
+  expect_identical(is.na(sites$p_value), c(TRUE, FALSE))
   expect_identical(bm_sample_means(model, specimens, samples, "site", reference = list(site = "Up")), sites)
 
   dates <- bm_sample_means(model, specimens, samples, by = "date", reference = as.Date("2024-06-01"))

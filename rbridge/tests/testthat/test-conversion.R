@@ -62,3 +62,27 @@ test_that("a formula crosses as its text, or with no response as the columns tha
   expect_identical(there_and_back(~ sample + taxon), c("sample", "taxon"))
   expect_input_error(there_and_back(~ log(x)), "can only list columns")
 })
+
+test_that("a data.table, a scaled column and a labelled one cross as their values", {
+  skip_if_not_installed("data.table")
+  table <- data.table::data.table(day = data.table::as.IDate("2024-05-01") + 0:2, key = "day")
+  expect_identical(there_and_back(table), data.frame(day = as.Date("2024-05-01") + 0:2))
+  table <- data.frame(row = 1:3)
+  table$scaled <- scale(1:3)
+  table$labelled <- structure(c(1, NA, 2), labels = c(up = 1), class = c("haven_labelled", "vctrs_vctr", "double"))
+  expect_identical(there_and_back(table), data.frame(row = 1:3, scaled = c(-1, 0, 1), labelled = c(1, NA, 2)))
+  table$both <- cbind(1:3, 4:6)
+  expect_input_error(there_and_back(table), "'both' is a matrix")
+})
+
+test_that("a column's units must be those in its name", {
+  with_units <- function(name, numerator, denominator = character()) {
+    units <- structure(list(numerator = numerator, denominator = denominator), class = "symbolic_units")
+    list2DF(stats::setNames(list(structure(2, units = units, class = "units")), name))
+  }
+  expect_identical(there_and_back(with_units("mass_mg", "mg")), data.frame(mass_mg = 2))
+  expect_identical(there_and_back(with_units("area_m2", c("m", "m"))), data.frame(area_m2 = 2))
+  expect_identical(there_and_back(with_units("speed_mm_s", "mm", "s")), data.frame(speed_mm_s = 2))
+  expect_input_error(there_and_back(with_units("mass_mg", "g")), "'mass_mg' is in g, unlike its name")
+  expect_input_error(there_and_back(with_units("area_m2", c("cm", "cm"))), "'area_m2' is in cm2")
+})
