@@ -24,6 +24,8 @@ _METHODS = {
     **{name: f"bm_{name}()" for name in ("diagnose", "save", "bootstrap")},
 }
 
+_LME4_ARGUMENTS = {"`re_form`": "`re.form`", "`allow_new_levels`": "`allow.new.levels`"}
+
 _TEXT = r"'[^']*'"
 _VALUE = rf"""{_TEXT}|"[^"]*"|True|False|None|-?\d+(?:\.\d+)?(?:e[-+]?\d+)?|-?inf"""
 _TRANSLATABLE = re.compile(
@@ -56,6 +58,8 @@ def in_r_terms(text: str, arguments: Collection[str] = ()) -> str:
             return f"{match['argument']} = {_r_value(match['value'])}"
         if match["vector"]:
             return f"c({', '.join(map(_r_value, re.findall(_VALUE, match['vector'])))})"
+        if match["names"] in _LME4_ARGUMENTS:
+            return _LME4_ARGUMENTS[match["names"]]
         if match["names"]:
             is_source = text[: match.start()].endswith("a table from ")
             return _r_functions(match["names"], () if is_source else arguments)

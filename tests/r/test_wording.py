@@ -9,6 +9,7 @@ from pybiomass.r.wording import in_r_terms
     ("python", "r"),
     [
         ("one of True, False; not None", "one of TRUE, FALSE; not NULL"),
+        ("`re_form` and `allow_new_levels` apply", "`re.form` and `allow.new.levels` apply"),
         ("Use `fit`, `load`.", "Use `bm_fit()`, `bm_load()`."),
         ("The model's column 'None' isn't True.", "The model's column 'None' isn't TRUE."),
         ("the columns `specimen`, `run`", "the columns `specimen`, `run`"),
