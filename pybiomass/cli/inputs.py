@@ -77,7 +77,9 @@ def kind_in_words(model: Stored) -> str:
     return "classifier"
 
 
-EXPORT = InputFile("export", "an export folder, a folder of images, or a table", parameter="source")
+EXPORT = InputFile(
+    "export", "an export folder, a folder of images, or a table; or several", parameter="source", several=True
+)
 SPECIMENS = table("specimens", "a specimens table, from 'summarize'")
 ANY_TABLE = table("data", "a specimens table, or any table")
 

@@ -19,7 +19,7 @@ SPECIMEN_FROM = Argument(
 )
 SAMPLES = InputFile("--samples", "a sample sheet with sample, fraction and area_m2")
 WEIGHTS_SHEET = [
-    InputFile("--masses", "the weights sheet (CSV or Excel)"),
+    InputFile("--masses", "the weights sheet (CSV or Excel), or several", several=True),
     Argument("--unit", "mg, µg, ug or g, where the sheet's header gives none"),
     Argument("--mass-column", "the sheet's column of weights"),
     Argument("--specimen-column", "the sheet's column of names"),
@@ -27,6 +27,19 @@ WEIGHTS_SHEET = [
     Switch("--no-batch-column", "no column says which were weighed together", parameter="batch_column", value=False),
     Argument("--decimal", "the sheet's decimal mark, where it is not clear"),
     Argument("--worksheet", "the worksheet, where a workbook has several"),
+]
+
+
+def _share_or_column(typed: str) -> float | str:
+    try:
+        return float(typed)
+    except ValueError:
+        return typed
+
+
+CONVERSIONS = [
+    Argument("--ethanol-loss", "the share of dry mass lost in ethanol, or a column of them", type=_share_or_column),
+    Argument("--ash-share", "the share of dry mass that is ash, or a column of them", type=_share_or_column),
 ]
 
 # Which mass model is fitted.
@@ -39,6 +52,7 @@ TAXON_OR_NONE = [
     Argument("--taxon", "the column of taxa; by default taxon, or else one such as species or family"),
     Switch("--no-taxon", "take no column for the taxon", parameter="taxon", value=False),
 ]
+REFIT = Switch("--refit", "fit the model again, to its own weighed animals and the new ones together")
 
 # Holding out, and chance.
 

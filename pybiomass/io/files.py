@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from pybiomass.errors import InputError
 
@@ -30,6 +31,15 @@ def existing(path: PathLike, name: str = "path") -> Path:
     if not found.exists():
         raise InputError(f"'{found}' does not exist.")
     return found.absolute()
+
+
+def one_or_several(given: Any, name: str) -> list[Any]:
+    """The inputs that the argument `name` gives, alone or in a list."""
+    if not isinstance(given, list | tuple):
+        return [given]
+    if not given:
+        raise InputError(f"`{name}` is an empty list.")
+    return list(given)
 
 
 def paths_among(values: Iterable[object]) -> list[Path]:

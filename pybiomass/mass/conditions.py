@@ -1,4 +1,4 @@
-"""The conditions under which a model holds: the kind of mass, the ethanol, the source of the areas, and the scale."""
+"""The conditions under which a model holds: the kind of mass, its conversion, the ethanol, the areas and the scale."""
 
 from __future__ import annotations
 
@@ -14,13 +14,14 @@ from pybiomass.steps import Step
 
 Conditions = dict[str, Any]  # the value of each of `CONDITIONS` that is known
 
-CONDITIONS = ("mass_type", "ethanol_pct", "area_source", "px_per_mm")
+CONDITIONS = ("mass_type", "ethanol_pct", "area_source", "px_per_mm", "mass_conversion")
 _MASS_TYPE_SPELLINGS = {
     "dry": ("dry", "dm", "dw"),
     "ash-free": ("ashfree", "ashfreedry", "afdm", "afdw"),
     "wet": ("wet", "fresh"),
 }
 _MASS_TYPES = {spelling: kind for kind, spellings in _MASS_TYPE_SPELLINGS.items() for spelling in spellings}
+_NOT_CONVERTED = "not converted"
 _ETHANOL_TOLERANCE = 2.0  # percentage points
 _SCALE_TOLERANCE = 0.002  # relative
 
@@ -66,8 +67,21 @@ def mismatched_rows(conditions: Conditions, table: pd.DataFrame) -> np.ndarray:
     return mismatched
 
 
+def check_same_conversion(conditions: Conditions, weighed: pd.DataFrame) -> None:
+    """New weights can be added to a model's estimates, or to its own weights, only if they were converted alike."""
+    ours = conditions.get("mass_conversion", _NOT_CONVERTED)
+    theirs = as_text(weighed.reindex(columns=["mass_conversion"])["mass_conversion"]).fillna(_NOT_CONVERTED)
+    if (theirs != ours).any():
+        raise InputError(
+            f"The model's weights were {ours}, but these were {theirs[theirs != ours].iloc[0]}. "
+            "Give the same `ethanol_loss` and `ash_share` for both."
+        )
+
+
 def condition_steps(conditions: Conditions) -> list[Step]:
     steps = []
+    if "mass_conversion" in conditions:
+        steps.append(Step(f"The weights were {conditions['mass_conversion']}."))
     if conditions.get("mass_type") == "ash-free":
         steps.append(Step("The masses are ash-free dry masses."))
     elif "mass_type" in conditions:

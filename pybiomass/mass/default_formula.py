@@ -18,6 +18,7 @@ import pandas as pd
 
 from pybiomass.errors import InputError, listed
 from pybiomass.mass.default_predictors import ALL_COLUMN, BOUNDED_COLUMN, Columns
+from pybiomass.mass.places import EARLIER_FIT
 from pybiomass.mass.regressions import RegressionSet, TrainingRows
 from pybiomass.stats.formula import parse_formula
 from pybiomass.stats.language.syntax import quoted
@@ -26,6 +27,7 @@ from pybiomass.stats.language.syntax import quoted
 TAXON_SD = 0.5
 RANK_SD = 0.3
 PLACE_SD = 0.1  # of samples, and of sites
+SEASON_SD = 0.2  # between the fits of a model that was updated
 # These two are for a size that is in proportion to mass. An area or a length is first scaled by its exponent.
 SLOPE_SD = 0.06
 BEND_SD = 0.02
@@ -103,7 +105,8 @@ def _taxon_terms(table: pd.DataFrame, columns: Columns, exponent: float) -> list
 
 
 def _place_terms(columns: Columns) -> list[_RandomTerm]:
-    return [_RandomTerm(f"(1 | {quoted(place)})", [PLACE_SD]) for place in columns.places]
+    sds = {place: SEASON_SD if place == EARLIER_FIT else PLACE_SD for place in columns.places}
+    return [_RandomTerm(f"(1 | {quoted(place)})", [sd]) for place, sd in sds.items()]
 
 
 def _bends(table: pd.DataFrame, columns: Columns, exponent: float, with_speed: bool) -> _RandomTerm:

@@ -7,18 +7,31 @@ from __future__ import annotations
 
 import pandas as pd
 
+from pybiomass.errors import check_columns
 from pybiomass.io.text import as_text, key
 from pybiomass.stats.columns import numbers
 
 UNKNOWN_PLACE = "(unknown)"
+EARLIER_FIT = "earlier_fit"  # numbers the fits that a model was updated from; missing for the animals of the latest
 HELD_OUT_COLUMN = "(held out)"  # marks rows that were taken from the fitted table, and so are from its samples
 _SAME_SIZE = 1.25  # one animal's sizes differ by less, when it is measured again or frame by frame
+
+
+def find_places(table: pd.DataFrame, group: str | None) -> tuple[str, ...]:
+    """The columns for the sample and the site, in any letter case, unless `by` has made one of them the group."""
+    places: list[str] = []
+    for wanted in ("sample", "site", EARLIER_FIT):
+        named = [name for name in table.columns if key(name) == key(wanted)]
+        check_columns(table, named)
+        filled = [name for name in named if name != group and table[name].notna().any()]
+        places += [wanted] if wanted in filled else filled[:1]
+    return tuple(places)
 
 
 def place_columns(
     table: pd.DataFrame, fitted: pd.DataFrame, places: tuple[str, ...], size: str, lists_all: bool
 ) -> dict[str, pd.Series]:
-    """Each row's level of each of the `places`: the sample, the site, or both.
+    """Each row's level of each of the `places`: the sample, the site and the `EARLIER_FIT`.
 
     The `fitted` table `lists_all` the animals of its samples if it has some that were not weighed.
     """
@@ -26,8 +39,9 @@ def place_columns(
     samples = [name for name in places if key(name) == "sample"]
     if samples and "specimen" in table and "specimen" in fitted and HELD_OUT_COLUMN not in table:
         columns[samples[0]] = _told_apart(columns[samples[0]], table, fitted, samples[0], size, lists_all)
-    if len(places) == 2:
-        sample, site = places
+    sites = [name for name in places if key(name) == "site"]
+    if samples and sites:
+        sample, site = samples[0], sites[0]
         if columns[site].hasnans:
             columns[site] = columns[site].fillna(columns[sample].map(parents(fitted, sample, site)).astype("str"))
     return {name: values.fillna(UNKNOWN_PLACE) for name, values in columns.items()}

@@ -15,6 +15,7 @@ from pybiomass.mass import figures
 from pybiomass.mass.conditions import Conditions, find_conditions
 from pybiomass.mass.impossible import INSIST_COLUMN, Impossible, impossible_message
 from pybiomass.mass.model import MassSpecification, Model
+from pybiomass.mass.pooling import refitted
 from pybiomass.mass.roles import Roles
 from pybiomass.mass.shift import NO_GROUP, Shift
 from pybiomass.stats.diagnostics import OUTLIER_SD, Check, checks_table
@@ -27,7 +28,9 @@ from pybiomass.storage.linear import RecalibratedFields
 MOST_SCATTER_RATIO = 1.5  # of the SD on the new device to the model's own
 
 
-def recalibrate(model: Model, specimens: pd.DataFrame, frames: pd.DataFrame | None = None) -> Recalibrated:
+def recalibrate(
+    model: Model, specimens: pd.DataFrame, frames: pd.DataFrame | None = None, *, refit: bool = False
+) -> Model:
     """Carry a model to a new device or season, by a few animals weighed there.
 
     The log estimates are shifted, and the slopes and the taxa's effects are kept. The slope, or one taxon against
@@ -42,10 +45,14 @@ def recalibrate(model: Model, specimens: pd.DataFrame, frames: pd.DataFrame | No
         alone.
     frames
         Their frames table, for a model that looks at images.
+    refit
+        Whether to fit the model again, to its own weighed animals and these together, in place of a shift. That suits
+        a new season on the same device: the lines improve, and new taxa get their own. The default model then gives
+        each season an effect.
 
     Returns
     -------
-    A model for the new device. Its `tidy` gives the shift in log mass.
+    A model for the new device. Its `tidy` gives the shift in log mass, unless it was fitted again.
 
     Notes
     -----
@@ -64,6 +71,9 @@ def recalibrate(model: Model, specimens: pd.DataFrame, frames: pd.DataFrame | No
         raise InputError(f"`model` must be a mass model, not {type(model).__name__}.")
     check_not_given("to a model that looks at no images", frames=frames is not None and not model.needs_frames)
     check_columns(specimens, [], "`specimens`")
+    check_choice("refit", refit, [True, False])
+    if refit:
+        return refitted(model, specimens)
     specimens = model.in_own_terms(specimens)
     check_columns(specimens, [model.response], "`specimens`")
     weight = model.weighings(specimens).own

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, check_columns, check_not_given
-from pybiomass.io.text import key
 from pybiomass.mass.coding import coded_formula, in_subset
 from pybiomass.mass.conditions import Conditions, find_conditions
 from pybiomass.mass.default import DefaultSpecification
@@ -18,6 +17,7 @@ from pybiomass.mass.formula import FormulaSpecification
 from pybiomass.mass.impossible import with_insisted
 from pybiomass.mass.model import MassSpecification
 from pybiomass.mass.options import CaseWeights, Options
+from pybiomass.mass.places import find_places
 from pybiomass.mass.regressions import Settings
 from pybiomass.mass.roles import Roles
 from pybiomass.mass.specimen_table import check_no_summary_rows, warn_of_excluded, warn_of_spellings, with_our_names
@@ -82,7 +82,7 @@ def _default(table: pd.DataFrame, options: Options, weights: str | None) -> Defa
         conditions=_conditions(table, options, [size]),
         settings=_settings(options, weights),
         speed=options.speed,
-        columns=Columns(size, group, ranks, _places(table, group)),
+        columns=Columns(size, group, ranks, find_places(table, group)),
     )
 
 
@@ -106,17 +106,6 @@ def _default_size(table: pd.DataFrame) -> str:
     except InputError as error:
         raise InputError(f"{error} Name another measure of size in `size`, or give a formula.") from error
     return "area_px"
-
-
-def _places(table: pd.DataFrame, group: str | None) -> tuple[str, ...]:
-    """The columns for the sample and the site, in any letter case, unless `by` has made one of them the group."""
-    places: list[str] = []
-    for wanted in ("sample", "site"):
-        named = [name for name in table.columns if key(name) == wanted]
-        check_columns(table, named)
-        filled = [name for name in named if name != group and table[name].notna().any()]
-        places += [wanted] if wanted in filled else filled[:1]
-    return tuple(places)
 
 
 def _conditions(table: pd.DataFrame, options: Options, predictors: list[str]) -> Conditions:

@@ -8,7 +8,7 @@ from pybiomass.errors import InputError, check_between, check_choice, check_not_
 from pybiomass.io.exports.frame_headers import KEY_COLUMNS
 from pybiomass.io.exports.frames import Source, list_frames, standardize, with_export
 from pybiomass.io.factors import with_levels_of
-from pybiomass.io.files import PathLike, as_path
+from pybiomass.io.files import PathLike, as_path, one_or_several
 from pybiomass.io.outputs.writer import Writer
 from pybiomass.jobs import configured
 from pybiomass.measuring.columns import CENTROID, SIZE_COLUMNS, add_millimetres, has_window
@@ -39,7 +39,7 @@ def read_frames(
     ----------
     source
         An export folder, a folder of exports, or one table: the device's, AquaMonitor's, or a frames table written by
-        pybiomass. A data frame needs `specimen` and `area_px`.
+        pybiomass; or a list of those. A data frame needs `specimen` and `area_px`.
     px_per_mm
         The scale. Millimetre columns are added when it is given.
     area_tolerance
@@ -64,6 +64,9 @@ def read_frames(
     ['device']
     """
     _check_shared_arguments(px_per_mm, area_tolerance)
+    source, *others = one_or_several(source, "source")
+    if others:  # some may be the device's tables, and some ours
+        source = pd.concat([read_frames(each, area_tolerance=area_tolerance) for each in (source, *others)])
     frames = _listed_measurements(source)
     track = track_codes(frames)
     image_source = image_sources(frames)
@@ -101,7 +104,7 @@ def measure(
     ----------
     source
         An export folder, a folder of exports, a folder of ordinary images, or a table with `path` and `specimen`, whose
-        other columns are carried along.
+        other columns are carried along. Several may be given as a list.
     workers
         The number of threads; every core by default. The result does not depend on it.
     px_per_mm

@@ -9,20 +9,22 @@ from pybiomass.errors import InputError, check_between, check_not_given, listed,
 from pybiomass.io.exports.animals import export_labels
 from pybiomass.io.exports.frames import named_rows, with_our_headers
 from pybiomass.io.factors import with_levels_of, without_levels
-from pybiomass.io.files import PathLike
-from pybiomass.io.weights import BatchArgument, read_weights, standard_names
+from pybiomass.io.files import one_or_several
+from pybiomass.io.weights import BatchArgument, SheetOptions, Sheets, read_weights, standard_names
 from pybiomass.measuring.carried import with_frames_columns, with_weights, without_own_millimetres
 from pybiomass.measuring.columns import SIZE_COLUMNS, add_millimetres
+from pybiomass.measuring.conversion import Conversion
 from pybiomass.measuring.flags import SpecimenLimits, specimen_flags, track_codes, usable_frames
 from pybiomass.measuring.speed import specimen_speeds
 from pybiomass.measuring.tracks import checked_frames, track_table
 
+_NO_SHEET = "without a weights sheet (`masses`)"
 _NEVER_FACTORS = [*SIZE_COLUMNS, "px_per_mm", "mass_mg", "mass_below_mg", "batch_mass_mg", "batch_size"]
 
 
 def summarize(
     frames: pd.DataFrame,
-    masses: PathLike | pd.DataFrame | None = None,
+    masses: Sheets | None = None,
     *,
     unit: str | None = None,
     mass_column: str | None = None,
@@ -30,6 +32,8 @@ def summarize(
     batch_column: BatchArgument = None,
     decimal: str | None = None,
     worksheet: str | None = None,
+    ethanol_loss: float | str | None = None,
+    ash_share: float | str | None = None,
     px_per_mm: float | None = None,
     min_frames: int = 4,
     min_speed_px_s: float = 5.0,
@@ -46,8 +50,8 @@ def summarize(
         `position_px`. Its other columns are carried along where they have one value for each animal. The frames of
         several exports may be stacked.
     masses
-        The weights sheet, as a file or a data frame. Its other columns are carried along. Weights that cannot be
-        used are named in a warning, and listed by `check_masses`.
+        The weights sheet, as a file or a data frame; or a list of them. Its other columns are carried along. Weights
+        that cannot be used are named in a warning, and listed by `check_masses`.
     unit
         "mg", "µg", "ug" or "g", needed where the sheet's header gives none.
     mass_column
@@ -61,6 +65,11 @@ def summarize(
         "." or ",", needed where the sheet's numbers could be read both ways.
     worksheet
         The worksheet, needed where a workbook holds several tables.
+    ethanol_loss
+        The share of its dry mass that an animal lost in ethanol, such as 0.2; or a column that gives it for each
+        weighed animal. The weights are raised to what they were before. By default nothing is converted.
+    ash_share
+        The share of the dry mass that is ash, or a column that gives it. The weights become ash-free.
     px_per_mm
         The scale; that of each animal's frames by default. Millimetre columns are added when there is one.
     min_frames
@@ -99,43 +108,29 @@ def summarize(
     limits = SpecimenLimits(min_frames, min_speed_px_s, speed_ratio, camera_area_ratio, drop_area_ratio)
     if px_per_mm is not None:
         check_between("px_per_mm", px_per_mm, 0)
+    options = SheetOptions(unit, mass_column, specimen_column, batch_column, decimal, worksheet)
+    conversion = Conversion(ethanol_loss, ash_share)
     if masses is None:
-        check_not_given(
-            "without a weights sheet (`masses`)",
-            unit=unit is not None,
-            mass_column=mass_column is not None,
-            specimen_column=specimen_column is not None,
-            batch_column=batch_column is not None,
-            decimal=decimal is not None,
-            worksheet=worksheet is not None,
-        )
+        options.check_none_given(_NO_SHEET)
+        check_not_given(_NO_SHEET, ethanol_loss=ethanol_loss is not None, ash_share=ash_share is not None)
 
     given = [with_our_headers(frames)]
     frames = checked_frames(without_levels(frames))
     specimens = _specimen_table(frames, limits)
-    if isinstance(masses, pd.DataFrame):
-        given.append(masses.set_axis(standard_names([str(header) for header in masses.columns]), axis=1))
-        masses = without_levels(masses)
     if masses is not None:
-        weights = read_weights(
-            masses,
-            specimens["specimen"],
-            exports=specimens["export"] if "export" in specimens else _only_export(frames),
-            unit=unit,
-            mass_column=mass_column,
-            specimen_column=specimen_column,
-            batch_column=batch_column,
-            decimal=decimal,
-            worksheet=worksheet,
-        )
-        specimens = with_weights(specimens, weights)
+        sheets = one_or_several(masses, "masses")
+        given += [_with_standard_names(sheet) for sheet in sheets if isinstance(sheet, pd.DataFrame)]
+        sheets = [without_levels(sheet) if isinstance(sheet, pd.DataFrame) else sheet for sheet in sheets]
+        exports = specimens["export"] if "export" in specimens else _only_export(frames)
+        weights = read_weights(sheets, specimens["specimen"], exports, options)
+        specimens = conversion.applied(with_weights(specimens, weights))
     names = [table.select_dtypes("category").drop(columns=_NEVER_FACTORS, errors="ignore") for table in given]
     return with_levels_of(_finished(specimens, px_per_mm), *names)
 
 
 def check_masses(
     frames: pd.DataFrame,
-    masses: PathLike | pd.DataFrame,
+    masses: Sheets,
     *,
     unit: str | None = None,
     mass_column: str | None = None,
@@ -151,7 +146,7 @@ def check_masses(
     frames
         A frames or specimens table. It needs only `specimen`.
     masses
-        The weights sheet, as a file or a data frame.
+        The weights sheet, as a file or a data frame; or a list of them.
     unit
         "mg", "µg", "ug" or "g", needed where the sheet's header gives none.
     mass_column
@@ -182,18 +177,13 @@ def check_masses(
         raise InputError("The frames table has no rows.")
     names = rows["specimen"].drop_duplicates()
     labels = export_labels(rows)
-    weights = read_weights(
-        masses,
-        names,
-        exports=_only_export(rows) if labels is None else names.map(labels),
-        unit=unit,
-        mass_column=mass_column,
-        specimen_column=specimen_column,
-        batch_column=batch_column,
-        decimal=decimal,
-        worksheet=worksheet,
-    )
-    return weights.problems
+    exports = _only_export(rows) if labels is None else names.map(labels)
+    options = SheetOptions(unit, mass_column, specimen_column, batch_column, decimal, worksheet)
+    return read_weights(masses, names, exports, options).problems
+
+
+def _with_standard_names(sheet: pd.DataFrame) -> pd.DataFrame:
+    return sheet.set_axis(standard_names([str(header) for header in sheet.columns]), axis=1)
 
 
 def _only_export(frames: pd.DataFrame) -> str | None:

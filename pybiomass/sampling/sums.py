@@ -14,7 +14,7 @@ from pybiomass.errors import InputError, check_choice, check_columns, listed, qu
 from pybiomass.io.files import PathLike
 from pybiomass.io.samples import read_samples
 from pybiomass.io.text import with_names
-from pybiomass.mass.conditions import mismatched_rows
+from pybiomass.mass.conditions import check_same_conversion, mismatched_rows
 from pybiomass.mass.impossible import impossible_message
 from pybiomass.mass.model import Model
 from pybiomass.mass.scoring import Score
@@ -70,6 +70,7 @@ class Sums:
         if cells.crossing is not None:
             warn_of_empty_samples(cells.crossing)
         if use_weights:
+            _check_conversion(model, specimens)
             specimens = _without_other_kinds_of_mass(model, specimens)
         weighings = _weighings(model, specimens) if use_weights else Weighings.plain(np.full(len(specimens), np.nan))
         forecasts = model.checked_forecasts(with_sites(specimens, sheet), frames, per_frame)
@@ -177,6 +178,13 @@ def _checked_specimens(model: Model, specimens: pd.DataFrame, by: By, has_sample
     warn_of_excluded(specimens, "summed")
     warn_of_unused_columns(specimens, has_sample_sheet)
     return specimens
+
+
+def _check_conversion(model: Model, specimens: pd.DataFrame) -> None:
+    is_converted = "mass_conversion" in model.conditions or "mass_conversion" in specimens
+    if is_converted and not model.data.empty:
+        is_new = model.weighings(specimens).weighed & ~model.has_seen(specimens)
+        check_same_conversion(model.conditions, specimens[is_new])
 
 
 def _without_other_kinds_of_mass(model: Model, specimens: pd.DataFrame) -> pd.DataFrame:

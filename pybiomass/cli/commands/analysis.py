@@ -59,7 +59,7 @@ COMMANDS = [
         summary="from an export to estimates, totals, a model and a report",
         function=_run,
         arguments=[
-            InputFile("export", inputs.EXPORT.help),
+            InputFile("export", inputs.EXPORT.help, several=True),
             OutputFolder("--out", "the folder for the results", required=True),
             *options.WEIGHTS_SHEET,
             InputFile("--model", "a saved model to apply"),

@@ -71,6 +71,7 @@ COMMANDS = [
         arguments=[
             inputs.MEASURED_FRAMES,
             *options.WEIGHTS_SHEET,
+            *options.CONVERSIONS,
             options.PX_PER_MM,
             Argument("--min-frames", "flag a shorter sequence", type=int),
             Argument("--min-speed-px-s", "flag a slower animal as not sinking", type=float),

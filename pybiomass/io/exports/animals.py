@@ -16,10 +16,10 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, listed, warn
-from pybiomass.io.exports.layout import labels_of_exports, parts_of
+from pybiomass.io.exports.layout import label_of_only_export, labels_of_exports, parts_of
 from pybiomass.io.exports.names import specimen_of
 from pybiomass.io.exports.stacks import frame_exports, without_repeats
-from pybiomass.io.text import as_text, map_distinct
+from pybiomass.io.text import as_text, map_distinct, missing_text
 
 SEASON_GAP = pd.Timedelta(days=14)  # a name that the device uses again after this long is another animal's
 _NIGHT = pd.Timedelta(hours=12)
@@ -65,6 +65,16 @@ def export_labels(frames: pd.DataFrame) -> pd.Series | None:
     if labels.nunique() == 1 or not (animals["export"].nunique() > 1 or prefix.str.fullmatch(_SEASON.pattern).any()):
         return None
     return labels.set_axis(animals["specimen"]).rename("export")
+
+
+def lasting_export_labels(frames: pd.DataFrame) -> pd.Series:
+    """As `export_labels`, but for a single export too. A sheet that has them stays clear when another is added."""
+    labels = export_labels(frames)
+    if labels is not None:
+        return labels
+    export = as_text(frames["export"]) if "export" in frames else missing_text(frames.index)
+    exports = export.groupby(frames["specimen"], sort=False).first()
+    return exports.map(label_of_only_export, na_action="ignore").astype("str").rename("export")
 
 
 def without_season(specimen: pd.Series) -> pd.Series:

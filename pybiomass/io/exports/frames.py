@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -15,13 +16,13 @@ from pybiomass.io.exports.names import camera_of, frames_from_names, parse_names
 from pybiomass.io.exports.sources import frames_in_folder, frames_in_table, refuse_specimen_from
 from pybiomass.io.exports.spelling import as_on_disk, composed_names
 from pybiomass.io.exports.stacks import common_export
-from pybiomass.io.files import PathLike, as_path, existing
+from pybiomass.io.files import PathLike, as_path, existing, one_or_several
 from pybiomass.io.images import IMAGE_SUFFIXES, UNREAD_SUFFIXES
 from pybiomass.io.text import as_text, missing_text, one_spelling
 
 CAPTURE_GAP_S = 3.0  # a longer pause under one run name starts another capture
 
-Source: TypeAlias = PathLike | pd.DataFrame
+Source: TypeAlias = PathLike | pd.DataFrame | Sequence[PathLike]
 
 
 def list_frames(source: Source, specimen_from: str = "auto") -> pd.DataFrame:
@@ -30,6 +31,20 @@ def list_frames(source: Source, specimen_from: str = "auto") -> pd.DataFrame:
     `specimen_from` says how to tell the animals apart among images that come with no table.
     """
     check_choice("specimen_from", specimen_from, ["auto", "file", "folder"])
+    exports = one_or_several(source, "source")
+    if len(exports) > 1:
+        return _stacked([list_frames(each, specimen_from) for each in exports])
+    return _frames_of_one(exports[0], specimen_from)
+
+
+def _stacked(exports: list[pd.DataFrame]) -> pd.DataFrame:
+    frames = pd.concat(exports, ignore_index=True)
+    for name in frames.filter(regex="^flag_"):  # not every kind of export has every flag
+        frames[name] = frames[name].eq(True)
+    return standardize(frames, ["specimen"])
+
+
+def _frames_of_one(source: PathLike | pd.DataFrame, specimen_from: str) -> pd.DataFrame:
     if isinstance(source, pd.DataFrame):
         refuse_specimen_from(specimen_from, "the table")
         return with_export(standardize(source, ["path", "specimen"]))

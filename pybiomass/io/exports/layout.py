@@ -12,6 +12,7 @@ from pybiomass.io.exports.spelling import composed
 # The device saves to <export>/images/[Pending/]Expo_<exposure>_Ap_<aperture>/<taxon>/<specimen>/<run>.
 _EXPOSURE_FOLDER = re.compile(r"(?i)expo_.*")
 _OUTER_FOLDER = re.compile(r"(?i)images|pending")
+_PLAIN_NAME = re.compile(r"(?i)exports?|data|photos|photographs|image data")
 
 _YEAR = r"(19|20)\d\d"
 _MONTH_OR_SEASON = (
@@ -86,6 +87,13 @@ def occasion_levels(folders: Collection[Sequence[str]], stems: Collection[str]) 
         if is_innermost and all(map(str.isdigit, names)) and all(map(_FRAME_NAME.fullmatch, stems)):
             return levels  # 2001/1.png is a frame of the animal 2001
         levels += 1
+
+
+def label_of_only_export(export: str) -> str:
+    """What to call an export that has no others beside it yet: 'may', but '2023/export' where its name says little."""
+    parts = [part for part in parts_of(export) if part]
+    n_parts = 2 if _PLAIN_NAME.fullmatch(parts[-1]) else 1
+    return "/".join(parts[-n_parts:])
 
 
 def labels_of_exports(exports: Sequence[str]) -> list[str]:

@@ -18,6 +18,16 @@ from pybiomass.io.headers.units import MG_PER_UNIT
 from pybiomass.io.weights.batches import BatchArgument
 from pybiomass.io.weights.headers import standard_names
 from pybiomass.io.weights.matching import match_names
-from pybiomass.io.weights.reading import WEIGHT_COLUMNS, Weights, read_weights
+from pybiomass.io.weights.reading import WEIGHT_COLUMNS, SheetOptions, Sheets, Weights, read_weights
 
-__all__ = ["MG_PER_UNIT", "WEIGHT_COLUMNS", "BatchArgument", "Weights", "match_names", "read_weights", "standard_names"]
+__all__ = [
+    "MG_PER_UNIT",
+    "WEIGHT_COLUMNS",
+    "BatchArgument",
+    "SheetOptions",
+    "Sheets",
+    "Weights",
+    "match_names",
+    "read_weights",
+    "standard_names",
+]

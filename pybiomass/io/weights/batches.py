@@ -76,6 +76,19 @@ def with_batch_weights(rows: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def with_batches_apart(sheets: list[pd.DataFrame]) -> list[pd.DataFrame]:
+    """Each sheet's rows. A batch whose name an earlier sheet uses for other animals gets its sheet's number."""
+    members_of: dict[str, set[str]] = {}
+    renamed_sheets = []
+    for number, rows in enumerate(sheets, start=1):
+        new_names = {}
+        for name, members in rows["specimen"].groupby(rows["batch"]):
+            if members_of.setdefault(str(name), set(members)) != set(members):
+                new_names[name] = f"{name} (sheet {number})"
+        renamed_sheets.append(rows.assign(batch=rows["batch"].replace(new_names)))
+    return renamed_sheets
+
+
 def split_names(rows: pd.DataFrame, known_names: pd.Series) -> pd.DataFrame:
     """Give a row to each name in a cell such as 'a1; a2; a3'. They form a batch, which is named by that cell.
 

@@ -1,21 +1,23 @@
-"""The weights sheet, read into a row for each imaged specimen."""
+"""The weights sheets, read into a row for each imaged specimen."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import pandas as pd
 
-from pybiomass.errors import InputError, listed, warn
-from pybiomass.io.files import PathLike
+from pybiomass.errors import InputError, check_not_given, listed, warn
+from pybiomass.io.files import PathLike, one_or_several
 from pybiomass.io.sheets import Sheet, read_sheet
 from pybiomass.io.sheets.sheet import FORMULA, HOW_TO_CALCULATE
 from pybiomass.io.text import missing_text
 from pybiomass.io.weights.account import name_unused_columns, say_what_was_read
 from pybiomass.io.weights.amounts import read_amounts
-from pybiomass.io.weights.batches import BatchArgument, find_batch_column, split_names
-from pybiomass.io.weights.exports import match_in_exports, names_in_exports, only_export_as_named
+from pybiomass.io.weights.batches import BatchArgument, find_batch_column, split_names, with_batches_apart
+from pybiomass.io.weights.exports import export_of_file, match_in_exports, names_in_exports, only_export_as_named
 from pybiomass.io.weights.headers import find_specimen_column, standard_names, weights_header_score
 from pybiomass.io.weights.mass_column import find_mass_column, named_mass_column
 from pybiomass.io.weights.matching import could_be_several, is_among, match_names
@@ -25,66 +27,109 @@ from pybiomass.io.weights.rows import read_rows
 # The columns of the specimens table that `_weights_by_specimen` fills.
 WEIGHT_COLUMNS = ["mass_mg", "mass_below_mg", "batch", "batch_size", "batch_mass_mg"]
 
+Sheets: TypeAlias = PathLike | pd.DataFrame | Sequence[PathLike | pd.DataFrame]
+
 
 class Weights(NamedTuple):
     table: pd.DataFrame  # a row for each imaged specimen: WEIGHT_COLUMNS, the sheet's other columns and flag_bad_mass
     problems: pd.DataFrame  # specimen, problem, value
 
 
+@dataclass(frozen=True)
+class SheetOptions:
+    """The user's arguments that settle what a sheet leaves open. `summarize` describes each."""
+
+    unit: str | None = None
+    mass_column: str | None = None
+    specimen_column: str | None = None
+    batch_column: BatchArgument = None
+    decimal: str | None = None
+    worksheet: str | None = None
+
+    def check_none_given(self, reason: str) -> None:
+        check_not_given(reason, **{name: value is not None for name, value in asdict(self).items()})
+
+
+class _SheetRows(NamedTuple):
+    name: str
+    rows: pd.DataFrame  # with their `specimen` and problems
+    other_columns: pd.DataFrame
+
+
 def read_weights(
-    source: PathLike | pd.DataFrame,
-    specimens: pd.Series,
-    exports: pd.Series | str | None = None,
-    *,
-    unit: str | None = None,
-    mass_column: str | None = None,
-    specimen_column: str | None = None,
-    batch_column: BatchArgument = None,
-    decimal: str | None = None,
-    worksheet: str | None = None,
+    sources: Sheets, specimens: pd.Series, exports: pd.Series | str | None, options: SheetOptions
 ) -> Weights:
     """The weights of the imaged `specimens`, in mg and in their order, and every weight that cannot be used.
 
     `exports` holds each specimen's export, where there are several; or else the path of the only one, if known.
-
-    The keyword arguments are the user's, and settle what the sheet leaves open: its unit, the headers of its weights,
-    names and batches, its decimal mark, and its worksheet.
     """
-    is_header = partial(weights_header_score, mass_column=mass_column)
-    sheet = read_sheet(source, is_header, what="The weights table", decimal=decimal, worksheet=worksheet)
+    sources = one_or_several(sources, "masses")
+    sheets = []
+    for source in sources:
+        home = None
+        if len(sources) > 1 and isinstance(exports, pd.Series) and not isinstance(source, pd.DataFrame):
+            home = export_of_file(source, exports)
+        sheets.append(_read_one(source, specimens, exports, home, options))
+    name, rows, other_columns = sheets[0] if len(sheets) == 1 else _stacked(sheets)
+    _check_one_sample_each(rows, other_columns, name)
+    return Weights(_specimen_table(rows, other_columns, specimens), problem_table(rows))
+
+
+def _read_one(
+    source: PathLike | pd.DataFrame,
+    specimens: pd.Series,
+    exports: pd.Series | str | None,
+    home: str | None,
+    options: SheetOptions,
+) -> _SheetRows:
+    is_header = partial(weights_header_score, mass_column=options.mass_column)
+    sheet = read_sheet(
+        source, is_header, what="The weights table", decimal=options.decimal, worksheet=options.worksheet
+    )
     if isinstance(exports, str):
         exports = only_export_as_named(sheet, specimens, exports)
     known_names = specimens if exports is None else names_in_exports(specimens, exports)
     with sheet.blaming_encoding():
-        mass = named_mass_column(sheet, mass_column) if mass_column else find_mass_column(sheet)
-        if specimen_column:
-            name_header = sheet.require(specimen_column)
+        mass = named_mass_column(sheet, options.mass_column) if options.mass_column else find_mass_column(sheet)
+        if options.specimen_column:
+            name_header = sheet.require(options.specimen_column)
         else:
             name_header = find_specimen_column(sheet, mass.headers, known_names)
-        batch_header = find_batch_column(sheet, batch_column)
-        amounts = read_amounts(sheet, mass, unit)
-        rows = read_rows(sheet, name_header, mass, amounts, batch_header, is_batch_named=bool(batch_column))
+        batch_header = find_batch_column(sheet, options.batch_column)
+        amounts = read_amounts(sheet, mass, options.unit)
+        rows = read_rows(sheet, name_header, mass, amounts, batch_header, is_batch_named=bool(options.batch_column))
 
         used_headers = [name_header, mass.header]
         if batch_header is not None and rows["batch"].notna().any():
             used_headers.append(batch_header)
         other_headers = [header for header in sheet.cells.columns if header not in used_headers]
-        rows = _with_specimens(split_names(rows, known_names), sheet, name_header, specimens, exports)
+        rows = _with_specimens(split_names(rows, known_names), sheet, name_header, specimens, exports, home)
 
     rows = with_problems(rows)
     _check_some_are_readable(rows, sheet.name, mass.header)
     other_columns = _other_columns(sheet, other_headers).iloc[rows["sheet_row"]].set_axis(rows.index)
-    _check_one_sample_each(rows, other_columns, sheet.name)
 
     say_what_was_read(sheet, mass, amounts.units, rows["kind"][rows["usable"]].dropna().unique().tolist())
     name_unused_columns(sheet, rows, other_headers)
     if sheet.encoding_doubt and rows["specimen"].isna().any():
         warn(f"{sheet.name}: some names match no specimen. {sheet.encoding_doubt}")
-    return Weights(_specimen_table(rows, other_columns, specimens), problem_table(rows))
+    return _SheetRows(sheet.name, rows, other_columns)
+
+
+def _stacked(sheets: list[_SheetRows]) -> _SheetRows:
+    """Several sheets as one. Their problems are found again, since an animal may be on two of them."""
+    rows = pd.concat(with_batches_apart([sheet.rows for sheet in sheets]), ignore_index=True)
+    other_columns = pd.concat([sheet.other_columns for sheet in sheets], ignore_index=True)
+    return _SheetRows("The weights sheets", with_problems(rows), other_columns)
 
 
 def _with_specimens(
-    rows: pd.DataFrame, sheet: Sheet, name_header: str, specimens: pd.Series, exports: pd.Series | None
+    rows: pd.DataFrame,
+    sheet: Sheet,
+    name_header: str,
+    specimens: pd.Series,
+    exports: pd.Series | None,
+    home: str | None,
 ) -> pd.DataFrame:
     """Add `specimen`, the imaged animal that each name means, and `is_ambiguous`."""
 
@@ -96,7 +141,7 @@ def _with_specimens(
     else:
         export_header = sheet.find("export")
         stated = by_row(sheet.text(export_header)) if export_header else missing_text(rows.index)
-        matched = match_in_exports(rows["name"], stated, specimens, exports, sheet.name)
+        matched = match_in_exports(rows["name"], stated, specimens, exports, sheet.name, home)
     if matched.isna().all():
         raise InputError(
             f"{sheet.name}: no name in column '{name_header}' ({listed(rows['name'].dropna(), 3)}) "
