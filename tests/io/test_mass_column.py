@@ -144,7 +144,7 @@ def test_a_sheet_for_two_exports_gives_one_of_them_only_its_own_weights():
     sheet = pd.DataFrame({"export": ["June", "May"], "specimen": ["a1", "a2"], "mass_mg": [0.4, 0.5]})
     specimens = pb.summarize(FRAMES.assign(export="/data/may"), sheet)
     np.testing.assert_array_equal(specimens.mass_mg, [np.nan, 0.5, np.nan, np.nan])
-    with pytest.raises(pb.InputError, match="not clear which of them is '/data/spring'"):
+    with pytest.raises(pb.InputError, match="not clear which of them, if any, is '/data/spring'"):
         pb.summarize(FRAMES.assign(export="/data/spring"), sheet)
 
 
