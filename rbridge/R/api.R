@@ -61,7 +61,7 @@ bm_biomass_matrix <- function(model, specimens, rows = "sample", columns = NULL,
 #' List every weight that is unmatched, duplicated, zero, negative or not a number
 #'
 #' @param frames A frames or specimens table. It needs only `specimen`.
-#' @param masses The weights sheet, as a file or a data frame.
+#' @param masses The weights sheet, as a file or a data frame; or a list of them.
 #' @param unit "mg", "µg", "ug" or "g", needed where the sheet's header gives none.
 #' @param mass_column The sheet's column of weights, needed where it has several.
 #' @param specimen_column The sheet's column of names, needed where several could be it.
@@ -722,7 +722,7 @@ bm_load <- function(path, device = "auto", encoder_dir = NULL) {
 #' A frame that is missing, damaged or empty keeps its row, with no area and a flag.
 #'
 #' @param source An export folder, a folder of exports, a folder of ordinary images, or a table with `path` and
-#'   `specimen`, whose other columns are carried along.
+#'   `specimen`, whose other columns are carried along. Several may be given as a list.
 #' @param workers The number of threads; every core by default. The result does not depend on it.
 #' @param px_per_mm The scale. Millimetre columns are added when it is given.
 #' @param overlays A folder in which to draw contact sheets of the outlines.
@@ -1037,7 +1037,7 @@ bm_rank_frames <- function(frames, encoder = "resnet18", device = "auto", encode
 #' Read the device's own measurements. No image is needed
 #'
 #' @param source An export folder, a folder of exports, or one table: the device's, AquaMonitor's, or a frames table
-#'   written by pybiomass. A data frame needs `specimen` and `area_px`.
+#'   written by pybiomass; or a list of those. A data frame needs `specimen` and `area_px`.
 #' @param px_per_mm The scale. Millimetre columns are added when it is given.
 #' @param area_tolerance A frame is flagged when its area is this far, as a share, from its track's median, and also an
 #'   outlier there.
@@ -1112,7 +1112,10 @@ bm_read_table <- function(path, decimal = NULL, worksheet = NULL) {
 #' @param specimens Animals from the new device, with the model's predictors and its response. At least two must have
 #'   been weighed alone.
 #' @param frames Their frames table, for a model that looks at images.
-#' @return A model for the new device. Its `tidy()` gives the shift in log mass.
+#' @param refit Whether to fit the model again, to its own weighed animals and these together, in place of a shift. That
+#'   suits a new season on the same device: the lines improve, and new taxa get their own. The default model then gives
+#'   each season an effect.
+#' @return A model for the new device. Its `tidy()` gives the shift in log mass, unless it was fitted again.
 #' @section Notes:
 #' A line pooled over several devices has the wrong slope, and a shift does not mend that. Fit such a model with the
 #' device as a group.
@@ -1122,7 +1125,7 @@ bm_read_table <- function(path, decimal = NULL, worksheet = NULL) {
 #' closer <- transform(specimens, area_px = 1.5 * area_px)
 #' bm_recalibrate(bm_fit(specimens), head(closer, 12))
 #' @export
-bm_recalibrate <- function(model, specimens, frames = NULL) {
+bm_recalibrate <- function(model, specimens, frames = NULL, refit = FALSE) {
   forward("recalibrate")
 }
 
@@ -1372,8 +1375,8 @@ bm_simulate <- function(folder, specimens = 60, layout = "2021", sideways = FALS
 #' @param frames A table from [bm_measure()] or [bm_read_frames()]. It needs `specimen` and `area_px`, and for speeds
 #'   `time` and `position_px`. Its other columns are carried along where they have one value for each animal. The frames
 #'   of several exports may be stacked.
-#' @param masses The weights sheet, as a file or a data frame. Its other columns are carried along. Weights that cannot
-#'   be used are named in a warning, and listed by [bm_check_masses()].
+#' @param masses The weights sheet, as a file or a data frame; or a list of them. Its other columns are carried along.
+#'   Weights that cannot be used are named in a warning, and listed by [bm_check_masses()].
 #' @param unit "mg", "µg", "ug" or "g", needed where the sheet's header gives none.
 #' @param mass_column The sheet's column of weights, needed where it has several.
 #' @param specimen_column The sheet's column of names, needed where several could be it.
@@ -1381,6 +1384,9 @@ bm_simulate <- function(folder, specimens = 60, layout = "2021", sideways = FALS
 #'   is needed where a column 'batch' could also be an oven load.
 #' @param decimal "." or ",", needed where the sheet's numbers could be read both ways.
 #' @param worksheet The worksheet, needed where a workbook holds several tables.
+#' @param ethanol_loss The share of its dry mass that an animal lost in ethanol, such as 0.2; or a column that gives it
+#'   for each weighed animal. The weights are raised to what they were before. By default nothing is converted.
+#' @param ash_share The share of the dry mass that is ash, or a column that gives it. The weights become ash-free.
 #' @param px_per_mm The scale; that of each animal's frames by default. Millimetre columns are added when there is one.
 #' @param min_frames A sequence is short when no camera has this many usable frames of one drop.
 #' @param min_speed_px_s An animal that is slower, or is not clearly moving down, is not sinking.
@@ -1403,8 +1409,9 @@ bm_simulate <- function(folder, specimens = 60, layout = "2021", sideways = FALS
 #' head(bm_summarize(example$frames, masses = file.path(example$folder, "weights.csv")))
 #' @export
 bm_summarize <- function(frames, masses = NULL, unit = NULL, mass_column = NULL, specimen_column = NULL,
-                         batch_column = NULL, decimal = NULL, worksheet = NULL, px_per_mm = NULL, min_frames = 4,
-                         min_speed_px_s = 5.0, speed_ratio = 1.3, camera_area_ratio = 2.5, drop_area_ratio = 1.5) {
+                         batch_column = NULL, decimal = NULL, worksheet = NULL, ethanol_loss = NULL, ash_share = NULL,
+                         px_per_mm = NULL, min_frames = 4, min_speed_px_s = 5.0, speed_ratio = 1.3,
+                         camera_area_ratio = 2.5, drop_area_ratio = 1.5) {
   forward("summarize")
 }
 

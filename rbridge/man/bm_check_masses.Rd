@@ -18,7 +18,7 @@ bm_check_masses(
 \arguments{
 \item{frames}{A frames or specimens table. It needs only \code{specimen}.}
 
-\item{masses}{The weights sheet, as a file or a data frame.}
+\item{masses}{The weights sheet, as a file or a data frame; or a list of them.}
 
 \item{unit}{"mg", "µg", "ug" or "g", needed where the sheet's header gives none.}
 

@@ -20,7 +20,7 @@ bm_measure(
 }
 \arguments{
 \item{source}{An export folder, a folder of exports, a folder of ordinary images, or a table with \code{path} and
-\code{specimen}, whose other columns are carried along.}
+\code{specimen}, whose other columns are carried along. Several may be given as a list.}
 
 \item{workers}{The number of threads; every core by default. The result does not depend on it.}
 

@@ -8,7 +8,7 @@ bm_read_frames(source, px_per_mm = NULL, area_tolerance = 0.25)
 }
 \arguments{
 \item{source}{An export folder, a folder of exports, or one table: the device's, AquaMonitor's, or a frames table
-written by pybiomass. A data frame needs \code{specimen} and \code{area_px}.}
+written by pybiomass; or a list of those. A data frame needs \code{specimen} and \code{area_px}.}
 
 \item{px_per_mm}{The scale. Millimetre columns are added when it is given.}
 

@@ -4,7 +4,7 @@
 \alias{bm_recalibrate}
 \title{Carry a model to a new device or season, by a few animals weighed there}
 \usage{
-bm_recalibrate(model, specimens, frames = NULL)
+bm_recalibrate(model, specimens, frames = NULL, refit = FALSE)
 }
 \arguments{
 \item{model}{A model of log mass.}
@@ -13,9 +13,13 @@ bm_recalibrate(model, specimens, frames = NULL)
 been weighed alone.}
 
 \item{frames}{Their frames table, for a model that looks at images.}
+
+\item{refit}{Whether to fit the model again, to its own weighed animals and these together, in place of a shift. That
+suits a new season on the same device: the lines improve, and new taxa get their own. The default model then gives
+each season an effect.}
 }
 \value{
-A model for the new device. Its \code{tidy()} gives the shift in log mass.
+A model for the new device. Its \code{tidy()} gives the shift in log mass, unless it was fitted again.
 }
 \description{
 The log estimates are shifted, and the slopes and the taxa's effects are kept. The slope, or one taxon against

@@ -13,6 +13,8 @@ bm_summarize(
   batch_column = NULL,
   decimal = NULL,
   worksheet = NULL,
+  ethanol_loss = NULL,
+  ash_share = NULL,
   px_per_mm = NULL,
   min_frames = 4,
   min_speed_px_s = 5,
@@ -26,8 +28,8 @@ bm_summarize(
 \code{time} and \code{position_px}. Its other columns are carried along where they have one value for each animal. The frames
 of several exports may be stacked.}
 
-\item{masses}{The weights sheet, as a file or a data frame. Its other columns are carried along. Weights that cannot
-be used are named in a warning, and listed by \code{\link[=bm_check_masses]{bm_check_masses()}}.}
+\item{masses}{The weights sheet, as a file or a data frame; or a list of them. Its other columns are carried along.
+Weights that cannot be used are named in a warning, and listed by \code{\link[=bm_check_masses]{bm_check_masses()}}.}
 
 \item{unit}{"mg", "µg", "ug" or "g", needed where the sheet's header gives none.}
 
@@ -41,6 +43,11 @@ is needed where a column 'batch' could also be an oven load.}
 \item{decimal}{"." or ",", needed where the sheet's numbers could be read both ways.}
 
 \item{worksheet}{The worksheet, needed where a workbook holds several tables.}
+
+\item{ethanol_loss}{The share of its dry mass that an animal lost in ethanol, such as 0.2; or a column that gives it
+for each weighed animal. The weights are raised to what they were before. By default nothing is converted.}
+
+\item{ash_share}{The share of the dry mass that is ash, or a column that gives it. The weights become ash-free.}
 
 \item{px_per_mm}{The scale; that of each animal's frames by default. Millimetre columns are added when there is one.}
 
