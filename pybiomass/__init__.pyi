@@ -44,8 +44,8 @@ from .pasture.measuring import measure_pasture as measure_pasture
 from .pasture.scores import pasture_metrics as pasture_metrics
 from .pasture.tables import read_pasture as read_pasture
 from .pasture.tables import write_submission as write_submission
-from .pipeline import demo as demo
-from .pipeline import run as run
+from .pipeline.demonstration import demo as demo
+from .pipeline.running import run as run
 from .plots.data import plot_masses as plot_masses
 from .plots.data import plot_predictors as plot_predictors
 from .plots.data import plot_track as plot_track

@@ -80,6 +80,8 @@ class Model(Stored):
     conditions: Conditions
     data: pd.DataFrame  # the columns that it uses of the table that it was fitted to; empty if there was none
 
+    gives_estimates: ClassVar[bool] = True
+
     # What a new kind of model must say, beside `tidy`, which stands below with the other summaries.
 
     @abstractmethod

@@ -28,13 +28,9 @@ def mass_steps(
     means: pd.DataFrame | None,
     held_out: HeldOut | None,
 ) -> list[Step]:
-    steps = [Step(f"Masses were estimated with pybiomass {__version__} (Python {platform.python_version()}).")]
+    steps = [software_step("Masses were estimated")]
     steps += measuring_steps(specimens, model.predictors(specimens))
-    if flag(specimens, "flag_identified").any():
-        if classifier is None:
-            steps.append(Step("Unlabelled animals were identified from their images by a classifier."))
-        else:
-            steps += classifier.steps()
+    steps += identification_steps(specimens, classifier)
     steps += model.steps(specimens)
     steps += condition_steps(model.conditions)
     steps += total_steps(sums)
@@ -49,6 +45,18 @@ def mass_steps(
             Step(f"The model's accuracy was assessed on its own weighed animals, from {held_out.description}.")
         )
     return steps
+
+
+def software_step(what_was_done: str) -> Step:
+    return Step(f"{what_was_done} with pybiomass {__version__} (Python {platform.python_version()}).")
+
+
+def identification_steps(specimens: pd.DataFrame, classifier: Classifier | None) -> list[Step]:
+    if not flag(specimens, "flag_identified").any():
+        return []
+    if classifier is None:
+        return [Step("Unlabelled animals were identified from their images by a classifier.")]
+    return classifier.steps()
 
 
 def methods(steps: list[Step]) -> Section:

@@ -15,6 +15,7 @@ from pybiomass.io.files import PathLike, as_path, atomic, check_replaces_own_kin
 from pybiomass.io.outputs.reports import is_unedited_report, sealed
 from pybiomass.mass.model import Model
 from pybiomass.pasture.model import PastureModel
+from pybiomass.reporting.blocks import Section
 from pybiomass.reporting.masses import mass_sections
 from pybiomass.reporting.pasture import pasture_sections
 from pybiomass.sampling.cells import By
@@ -92,11 +93,14 @@ def report(
         sections = pasture_sections(model, specimens, notes)
     else:
         sections = mass_sections(model, specimens, frames, samples, by, classifier, notes, split)
+    write_page(sections, title, specimens, path)
+    return as_path(path)
 
+
+def write_page(sections: list[Section], title: str, specimens: pd.DataFrame, path: PathLike) -> None:
     template = (files(__package__) / "page.html").read_text("utf-8")
     page = jinja2.Environment(autoescape=True, trim_blocks=True).from_string(template)
     simulated = "notes" in specimens and specimens["notes"].isin(["simulated"]).any()
     html = page.render(title=title, sections=[section for section in sections if section.blocks], simulated=simulated)
     with atomic(path) as scratch:
         scratch.write_bytes(sealed(html.replace("\r\n", "\n").encode(errors="replace")))
-    return as_path(path)

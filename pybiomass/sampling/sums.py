@@ -80,7 +80,7 @@ class Sums:
             weighings = weighings.only(~score.impossible.mask(len(specimens)))
         masses = Masses.of(forecasts, weighings, cells.codes)
         lacking = np.isnan(masses.expected).sum()
-        if lacking:
+        if lacking and model.gives_estimates:
             warn(
                 f"{lacking} of {len(specimens)} animals have no estimate, "
                 "and are missing from the biomass (`n_no_estimate`)."

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, check_between, check_columns, whole_number
+from pybiomass.mass.absent import NoModel
 from pybiomass.mass.model import Model
 from pybiomass.mass.taxa import find_taxon
 from pybiomass.sampling.cells import By
@@ -110,6 +111,14 @@ def totals_table(sums: Sums, level: float = LEVEL, draws: int = DRAWS, seed: int
     if "flag_new_group" in sums.flags:
         table["share_new_group"] = sums.share(sums.flags["flag_new_group"] & estimated)
     return cells.table(table)
+
+
+def count_table(specimens: pd.DataFrame, by: By, samples: Samples) -> pd.DataFrame:
+    """The columns of `totals` that need no model: the keys, and the numbers of animals."""
+    model = NoModel.with_taxon(find_taxon(specimens))
+    sums = Sums.of(model, specimens, by, samples, use_weights=False, frames=None, per_frame=False)
+    table = totals_table(sums, draws=2)
+    return table.loc[:, ~table.columns.str.match("biomass_|share_|n_weighed$|n_no_estimate$")]
 
 
 def _limits(sums: Sums, level: float, draws: int, seed: int) -> tuple[np.ndarray, np.ndarray]:

@@ -9,9 +9,9 @@ import pytest
 from file_system import open_in_excel, snapshot
 
 import pybiomass as pb
-from pybiomass import pipeline
 from pybiomass.cli import main
 from pybiomass.io.outputs.results import TABLES
+from pybiomass.pipeline import animals
 from pybiomass.reporting import page
 
 CLASSIFIER = Path(__file__).parents[1] / "models" / "format-2" / "classifier.pbm"
@@ -45,7 +45,7 @@ def run(small_export, out):
 
 
 def forbid_measuring(monkeypatch):
-    monkeypatch.setattr(pipeline, "measure", lambda *_, **__: pytest.fail("measured"))
+    monkeypatch.setattr(animals, "measure", lambda *_, **__: pytest.fail("measured"))
 
 
 @pytest.mark.parametrize("name", ["specimens.csv", "model.pbm", "report.html", "overlays/overlays-0001.jpg"])
@@ -84,7 +84,7 @@ def test_a_users_classifier_is_in_the_way_of_one_that_is_given_and_not_of_one_th
     (out / "classifier.pbm").write_text("mine")
     with pytest.raises(pb.InputError, match="pbm' is not on record"):
         run(classifier=CLASSIFIER)
-    monkeypatch.setattr(pipeline, "_own_classifier", lambda *_: pb.load(CLASSIFIER))
+    monkeypatch.setattr(animals, "_own_classifier", lambda *_: pb.load(CLASSIFIER))
     with pytest.warns(pb.DataWarning, match="classifier_fitted.pbm"):
         run()
     assert (out / "classifier.pbm").read_text() == "mine"

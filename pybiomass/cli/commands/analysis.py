@@ -39,7 +39,8 @@ def _run(out: str, overlays: bool | str = False, **arguments: Any) -> None:
 
 def _announce(estimates: pd.DataFrame, out: str) -> None:
     n_estimated = estimates["pred_median"].count()
-    print(f"Estimated {n_estimated:,} of {len(estimates):,} animals. Open {Path(out) / 'report.html'}")
+    done = f"Estimated {n_estimated:,} of" if n_estimated else "Counted"
+    print(f"{done} {len(estimates):,} animals. Open {Path(out) / 'report.html'}")
 
 
 COMMANDS = [
@@ -62,7 +63,9 @@ COMMANDS = [
             InputFile("export", inputs.EXPORT.help, several=True),
             OutputFolder("--out", "the folder for the results", required=True),
             *options.WEIGHTS_SHEET,
+            *options.CONVERSIONS,
             InputFile("--model", "a saved model to apply"),
+            options.REFIT,
             options.SAMPLES,
             options.MASS_METHOD,
             *options.TAXON_OR_NONE,

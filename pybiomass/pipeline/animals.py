@@ -1,0 +1,74 @@
+"""From the images to a table of named animals."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import NamedTuple
+
+import pandas as pd
+
+from pybiomass.errors import BiomassError, warn
+from pybiomass.identification import naming
+from pybiomass.identification.classifier import Classifier
+from pybiomass.identification.fitting import fit_classifier
+from pybiomass.identification.labels import labels_of
+from pybiomass.io.text import as_text
+from pybiomass.mass.impossible import with_insisted
+from pybiomass.measuring.frames import measure, read_frames
+from pybiomass.measuring.specimens import summarize
+from pybiomass.pipeline.inputs import Inputs
+from pybiomass.pipeline.request import Request
+from pybiomass.sampling.places import with_sites
+
+# Labelled animals of one taxon, for a classifier that `run` fits itself.
+LEAST_EXAMPLES = 3
+MOST_EXAMPLES = 100
+
+
+class Animals(NamedTuple):
+    frames: pd.DataFrame
+    specimens: pd.DataFrame
+    classifier: Classifier | None = None  # that identified some of them
+
+
+def measured_frames(request: Request, inputs: Inputs) -> pd.DataFrame:
+    if not inputs.uses_device_areas:
+        return measure(inputs.listed_frames, request.workers, px_per_mm=request.px_per_mm)
+    warn(f"The areas are the device's own, {'as asked' if request.device_areas else 'because no images were found'}.")
+    return read_frames(request.export, px_per_mm=request.px_per_mm)
+
+
+def summarized(frames: pd.DataFrame, request: Request, inputs: Inputs) -> Animals:
+    of_weights = {} if request.masses is None else asdict(request.sheet) | asdict(request.conversion)
+    specimens = summarize(frames, request.masses, **of_weights)
+    return Animals(frames, with_insisted(with_sites(specimens, inputs.sample_sheet), request.insist))
+
+
+def identified(animals: Animals, taxon: str, request: Request, inputs: Inputs) -> Animals:
+    """The animals, with the column `taxon` filled in where a classifier is at hand or can be fitted."""
+    classifier = inputs.classifier
+    if request.identify and classifier is None:
+        classifier = _own_classifier(animals, taxon, request)
+    if classifier is None:
+        return animals
+    specimens = naming.identify(classifier, animals.specimens, animals.frames, taxon=taxon)
+    return animals._replace(specimens=specimens, classifier=classifier)
+
+
+def _own_classifier(animals: Animals, taxon: str, request: Request) -> Classifier | None:
+    """A classifier fitted to the labelled animals, if there are others that need it and it can be had."""
+    frames, specimens = animals.frames, animals.specimens
+    with_images = specimens[specimens["specimen"].isin(frames["specimen"][frames["path"].notna()])]
+    labels = labels_of(with_images, taxon).set_axis(as_text(with_images["specimen"]))
+    if not labels.hasnans or (labels.value_counts() >= LEAST_EXAMPLES).sum() < 2:
+        return None
+    shuffled = labels.dropna().sort_index().sample(frac=1, random_state=0)
+    examples = shuffled.groupby(shuffled).head(MOST_EXAMPLES)
+    labelled = frames.assign(taxon=frames["specimen"].map(examples)).dropna(subset="taxon")
+    try:
+        return fit_classifier(labelled, device=request.device, encoder_dir=request.encoder_dir)
+    except BiomassError as error:
+        if request.device == "cuda" or request.encoder_dir is not None:  # the user asked for a network
+            raise
+        warn(f"{labels.isna().sum()} animals have no taxon, and are summed without one. {error}")
+        return None

@@ -1,0 +1,63 @@
+"""What `run` reads before it measures, so that a fault in a file costs seconds."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from pybiomass.errors import InputError, check_not_given, listed
+from pybiomass.identification.classifier import Classifier
+from pybiomass.io.exports.frames import list_frames
+from pybiomass.io.samples import read_samples
+from pybiomass.loading import opened
+from pybiomass.mass.model import Model
+from pybiomass.mass.pooling import refittable
+from pybiomass.measuring.specimens import check_masses
+from pybiomass.pipeline.request import Request
+
+
+class Inputs(NamedTuple):
+    listed_frames: pd.DataFrame  # before any image is opened
+    uses_device_areas: bool
+    weight_problems: pd.DataFrame | None  # None with no weights sheet
+    sample_sheet: pd.DataFrame | None
+    model: Model | None
+    classifier: Classifier | None
+
+
+def read_inputs(request: Request) -> Inputs:
+    model = _opened(request.model, Model, "`model` must be a mass model", request)
+    if request.refit:
+        refittable(model)
+    classifier = _opened(request.classifier, Classifier, "`classifier` must be a classifier", request)
+    frames = list_frames(request.export, request.specimen_from)
+    uses_device_areas = request.device_areas or bool(frames["path"].isna().all())
+    if not uses_device_areas:
+        _check_every_export_has_images(frames)
+    check_not_given("to the device's own areas", overlays=request.overlays and uses_device_areas)
+    problems = None if request.masses is None else check_masses(frames, request.masses, **asdict(request.sheet))
+    sample_sheet = None if request.samples is None else read_samples(request.samples)
+    return Inputs(frames, uses_device_areas, problems, sample_sheet, model, classifier)
+
+
+def _opened(given: object, kind: type, must: str, request: Request) -> Any:
+    if given is None:
+        return None
+    found = opened(given, request.device, request.encoder_dir)
+    if not isinstance(found, kind):
+        raise InputError(f"{must}, and this is a {type(found).__name__}.")
+    return found
+
+
+def _check_every_export_has_images(frames: pd.DataFrame) -> None:
+    """Otherwise all of its animals would have no size."""
+    if "export" not in frames:
+        return
+    n_images = frames["path"].groupby(frames["export"]).count()
+    if (n_images == 0).any():
+        raise InputError(
+            f"No images were found for {listed(n_images.index[n_images == 0])}, though the other exports have theirs. "
+            "Our outlines and the device's differ, so give device_areas=True to use the device's for all."
+        )

@@ -1,0 +1,84 @@
+"""The arguments of `run`, checked."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pybiomass.deep.arguments import check_device_and_encoder_dir
+from pybiomass.errors import InputError, check_choice, check_not_given
+from pybiomass.identification.classifier import Classifier
+from pybiomass.io.files import PathLike, paths_among
+from pybiomass.io.weights import SheetOptions, Sheets
+from pybiomass.mass.model import Model
+from pybiomass.mass.options import Insist, Options
+from pybiomass.mass.taxa import TaxonArgument
+from pybiomass.measuring.conversion import Conversion
+from pybiomass.sampling.sums import Samples
+
+_SWITCHES = ("identify", "device_areas", "overlays", "overwrite", "refit")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Request:
+    """`run` describes each. Making one refuses a bad value, and an argument that would have no effect."""
+
+    export: PathLike | Sequence[PathLike]
+    folder: Path
+    masses: Sheets | None
+    sheet: SheetOptions
+    conversion: Conversion
+    insist: Insist
+    samples: Samples
+    model: Model | PathLike | None
+    refit: bool
+    method: str | None
+    by: str | None
+    taxon: TaxonArgument
+    split: str | None
+    size: str | None
+    classifier: Classifier | PathLike | None
+    identify: bool
+    device: str
+    encoder_dir: PathLike | None
+    px_per_mm: float | None
+    specimen_from: str
+    device_areas: bool
+    overlays: bool
+    workers: int | None
+    overwrite: bool
+
+    def __post_init__(self) -> None:
+        for name in _SWITCHES:
+            check_choice(name, getattr(self, name), [True, False])
+        Options(**self.fitting)  # checks their values
+        check_device_and_encoder_dir(self.device, self.encoder_dir)
+        check_not_given("with identify=False", classifier=self.classifier is not None and not self.identify)
+        if self.masses is None:
+            self.sheet.check_none_given("without `masses`")
+            check_not_given("without `masses`", insist=self.insist is not False, refit=self.refit)
+        if self.model is None:
+            check_not_given("without `model`", refit=self.refit)
+        else:
+            self._refuse("with `model`, which is fitted already", "method", "by", "taxon", "size")
+        if self.masses is None and self.model is None:
+            self._refuse("while nothing is weighed (`masses`)", "method", "by", "split")
+        if self.masses is None and self.model is not None and self.conversion.description is not None:
+            raise InputError("`ethanol_loss` and `ash_share` convert weights, and a fitted `model` keeps its own kind.")
+        if self.folder.is_file():
+            raise InputError(f"'{self.folder}' is a file; `out` must be a folder.")
+
+    def _refuse(self, reason: str, *names: str) -> None:
+        check_not_given(reason, **{name: getattr(self, name) is not None for name in names})
+
+    @property
+    def fitting(self) -> dict[str, Any]:
+        """The arguments that go to `fit`."""
+        return {"method": self.method, "by": self.by, "taxon": self.taxon, "split": self.split, "size": self.size}
+
+    @property
+    def input_paths(self) -> list[Path]:
+        """The files and folders that are read, and so are never written over."""
+        return paths_among([self.export, self.masses, self.samples, self.model, self.classifier])

@@ -1,0 +1,114 @@
+"""The files that `run` writes."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from pybiomass.errors import warn
+from pybiomass.io.outputs import results
+from pybiomass.io.sheets import write_table
+from pybiomass.mass.impossible import as_problems
+from pybiomass.mass.scoring import impossible_weights
+from pybiomass.pipeline.animals import Animals
+from pybiomass.pipeline.inputs import Inputs
+from pybiomass.pipeline.modelling import Basis
+from pybiomass.pipeline.request import Request
+from pybiomass.reporting.page import report, write_page
+from pybiomass.reporting.unweighed import unweighed_sections
+from pybiomass.sampling.sums import Sums
+from pybiomass.sampling.totals import count_table, default_keys, totals_table
+
+
+class FileNames(NamedTuple):
+    """Of the outputs whose names depend on what is in the folder. None for one that is not written."""
+
+    problems: str | None
+    model: str | None
+    classifier: str | None
+
+    @classmethod
+    def choose(cls, destination: results.ResultsFolder, request: Request) -> FileNames:
+        return cls(
+            problems=None if request.masses is None else results.PROBLEMS,
+            model=destination.model_file(request.model, may_change=request.masses is not None),
+            classifier=destination.classifier_file(request.classifier) if request.identify else None,
+        )
+
+
+class Analysis(NamedTuple):
+    request: Request
+    inputs: Inputs
+    animals: Animals
+    basis: Basis
+
+
+def estimates_table(analysis: Analysis, taxon: str) -> pd.DataFrame:
+    model = analysis.basis.model
+    specimens = analysis.animals.specimens
+    names = specimens.filter(dict.fromkeys(["specimen", "sample", taxon, "confidence", model.response]))
+    predicted = model.predict(specimens, frames=analysis.basis.images(analysis.animals)).drop(columns="specimen")
+    other_flags = specimens.filter(regex="^flag_").drop(columns=predicted.columns, errors="ignore")
+    return pd.concat([names, predicted, other_flags], axis=1)
+
+
+def write_tables(analysis: Analysis, estimates: pd.DataFrame, names: FileNames, folder: Path) -> None:
+    _, inputs, animals, basis = analysis
+    specimens = animals.specimens
+    write_table(animals.frames, folder / "frames.csv")
+    write_table(specimens, folder / "specimens.csv")
+    keys = default_keys(basis.model, specimens)
+    score = None
+    if basis.model.gives_estimates:
+        images = basis.images(animals)
+        sums = Sums.of(
+            basis.model, specimens, keys, inputs.sample_sheet, use_weights=True, frames=images, per_frame=False
+        )
+        score = sums.score
+        write_table(estimates, folder / "estimates.csv")
+        write_table(totals_table(sums), folder / "totals.csv")
+    else:
+        write_table(count_table(specimens, keys, inputs.sample_sheet), folder / "totals.csv")
+    if inputs.weight_problems is not None and names.problems is not None:
+        impossible = impossible_weights(basis.model, specimens, score)
+        write_table(pd.concat([inputs.weight_problems, as_problems(impossible)]), folder / names.problems)
+
+
+def save_models(analysis: Analysis, names: FileNames, folder: Path) -> None:
+    model = analysis.basis.model
+    is_in_folder_already = names.model == results.RECALIBRATED_MODEL and model is analysis.inputs.model
+    if names.model is not None and analysis.basis.has_weights and not is_in_folder_already:
+        model.save(folder / names.model)
+        if names.model == results.RECALIBRATED_MODEL:
+            warn(f"The recalibrated model is '{names.model}'. The one that you gave, '{results.MODEL}', is unchanged.")
+
+    classifier = analysis.animals.classifier
+    if classifier is not None and names.classifier is not None:
+        classifier.save(folder / names.classifier)
+        if names.classifier == results.FITTED_CLASSIFIER:
+            warn(
+                f"The classifier that was fitted and used is '{names.classifier}'. Your '{results.CLASSIFIER}' was not "
+                "used; to use it, give it as `classifier`."
+            )
+
+
+def write_report(analysis: Analysis, notes: list[str], folder: Path) -> None:
+    request, inputs, animals, basis = analysis
+    if not basis.model.gives_estimates:
+        sections = unweighed_sections(
+            basis.model, animals.specimens, animals.frames, inputs.sample_sheet, animals.classifier, notes
+        )
+        write_page(sections, "Counts and sizes", animals.specimens, folder / results.REPORT)
+        return
+    report(
+        basis.model,
+        animals.specimens,
+        folder / results.REPORT,
+        frames=animals.frames,
+        samples=inputs.sample_sheet,
+        classifier=animals.classifier,
+        notes=notes,
+        split=request.split,
+    )
