@@ -1197,16 +1197,19 @@ bm_report <- function(model, specimens, path, frames = NULL, samples = NULL, by 
   invisible(result)
 }
 
-#' Measure an export, fit or apply a model, and write the tables, the model and a report
+#' Measure exports, fit or apply a model, and write the tables, the model and a report
 #'
-#' @param export An export folder, a folder of images, or a table. Where there are no images, the device's own areas are
-#'   used.
+#' Repeat it as the season goes on, with more exports and weights. Only new images are measured.
+#'
+#' @param export An export folder, a folder of images, or a table; or a list of them. Where there are no images, the
+#'   device's own areas are used.
 #' @param out The folder for the results. An earlier run's results there are replaced, once all the new ones are ready.
 #'   Any other file is left alone, and so is a result that you have edited: it is an error if one is in the way.
-#' @param masses The weights sheet, with the animals' names and their masses. A model is fitted to it, unless `model` is
-#'   given.
+#' @param masses The weights sheet, with the animals' names and their masses; or a list of sheets. A model is fitted to
+#'   them, unless `model` is given. With neither, the animals are counted and measured.
 #' @param model A model, or its file, to apply. Any new weights score it, and if they contradict it, it is recalibrated
 #'   on them.
+#' @param refit Whether `model` is fitted again, to its own weighed animals and the new ones together.
 #' @param samples A sample sheet, with `sample`, the `fraction` of it that was imaged, and its `area_m2`. It adds
 #'   densities.
 #' @param method The model to fit: "mixed" (the default), "ols", "deep" or "cnn".
@@ -1224,6 +1227,9 @@ bm_report <- function(model, specimens, path, frames = NULL, samples = NULL, by 
 #'   is needed where a column 'batch' could also be an oven load.
 #' @param decimal "." or ",", needed where the sheet's numbers could be read both ways.
 #' @param worksheet The worksheet, needed where the workbook holds several tables.
+#' @param ethanol_loss The share of its dry mass that an animal lost in ethanol, such as 0.2; or a column of the weights
+#'   sheet that gives it. All masses are then those before preservation. By default nothing is converted.
+#' @param ash_share The share of the dry mass that is ash, or a column that gives it. All masses are then ash-free.
 #' @param px_per_mm The scale. Millimetre columns are added when it is given.
 #' @param specimen_from For images with no table: "file" if each image is an animal, "folder" if each folder is, or
 #'   "auto".
@@ -1252,12 +1258,12 @@ bm_report <- function(model, specimens, path, frames = NULL, samples = NULL, by 
 #' estimates <- bm_run(folder, tempfile(), masses = file.path(folder, "weights.csv"))
 #' head(estimates)
 #' @export
-bm_run <- function(export, out, masses = NULL, model = NULL, samples = NULL, method = NULL, by = NULL,
+bm_run <- function(export, out, masses = NULL, model = NULL, refit = FALSE, samples = NULL, method = NULL, by = NULL,
                    classifier = NULL, identify = TRUE, device = "auto", encoder_dir = NULL, unit = NULL,
                    mass_column = NULL, specimen_column = NULL, batch_column = NULL, decimal = NULL, worksheet = NULL,
-                   px_per_mm = NULL, specimen_from = "auto", device_areas = FALSE, overlays = FALSE, workers = NULL,
-                   cache = NULL, scheduler = NULL, taxon = NULL, split = NULL, size = NULL, insist = FALSE,
-                   overwrite = FALSE) {
+                   ethanol_loss = NULL, ash_share = NULL, px_per_mm = NULL, specimen_from = "auto",
+                   device_areas = FALSE, overlays = FALSE, workers = NULL, cache = NULL, scheduler = NULL, taxon = NULL,
+                   split = NULL, size = NULL, insist = FALSE, overwrite = FALSE) {
   result <- forward("run")
   invisible(result)
 }

@@ -2,13 +2,14 @@
 % Please edit documentation in R/api.R
 \name{bm_run}
 \alias{bm_run}
-\title{Measure an export, fit or apply a model, and write the tables, the model and a report}
+\title{Measure exports, fit or apply a model, and write the tables, the model and a report}
 \usage{
 bm_run(
   export,
   out,
   masses = NULL,
   model = NULL,
+  refit = FALSE,
   samples = NULL,
   method = NULL,
   by = NULL,
@@ -22,6 +23,8 @@ bm_run(
   batch_column = NULL,
   decimal = NULL,
   worksheet = NULL,
+  ethanol_loss = NULL,
+  ash_share = NULL,
   px_per_mm = NULL,
   specimen_from = "auto",
   device_areas = FALSE,
@@ -37,17 +40,19 @@ bm_run(
 )
 }
 \arguments{
-\item{export}{An export folder, a folder of images, or a table. Where there are no images, the device's own areas are
-used.}
+\item{export}{An export folder, a folder of images, or a table; or a list of them. Where there are no images, the
+device's own areas are used.}
 
 \item{out}{The folder for the results. An earlier run's results there are replaced, once all the new ones are ready.
 Any other file is left alone, and so is a result that you have edited: it is an error if one is in the way.}
 
-\item{masses}{The weights sheet, with the animals' names and their masses. A model is fitted to it, unless \code{model} is
-given.}
+\item{masses}{The weights sheet, with the animals' names and their masses; or a list of sheets. A model is fitted to
+them, unless \code{model} is given. With neither, the animals are counted and measured.}
 
 \item{model}{A model, or its file, to apply. Any new weights score it, and if they contradict it, it is recalibrated
 on them.}
+
+\item{refit}{Whether \code{model} is fitted again, to its own weighed animals and the new ones together.}
 
 \item{samples}{A sample sheet, with \code{sample}, the \code{fraction} of it that was imaged, and its \code{area_m2}. It adds
 densities.}
@@ -78,6 +83,11 @@ is needed where a column 'batch' could also be an oven load.}
 \item{decimal}{"." or ",", needed where the sheet's numbers could be read both ways.}
 
 \item{worksheet}{The worksheet, needed where the workbook holds several tables.}
+
+\item{ethanol_loss}{The share of its dry mass that an animal lost in ethanol, such as 0.2; or a column of the weights
+sheet that gives it. All masses are then those before preservation. By default nothing is converted.}
+
+\item{ash_share}{The share of the dry mass that is ash, or a column that gives it. All masses are then ash-free.}
 
 \item{px_per_mm}{The scale. Millimetre columns are added when it is given.}
 
@@ -113,7 +123,7 @@ The estimates, with a row for each animal: \code{specimen}, its \code{sample}, t
 \code{pred_median}, \code{pred_mean}, \code{pred_lower}, \code{pred_upper}, \code{model_used} and the flags.
 }
 \description{
-Measure an export, fit or apply a model, and write the tables, the model and a report
+Repeat it as the season goes on, with more exports and weights. Only new images are measured.
 }
 \section{Notes}{
 
