@@ -66,6 +66,7 @@ from .r.embedded import write_rds as write_rds
 from .reporting.page import report as report
 from .sampling.matrix import biomass_matrix as biomass_matrix
 from .sampling.means import sample_means as sample_means
+from .sampling.plan.sheet import plan_weighing as plan_weighing
 from .sampling.totals import total_draws as total_draws
 from .sampling.totals import totals as totals
 from .synthetic.export import simulate as simulate

@@ -44,7 +44,7 @@ def write_report(path: Destination, **arguments: Any) -> None:
 
 
 TABLE_OUTPUT = Output(
-    option=OutputFile("--out", "write the table to this .csv or .parquet file, instead of printing it"),
+    option=OutputFile("--out", "write the table to this .csv, .xlsx or .parquet file, instead of printing it"),
     write=write_or_print,
 )
 MODEL_OUTPUT = Output(

@@ -863,6 +863,51 @@ bm_pasture_metrics <- function(held_out) {
   forward("pasture_metrics")
 }
 
+#' Choose the animals to weigh, so that few weighings give a precise total
+#'
+#' The plan covers every taxon and the range of sizes, and favours the animals that carry the biomass. It fills the gaps
+#' that earlier weighings have left. With neither `n` nor `precision`, it aims at a weight for every taxon and a total
+#' within 10%, and has no rows once those are reached. A notice gives the precision to expect.
+#'
+#' @param specimens A row for each animal, with `specimen` and a size; and its taxon, weight and flags where it has
+#'   them.
+#' @param n The number of further weighings, beside any that `specimens` has. A batch is one weighing.
+#' @param precision In place of `n`, half the width of the 95% interval that you want for the total, such as 0.05 for
+#'   5%. The plan has no rows if the weighings so far give that.
+#' @param size The column of sizes. By default it is `area_px`, or else the table's only measure of size.
+#' @param taxon The column of taxa, or FALSE if there is none. By default it is found as in [bm_fit()].
+#' @param samples A sample sheet, with `sample` and the `fraction` of it that was imaged. An animal of a subsample
+#'   counts for more in the total, and is favoured accordingly.
+#' @param balance_limit_mg The least mass that your balance weighs well. Animals that are expected to be near or below
+#'   it are put into batches, which needs some weights to go by. By default it is the limit of any weights such as
+#'   "<0.005"; with none of those, there are no batches.
+#' @param seed The same seed gives the same plan, whatever the order of the rows.
+#' @return A data frame with a row for each animal to weigh, the most useful first: `specimen`; `export`, if the
+#'   specimens have it; an empty `mass_mg`; and `plan_batch`, if there are batches. `plan_sample`, `plan_taxon`,
+#'   `plan_size` and `plan_reason` help at the bench, and are not read back.
+#' @section Notes:
+#' Save it with [bm_write_table()], type in the weights, and give it to [bm_summarize()] or [bm_run()] as `masses`. Type
+#' a batch's total on any one of its rows. If you cannot weigh them all, work from the top. If an animal is lost, leave
+#' its row empty, and do not take a better-looking one in its place.
+#'
+#' Until ten weighings are made, the precision rests on an assumed scatter, so plan again when the sheet is filled in.
+#' It is that of the grand total, without the error of subsampling. A rare taxon's own total is far less precise.
+#'
+#' @examples
+#' frames <- bm_example()$frames
+#' plan <- bm_plan_weighing(bm_summarize(frames), n = 15)
+#' head(plan)
+#'
+#' # Type the weights into the column mass_mg, and give the sheet back.
+#' sheet <- tempfile(fileext = ".xlsx")
+#' bm_write_table(plan, sheet)
+#' specimens <- bm_summarize(frames, masses = sheet)
+#' @export
+bm_plan_weighing <- function(specimens, n = NULL, precision = NULL, size = NULL, taxon = NULL, samples = NULL,
+                             balance_limit_mg = NULL, seed = 0) {
+  forward("plan_weighing")
+}
+
 #' The confusion matrix, shaded by the share of each true taxon
 #'
 #' @param confusion A table from [bm_confusion_matrix()]. It needs `taxon`, `pred_taxon`, `n` and `share`.
@@ -1526,16 +1571,16 @@ bm_write_submission <- function(predictions, path) {
   invisible(result)
 }
 
-#' Write a table as UTF-8 CSV, or as Parquet if `path` ends in .parquet
+#' Write a table as UTF-8 CSV; or for Excel or as Parquet, if `path` ends in .xlsx or .parquet
 #'
 #' @param table The data frame, which may have any columns. Its row labels are not written.
-#' @param path The file, which may not be a workbook. Its folder is made if need be, and a file that is there already is
-#'   replaced only once the new one is whole.
+#' @param path The file. Its folder is made if need be, and a file that is there already is replaced only once the new
+#'   one is whole.
 #' @return Nothing.
 #' @section Notes:
 #' A text file has decimal points, and commas between its cells, or tabs if it ends in .tsv. Text that a spreadsheet
-#' would run as a formula gets an apostrophe before it, which [bm_read_table()] removes and other readers do not. Only
-#' Parquet keeps each column's type.
+#' would run as a formula gets an apostrophe before it, which [bm_read_table()] removes and other readers do not. In a
+#' workbook, text stays text, so that Excel does not turn 007 into 7. Only Parquet keeps each column's type.
 #'
 #' @examples
 #' bm_write_table(bm_example()$specimens, tempfile(fileext = ".csv"))

@@ -7,7 +7,7 @@ draws_by_group <- c("plot_domains", "plot_groups", "plot_masses", "plot_predicti
 pools_all_rows <- c(
   "adapt", "classification_metrics", "classifier_curve", "compare_regimes", "confusion_matrix",
   "cross_validate_classifier", "cross_validate_pasture", "embed_domains", "fit_classifier", "fit_pasture",
-  "pasture_curve", "pasture_metrics", "recalibrate", "silhouettes"
+  "pasture_curve", "pasture_metrics", "plan_weighing", "recalibrate", "silhouettes"
 )
 
 # These give their table back with more columns, so it stays grouped, as it would after mutate().

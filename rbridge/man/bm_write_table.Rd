@@ -2,27 +2,27 @@
 % Please edit documentation in R/api.R
 \name{bm_write_table}
 \alias{bm_write_table}
-\title{Write a table as UTF-8 CSV, or as Parquet if \code{path} ends in .parquet}
+\title{Write a table as UTF-8 CSV; or for Excel or as Parquet, if \code{path} ends in .xlsx or .parquet}
 \usage{
 bm_write_table(table, path)
 }
 \arguments{
 \item{table}{The data frame, which may have any columns. Its row labels are not written.}
 
-\item{path}{The file, which may not be a workbook. Its folder is made if need be, and a file that is there already is
-replaced only once the new one is whole.}
+\item{path}{The file. Its folder is made if need be, and a file that is there already is replaced only once the new
+one is whole.}
 }
 \value{
 Nothing.
 }
 \description{
-Write a table as UTF-8 CSV, or as Parquet if \code{path} ends in .parquet
+Write a table as UTF-8 CSV; or for Excel or as Parquet, if \code{path} ends in .xlsx or .parquet
 }
 \section{Notes}{
 
 A text file has decimal points, and commas between its cells, or tabs if it ends in .tsv. Text that a spreadsheet
-would run as a formula gets an apostrophe before it, which \code{\link[=bm_read_table]{bm_read_table()}} removes and other readers do not. Only
-Parquet keeps each column's type.
+would run as a formula gets an apostrophe before it, which \code{\link[=bm_read_table]{bm_read_table()}} removes and other readers do not. In a
+workbook, text stays text, so that Excel does not turn 007 into 7. Only Parquet keeps each column's type.
 }
 
 \examples{

@@ -64,6 +64,16 @@ equations <- data.frame(taxon = "Asellus", a = -4.7, b = 2.4, log_base = "e",
                         predictor = "length_mm", residual_sd = 0.3)
 predict(bm_from_equations(equations), data.frame(taxon = "Asellus", length_mm = c(4, 8)))
 
+## plan_weighing
+frames <- bm_example()$frames
+plan <- bm_plan_weighing(bm_summarize(frames), n = 15)
+head(plan)
+
+# Type the weights into the column mass_mg, and give the sheet back.
+sheet <- tempfile(fileext = ".xlsx")
+bm_write_table(plan, sheet)
+specimens <- bm_summarize(frames, masses = sheet)
+
 ## totals
 example <- bm_example()
 model <- bm_fit(example$specimens)

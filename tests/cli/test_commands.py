@@ -38,6 +38,16 @@ def test_run_takes_no_taxon_and_a_split(succeed):
     assert about.split.item() == "sample"
 
 
+def test_a_plan_is_written_and_given_back(succeed, frames):
+    pb.write_table(frames, "frames.csv")
+    succeed("summarize frames.csv --out specimens.csv")
+    succeed("plan-weighing specimens.csv --n 12 --seed 3 --out plan.xlsx")
+    expected = pb.plan_weighing(pb.summarize(frames), n=12, seed=3)
+    assert pb.read_table("plan.xlsx").specimen.tolist() == expected.specimen.tolist()
+    succeed("summarize frames.csv --masses plan.xlsx --out again.csv")
+    assert pb.read_table("again.csv").mass_mg.isna().all()
+
+
 def test_the_steps_one_by_one(succeed, export, frames):
     succeed("measure EXPORT --out frames.csv")
     succeed("summarize frames.csv --masses EXPORT/weights.csv --out specimens.csv")

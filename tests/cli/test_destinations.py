@@ -190,7 +190,7 @@ def test_a_command_can_be_repeated_and_moves_no_file_that_it_has_open(succeed, m
         ("tidy mine/model.pbm --out export/weights.csv", "was written by another command"),
         ("tidy mine/model.pbm --out kept/specimens.csv", "give `overwrite` (--overwrite)"),
         ("tidy mine/model.pbm --out kept/specimens.csv/table.csv", "is not a folder"),
-        ("tidy mine/model.pbm --out table.xlsx", "Cannot write 'table.xlsx': tables are written as"),
+        ("tidy mine/model.pbm --out table.ods", "Cannot write 'table.ods': tables are written as"),
         ("measure export --overlays kept/overlays", "overlays-0001.jpg' is not on record"),
     ],
 )

@@ -83,12 +83,23 @@ def test_decimal_applies_to_a_data_frame_with_numbers_as_text():
     assert list(sheet.numbers("mass_ug")) == [1234, 900]
 
 
-def test_only_a_data_frame_is_written_and_not_as_a_workbook(tmp_path):
+def test_only_a_data_frame_is_written_and_not_in_any_format(tmp_path):
     with pytest.raises(pb.InputError, match="`table` must be a data frame, not list"):
         pb.write_table([1, 2], tmp_path / "table.csv")
-    with pytest.raises(pb.InputError, match=r"written as \.csv or \.parquet"):
-        pb.write_table(SPECIMENS, tmp_path / "table.xlsx")
+    with pytest.raises(pb.InputError, match=r"written as \.csv, \.xlsx or \.parquet"):
+        pb.write_table(SPECIMENS, tmp_path / "table.ods")
+    with pytest.raises(pb.InputError, match=r"as a workbook; a \.csv file can hold it"):
+        pb.write_table(pd.DataFrame({"specimen": ["a\x07"]}), tmp_path / "table.xlsx")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_workbook_keeps_text_as_text_and_blanks_as_blanks(tmp_path):
+    table = pd.DataFrame({"specimen": ["007", "=1+1", "1.10"], "mass_mg": [0.25, None, 3], "flag": [True, False, True]})
+    pb.write_table(table, tmp_path / "table.xlsx")
+    cells = openpyxl.load_workbook(tmp_path / "table.xlsx").active
+    assert [cell.data_type for cell in cells["A"]] == ["s"] * 4
+    assert cells["B3"].value is None
+    pd.testing.assert_frame_equal(pb.read_table(tmp_path / "table.xlsx"), table)
 
 
 @given(st.lists(risky_text, min_size=1, max_size=5))

@@ -81,6 +81,22 @@ def _predict(model: pb.Model, **arguments: Any) -> pd.DataFrame:
 
 COMMANDS = [
     Command(
+        name="plan-weighing",
+        summary="choose the animals to weigh, as a sheet to fill in",
+        function="plan_weighing",
+        arguments=[
+            inputs.SPECIMENS,
+            Argument("--n", "the number of further weighings", type=int),
+            Argument("--precision", "in place of --n, half the width of the total's interval, such as 0.1", type=float),
+            replace(options.SIZE, help="the column of sizes; area_px, or else the only one, by default"),
+            *options.TAXON_OR_NONE,
+            options.SAMPLES,
+            Argument("--balance-limit-mg", "the least mass that the balance weighs well, for batches", type=float),
+            options.SEED,
+        ],
+        output=TABLE_OUTPUT,
+    ),
+    Command(
         name="fit",
         summary="fit a mass model",
         function="fit",

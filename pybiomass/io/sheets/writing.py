@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import pandas as pd
 
@@ -12,23 +12,25 @@ from pybiomass.io.files import PathLike, atomic
 from pybiomass.io.sheets.rows import FORMULA_START
 from pybiomass.io.sheets.workbooks import WORKBOOK_SUFFIXES
 
+_WIDEST_COLUMN = 40  # characters
+
 
 def write_table(table: pd.DataFrame, path: PathLike) -> None:
-    """Write a table as UTF-8 CSV, or as Parquet if `path` ends in .parquet.
+    """Write a table as UTF-8 CSV; or for Excel or as Parquet, if `path` ends in .xlsx or .parquet.
 
     Parameters
     ----------
     table
         The data frame, which may have any columns. Its row labels are not written.
     path
-        The file, which may not be a workbook. Its folder is made if need be, and a file that is there already is
-        replaced only once the new one is whole.
+        The file. Its folder is made if need be, and a file that is there already is replaced only once the new one is
+        whole.
 
     Notes
     -----
     A text file has decimal points, and commas between its cells, or tabs if it ends in .tsv. Text that a spreadsheet
-    would run as a formula gets an apostrophe before it, which `read_table` removes and other readers do not. Only
-    Parquet keeps each column's type.
+    would run as a formula gets an apostrophe before it, which `read_table` removes and other readers do not. In a
+    workbook, text stays text, so that Excel does not turn 007 into 7. Only Parquet keeps each column's type.
 
     Examples
     --------
@@ -42,12 +44,41 @@ def write_table(table: pd.DataFrame, path: PathLike) -> None:
     check_columns(table, [], "`table`")
     with atomic(path) as scratch:
         suffix = scratch.suffix.lower()
-        if suffix in WORKBOOK_SUFFIXES:
-            raise InputError(f"Cannot write '{path}': tables are written as .csv or .parquet.")
-        if suffix == ".parquet":
+        if suffix == ".xlsx":
+            _write_workbook(table, scratch, path)
+        elif suffix in WORKBOOK_SUFFIXES:
+            raise InputError(f"Cannot write '{path}': tables are written as .csv, .xlsx or .parquet.")
+        elif suffix == ".parquet":
             table.to_parquet(scratch, index=False)
         else:
             write_csv(table, scratch, separator="\t" if suffix == ".tsv" else ",")
+
+
+def _write_workbook(table: pd.DataFrame, scratch: Path, path: PathLike) -> None:
+    from openpyxl.utils.exceptions import IllegalCharacterError  # deferred: most tables are not workbooks
+
+    with scratch.open("wb") as file:
+        workbook = pd.ExcelWriter(file, engine="openpyxl")
+        try:
+            table.to_excel(workbook, index=False, freeze_panes=(1, 0))
+        except (ValueError, IllegalCharacterError) as error:  # too many rows, a time zone, or a control character
+            raise InputError(f"Cannot write '{path}' as a workbook; a .csv file can hold it. {error}") from error
+        [worksheet] = workbook.sheets.values()
+        for column in worksheet.columns:
+            _lay_out(column)
+        workbook.close()
+
+
+def _lay_out(column: tuple[Any, ...]) -> None:
+    """Make a worksheet's column wide enough, and keep its text from being run as formulas."""
+    for cell in column:
+        if cell.value == "":  # as pandas writes a missing value
+            cell.value = None
+        elif isinstance(cell.value, str):
+            cell.data_type = "s"
+    header = column[0]
+    longest = max(len(str(cell.value)) for cell in column)
+    header.parent.column_dimensions[header.column_letter].width = min(longest, _WIDEST_COLUMN) + 2
 
 
 def write_csv(table: pd.DataFrame, target: Path | TextIO, separator: str = ",") -> None:

@@ -10,6 +10,7 @@ reading.py holds `read_weights`, which takes these steps:
 | match those names to the imaged specimens | matching.py, exports.py |
 | find the weights that cannot be used | problems.py |
 | say what was read, and what was not | account.py |
+| leave behind the columns that a weighing plan added | plans.py |
 
 To add a column to the sheet, start at the top of headers.py.
 """

@@ -19,13 +19,14 @@ from pybiomass.io.headers.masses import mentions_mass, part_weighed
 from pybiomass.io.samples import SAMPLE_HEADERS
 from pybiomass.io.sheets import Sheet
 from pybiomass.io.text import has_any_header
+from pybiomass.io.weights import plans
 from pybiomass.io.weights.matching import match_names
 
 # The headers that each column may have. Case and punctuation are ignored.
 SPECIMEN_HEADERS = ("specimen", "specimen id", "specimen name", "individual", "individual id", "animal", "animal id")
 NAME_HEADERS = ("id", "name", "code", "label", "specimen code", "specimen no", "specimens", "image")
 BATCH_HEADERS = ("batch", "batch id", "batch no", "weighing batch")  # such a column may be an oven load instead
-POOL_HEADERS = ("pool", "pool id", "pool no", "weighed together")
+POOL_HEADERS = ("pool", "pool id", "pool no", "weighed together", plans.BATCH)
 # Our name for each column that describes the animal, and its headers.
 DESCRIPTIVE_HEADERS = {
     "sample": SAMPLE_HEADERS,

@@ -21,6 +21,7 @@ from pybiomass.io.weights.exports import export_of_file, match_in_exports, names
 from pybiomass.io.weights.headers import find_specimen_column, standard_names, weights_header_score
 from pybiomass.io.weights.mass_column import find_mass_column, named_mass_column
 from pybiomass.io.weights.matching import could_be_several, is_among, match_names
+from pybiomass.io.weights.plans import is_plan, without_plan_headers
 from pybiomass.io.weights.problems import problem_table, with_problems
 from pybiomass.io.weights.rows import read_rows
 
@@ -33,6 +34,11 @@ Sheets: TypeAlias = PathLike | pd.DataFrame | Sequence[PathLike | pd.DataFrame]
 class Weights(NamedTuple):
     table: pd.DataFrame  # a row for each imaged specimen: WEIGHT_COLUMNS, the sheet's other columns and flag_bad_mass
     problems: pd.DataFrame  # specimen, problem, value
+
+    @classmethod
+    def none(cls, n_specimens: int) -> Weights:
+        table = pd.DataFrame({"mass_mg": float("nan"), "flag_bad_mass": False}, index=range(n_specimens))
+        return cls(table, pd.DataFrame(columns=["specimen", "problem", "value"], dtype="str"))
 
 
 @dataclass(frozen=True)
@@ -69,23 +75,28 @@ def read_weights(
         home = None
         if len(sources) > 1 and isinstance(exports, pd.Series) and not isinstance(source, pd.DataFrame):
             home = export_of_file(source, exports)
-        sheets.append(_read_one(source, specimens, exports, home, options))
+        sheet = _opened(source, options)
+        if len(sheet.cells) or not is_plan(sheet.cells.columns):  # a plan has no rows once enough is weighed
+            sheets.append(_read_one(sheet, specimens, exports, home, options))
+    if not sheets:
+        return Weights.none(len(specimens))
     name, rows, other_columns = sheets[0] if len(sheets) == 1 else _stacked(sheets)
     _check_one_sample_each(rows, other_columns, name)
     return Weights(_specimen_table(rows, other_columns, specimens), problem_table(rows))
 
 
+def _opened(source: PathLike | pd.DataFrame, options: SheetOptions) -> Sheet:
+    is_header = partial(weights_header_score, mass_column=options.mass_column)
+    return read_sheet(source, is_header, what="The weights table", decimal=options.decimal, worksheet=options.worksheet)
+
+
 def _read_one(
-    source: PathLike | pd.DataFrame,
+    sheet: Sheet,
     specimens: pd.Series,
     exports: pd.Series | str | None,
     home: str | None,
     options: SheetOptions,
 ) -> _SheetRows:
-    is_header = partial(weights_header_score, mass_column=options.mass_column)
-    sheet = read_sheet(
-        source, is_header, what="The weights table", decimal=options.decimal, worksheet=options.worksheet
-    )
     if isinstance(exports, str):
         exports = only_export_as_named(sheet, specimens, exports)
     known_names = specimens if exports is None else names_in_exports(specimens, exports)
@@ -102,7 +113,7 @@ def _read_one(
         used_headers = [name_header, mass.header]
         if batch_header is not None and rows["batch"].notna().any():
             used_headers.append(batch_header)
-        other_headers = [header for header in sheet.cells.columns if header not in used_headers]
+        other_headers = [header for header in without_plan_headers(sheet.cells.columns) if header not in used_headers]
         rows = _with_specimens(split_names(rows, known_names), sheet, name_header, specimens, exports, home)
 
     rows = with_problems(rows)

@@ -60,6 +60,7 @@ sound_calls <- function() {
     bm_metrics = list(held_out = held_out, draws = 2),
     bm_pasture_curve = list(quadrats = quadrats, sizes = 24, repeats = 1, post_process = FALSE),
     bm_pasture_metrics = list(held_out = bm_cross_validate_pasture(quadrats, post_process = FALSE)),
+    bm_plan_weighing = list(specimens = transform(animals, mass_mg = NA_real_), n = 12),
     bm_plot = list(model = model),
     bm_plot_confusion = list(confusion = bm_confusion_matrix(named)),
     bm_plot_domains = list(embedding = embedding),

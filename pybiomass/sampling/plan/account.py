@@ -1,0 +1,61 @@
+"""What the user is told of a plan."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from pybiomass.errors import inform, listed, warn
+from pybiomass.sampling.plan.expected import ASSUMED_SD, LEAST_TO_FIT
+from pybiomass.sampling.plan.planning import Planner
+from pybiomass.sampling.plan.ranking import Choice
+from pybiomass.sampling.totals import LEVEL
+
+
+def say_what_to_expect(planner: Planner, plan: list[Choice]) -> None:
+    sentences = [_extent(planner, plan), *_precision(planner, plan), *_passed_over(planner)]
+    inform(" ".join(sentences))
+
+
+def warn_of_unweighed_taxa(planner: Planner, plan: list[Choice]) -> None:
+    animals = planner.animals
+    covered = planner.expected.weighings.weighed | (planner.places(plan) >= 0)
+    lacking = animals.taxon_names[np.setdiff1d(animals.taxon, animals.taxon[covered])]
+    if len(lacking) and animals.taxon_column is not None:
+        warn(f"The plan leaves {listed(lacking)} with no weight of their own, to be estimated from the other taxa.")
+
+
+def _extent(planner: Planner, plan: list[Choice]) -> str:
+    so_far = planner.animals.n_weighings
+    if not plan:
+        return f"The plan adds nothing to the {_weighings(so_far)} so far."
+    extent = f"The plan has {_weighings(len(plan))}"
+    n_animals = (planner.places(plan) >= 0).sum()
+    if n_animals > len(plan):
+        extent += f" of {n_animals:,} animals"
+    if so_far:
+        extent += f", beside the {so_far:,} so far"
+    return f"{extent}, chosen by '{planner.animals.size_column}'."
+
+
+def _weighings(count: int) -> str:
+    return "1 weighing" if count == 1 else f"{count:,} weighings"
+
+
+def _precision(planner: Planner, plan: list[Choice]) -> list[str]:
+    if planner.animals.n_weighings + len(plan) < LEAST_TO_FIT:
+        return []
+    sentences = [f"The model's {LEVEL:.0%} interval for the total should be about ±{planner.precision(plan):.1%}."]
+    if not planner.expected.is_fitted:
+        sentences.append(f"That assumes a scatter of {ASSUMED_SD} in log mass, so plan again once some are weighed.")
+    return sentences
+
+
+def _passed_over(planner: Planner) -> list[str]:
+    animals = planner.animals
+    counts = {
+        "with no size": animals.n_without_size,
+        "flagged": (~animals.is_available & ~animals.weighings.weighed).sum(),
+        "too light even for a batch": planner.loads.is_too_light.sum(),
+    }
+    parts = [f"{count:,} {cause}" for cause, count in counts.items() if count]
+    return [f"Animals that were passed over: {', '.join(parts)}."] if parts else []

@@ -1,0 +1,154 @@
+"""The animals that a plan chooses from, in an order that does not depend on that of the user's rows."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pybiomass.errors import InputError, check_columns, listed
+from pybiomass.io.headers.units import as_words
+from pybiomass.io.samples import read_samples
+from pybiomass.io.text import as_text
+from pybiomass.mass.default_predictors import UNIDENTIFIED
+from pybiomass.mass.roles import Roles
+from pybiomass.mass.specimen_table import (
+    check_no_summary_rows,
+    warn_of_excluded,
+    warn_of_spellings,
+    with_our_names,
+    with_response_in_its_unit,
+)
+from pybiomass.mass.taxa import TaxonArgument, choose_taxon
+from pybiomass.measuring.flags import flag
+from pybiomass.sampling.cells import Cells
+from pybiomass.sampling.places import with_sites
+from pybiomass.sampling.sums import Samples
+from pybiomass.sampling.warnings import warn_of_unused_columns
+from pybiomass.stats.columns import holds_numbers, numbers
+from pybiomass.stats.weighings import Weighings
+
+# The size may be wrong, or the animal has been on the balance already. The flags of speed are not among these: short
+# runs are the dense animals, and a fit without them would be biased.
+AVOIDED_FLAGS = (
+    *("flag_edge", "flag_multiple", "flag_resized", "flag_cameras_disagree", "flag_drops_disagree"),
+    "flag_bad_mass",
+)
+
+# Words in the name of a measure of size, by its number of dimensions.
+_MEASURES = {
+    3: r"volume|\b[mc]m3\b",
+    2: r"area|\b[mc]m2\b",
+    1: r"length|width|feret|diameter|perimeter|\b[mcµ]m\b",
+}
+_NOT_OF_THE_ANIMAL = r"\b(batch|sample|mesh|sieve|image|speed|per|m2)\b|^(width|height) px$"
+
+
+@dataclass(frozen=True, eq=False)
+class Animals:
+    """Those that have a size. Each array has an entry for each row of `table`."""
+
+    table: pd.DataFrame
+    size_column: str
+    taxon_column: str | None
+    size: np.ndarray
+    taxon: np.ndarray  # a code, for one of `taxon_names`
+    taxon_names: pd.Index
+    stands_for: np.ndarray  # how many times its mass counts in the total
+    weighings: Weighings
+    is_flagged: np.ndarray
+    n_without_size: int  # unweighed animals that are not in `table`
+
+    @classmethod
+    def of(cls, specimens: pd.DataFrame, size: str | None, taxon: TaxonArgument, samples: Samples) -> Animals:
+        table = _checked_table(specimens, size, has_sample_sheet=samples is not None)
+        size = _only_size(table) if size is None else size
+        taxon_column = choose_taxon(table, taxon).column
+        warn_of_spellings(table, taxon_column)
+        sheet = None if samples is None else read_samples(samples)
+        table = with_sites(table, sheet)
+
+        has_size = numbers(table, size) > 0
+        if not has_size.any():
+            raise InputError(f"No animal has a size above zero in '{size}'.")
+        n_without_size = int((~has_size & ~Roles().weighings(table).weighed).sum())
+        table = table[has_size].sort_values("specimen", key=as_text).reset_index(drop=True)
+
+        taxa = pd.Series(UNIDENTIFIED, table.index) if taxon_column is None else as_text(table[taxon_column])
+        codes, taxon_names = pd.factorize(taxa.fillna(UNIDENTIFIED), sort=True)
+        fraction = Cells.of(table, None, sheet).fraction
+        return cls(
+            table=table,
+            size_column=size,
+            taxon_column=taxon_column,
+            size=numbers(table, size),
+            taxon=codes,
+            taxon_names=taxon_names,
+            stands_for=np.ones(len(table)) if fraction is None else 1 / fraction,
+            weighings=Roles().weighings(table),
+            is_flagged=np.any([flag(table, name) for name in AVOIDED_FLAGS], axis=0),
+            n_without_size=n_without_size,
+        )
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    @property
+    def is_available(self) -> np.ndarray:
+        """Not yet weighed, and not flagged; unless every animal of its taxon is flagged, and there is no choice."""
+        has_sound_animal = np.isin(self.taxon, self.taxon[~self.is_flagged])
+        return ~self.weighings.weighed & ~(self.is_flagged & has_sound_animal)
+
+    @property
+    def n_weighings(self) -> int:
+        """That have been made. A batch is one."""
+        weighings = self.weighings
+        return int((weighings.weighed & ~weighings.batched).sum() + len(np.unique(weighings.batch[weighings.batched])))
+
+
+def dimensions_of(size_column: str) -> int | None:
+    """1 for a length, 2 for an area and 3 for a volume; None if the name does not tell."""
+    return next((count for count, words in _MEASURES.items() if re.search(words, as_words(size_column))), None)
+
+
+def _checked_table(specimens: pd.DataFrame, size: str | None, has_sample_sheet: bool) -> pd.DataFrame:
+    check_columns(specimens, [], "`specimens`")
+    if size is not None and not isinstance(size, str):
+        raise InputError(f"`size` must be the name of one column, not {size!r}.")
+    check_no_summary_rows(specimens)
+    table = with_response_in_its_unit(with_our_names(specimens, [size]), "mass_mg").reset_index(drop=True)
+    check_columns(table, ["specimen"] if size is None else ["specimen", size], "`specimens`")
+    if table.empty:
+        raise InputError("`specimens` has no rows.")
+    names = as_text(table["specimen"])
+    if names.hasnans:
+        raise InputError(f"A plan names the animals to weigh, and {names.isna().sum()} rows have no `specimen`.")
+    if not names.is_unique:
+        repeated = listed(names[names.duplicated()].unique())
+        raise InputError(f"A plan needs one row for each animal, and the specimens {repeated} have several.")
+    warn_of_excluded(table, "planned for")
+    warn_of_unused_columns(table, has_sample_sheet)
+    return table
+
+
+def _only_size(table: pd.DataFrame) -> str:
+    if "area_px" in table:
+        return "area_px"
+    found = [str(name) for name, column in table.items() if _names_size(str(name)) and _has_numbers(column)]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise InputError(f"Any of {listed(found)} could be the animals' size. Name one in `size`.")
+    raise InputError(f"`specimens` has no 'area_px' or other measure of size among {listed(table, 12)}. Give `size`.")
+
+
+def _names_size(name: str) -> bool:
+    words = as_words(name)
+    is_measure = dimensions_of(name) is not None or "size" in words.split()
+    return is_measure and not re.search(_NOT_OF_THE_ANIMAL, words)
+
+
+def _has_numbers(column: pd.Series) -> bool:
+    return holds_numbers(column) and not pd.api.types.is_bool_dtype(column) and bool(column.notna().any())

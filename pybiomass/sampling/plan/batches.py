@@ -1,0 +1,58 @@
+"""The loads that could go on the balance: an animal alone, or a batch of those that are too light for it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pybiomass.sampling.plan.animals import Animals
+
+MARGIN = 2  # a load is expected to weigh this many times the balance's limit, so that few fall below it
+MOST_IN_BATCH = 50
+
+
+class Loads(NamedTuple):
+    """Each array has an entry for each animal."""
+
+    code: np.ndarray  # shared by the members of a batch; they run from 0 with no gaps
+    is_too_light: np.ndarray  # even for a batch
+
+    @classmethod
+    def single(cls, count: int) -> Loads:
+        return cls(np.arange(count), np.zeros(count, bool))
+
+    @classmethod
+    def above_limit(cls, animals: Animals, mass_mg: np.ndarray, limit_mg: float) -> Loads:
+        """A batch holds animals of one taxon that are next to each other in mass."""
+        least_mg = MARGIN * limit_mg
+        # A run of light animals that is cut at every multiple of this falls short of it by less than one of them.
+        batch_mg = 2 * least_mg
+        is_light = animals.is_available & (mass_mg < least_mg)
+        is_batched = is_light & (mass_mg * MOST_IN_BATCH >= batch_mg)
+
+        light = pd.DataFrame({"taxon": animals.taxon, "mass": mass_mg})[is_batched]
+        light = light.sort_values("mass", ascending=False, kind="stable")
+        by_taxon = light.groupby("taxon")["mass"]
+        whole_batches = np.maximum(by_taxon.transform("sum") // batch_mg, 1)
+        number = np.minimum(by_taxon.cumsum() // batch_mg, whole_batches - 1)  # what is left over joins the last
+
+        code = np.arange(len(animals))
+        code[light.index] = len(animals) + light.groupby(["taxon", number.rename("number")]).ngroup()
+        code, _ = pd.factorize(code)
+        return cls(code, is_light & (np.bincount(code, mass_mg)[code] < least_mg))
+
+    @property
+    def members(self) -> np.ndarray:
+        """How many animals each load has."""
+        return np.bincount(self.code)
+
+    def sum(self, values: np.ndarray) -> np.ndarray:
+        """For each load, of a value for each animal."""
+        return np.bincount(self.code, values)
+
+    def first(self, values: np.ndarray) -> np.ndarray:
+        """For each load, the value of its first animal."""
+        _, first_members = np.unique(self.code, return_index=True)
+        return values[first_members]
