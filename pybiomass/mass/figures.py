@@ -102,12 +102,12 @@ def _fit_figure(regressions: RegressionSet, rows: pd.DataFrame) -> Any:
     terms = [size for size in sizes if size.columns == (x,)]
 
     lines = []
-    for level, own in rows.groupby(group, dropna=False) if group else [(None, rows)]:
+    for _, own in rows.groupby(group, dropna=False) if group else [(None, rows)]:
         if terms and own[x].nunique() > 1:
             grid, trend = _trend(own[x].to_numpy(float), own["fitted"].to_numpy(), terms)
             line = pd.DataFrame({x: grid, y: formula.scale.back(trend)})
             if group:
-                line[group] = level
+                line[group] = own[group].iloc[[0] * len(line)].array  # of the same type, so that a factor stays one
             lines.append(line)
 
     log_x = "log" in sizes[0].label and bool(rows[x].min() > 0)

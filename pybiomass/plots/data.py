@@ -10,7 +10,7 @@ from pybiomass.io.exports.frames import frames_of
 from pybiomass.io.text import as_text
 from pybiomass.measuring.flags import flag
 from pybiomass.plots.labels import as_labels, axis_title, literal
-from pybiomass.plots.parts import colours_by, dots, group_column, grouped_figure, thinned, thinned_figure
+from pybiomass.plots.parts import colours_by, dots, drawn_from, group_column, grouped_figure, thinned, thinned_figure
 from pybiomass.plots.style import BLUE, log_x, log_y, theme
 from pybiomass.stats.columns import with_numbers
 
@@ -40,7 +40,7 @@ def plot_masses(specimens: pd.DataFrame, by: str | None = "taxon", mass: str = "
     specimens = with_numbers(specimens, [mass])
     by = group_column(specimens, by)
     groups = "all" if by is None else specimens[by]
-    figure = grouped_figure(pd.DataFrame({"group": groups, "value": specimens[mass]}), axis_title(mass))
+    figure = grouped_figure(drawn_from(specimens, group=groups, value=specimens[mass]), axis_title(mass))
     boxes = gg.geom_boxplot(outlier_shape="", color="#555555")
     jitter = gg.position_jitter(width=0.2, height=0, random_state=1)  # plotnine takes a seed of 0 for no seed
     animals = gg.geom_point(data=thinned(figure.data), position=jitter, size=1.8, alpha=0.5, color=BLUE, stroke=0)
@@ -71,7 +71,7 @@ def plot_predictors(specimens: pd.DataFrame, by: str | None = "taxon", mass: str
         specimens = with_numbers(specimens, ["speed_px_s"])
         predictors["speed_px_s"] = specimens["speed_px_s"].mask(flag(specimens, "flag_not_sinking"))
     points = pd.concat(
-        pd.DataFrame({"x": values, "y": specimens[mass], "shade": colours.shade, "panel": axis_title(name)})
+        drawn_from(specimens, x=values, y=specimens[mass], shade=colours.shade, panel=axis_title(name))
         for name, values in predictors.items()
     )
     positive = (points["x"] > 0) & (points["y"] > 0)
@@ -112,7 +112,7 @@ def plot_track(frames: pd.DataFrame, specimen: str) -> gg.ggplot:
     moments = _moments(rows)
     colours = colours_by(rows, "camera")
     state = rows.filter(regex="^flag_").any(axis=1).map({True: "flagged", False: "sound"})
-    shared = pd.DataFrame({"x": moments, "shade": colours.shade, "run": as_labels(rows["run"]), "frame": state})
+    shared = drawn_from(rows, x=moments, shade=colours.shade, run=as_labels(rows["run"]), frame=state)
     points = pd.concat(shared.assign(y=rows[name], panel=axis_title(name)) for name in ("position_px", "area_px"))
     return (
         thinned_figure(points.dropna(subset=["x", "y"]), gg.aes("x", "y", color="shade", shape="frame"))

@@ -12,10 +12,11 @@ import plotnine as gg
 from scipy import special
 
 from pybiomass.plots.labels import as_labels, axis_title, literal
-from pybiomass.plots.parts import colours_by, dots, points_with_intervals, thinned_figure
+from pybiomass.plots.parts import colours_by, dots, drawn_from, points_with_intervals, thinned_figure
 from pybiomass.plots.style import GREY, log_x, log_y, theme
 
 MOST_LEVELS = 60
+ROOT_RESIDUAL = "√|standardised residual|"
 _POINTS_PER_SLICE = 20  # at least, behind each point of a trend line
 _FEWEST_SLICES = 3
 _MOST_SLICES = 10
@@ -32,7 +33,7 @@ def fit_figure(
     shade_of_group = shade.groupby(_group_labels(rows, by)).first()
     line = _group_labels(lines, by)
     line_shade = line.map(shade_of_group).astype(shade.dtype)
-    paths = pd.DataFrame({"x": lines[x], "y": lines[y], "line": line, "shade": line_shade}).dropna()
+    paths = drawn_from(lines, x=lines[x], y=lines[y], line=line, shade=line_shade).dropna(subset=["x", "y", "shade"])
 
     figure = _scatter(rows, by, rows[x], rows[y]) + gg.labs(x=axis_title(x), y=axis_title(y))
     figure += gg.geom_line(gg.aes(color="shade", group="line"), paths, show_legend=False)
@@ -81,7 +82,7 @@ def scale_location_figure(rows: pd.DataFrame, by: str | None, response: str) -> 
     return (
         _scatter(rows, by, rows["fitted"], size)
         + _trend(rows["fitted"], size)
-        + gg.labs(x=f"fitted {literal(response)}", y="√|standardised residual|")
+        + gg.labs(x=f"fitted {literal(response)}", y=ROOT_RESIDUAL)
     )
 
 
@@ -94,7 +95,7 @@ def leverage_figure(rows: pd.DataFrame, by: str | None, response: str) -> gg.ggp
     )
     influential = rows[rows["flag_influential"]]
     if len(influential):
-        rings = pd.DataFrame({"x": influential["hat"], "y": influential["std_resid"]})
+        rings = drawn_from(influential, x=influential["hat"], y=influential["std_resid"])
         figure += gg.geom_point(data=rings, fill="none", size=4)
         figure += gg.labs(caption="Ringed: Cook's distance over 0.5")
     return figure
@@ -106,14 +107,13 @@ def effects_figure(effects: pd.DataFrame) -> gg.ggplot:
     There is a panel for each term, and the levels are in order of the first term's estimates.
     """
     terms = as_labels(effects["term"])
-    points = pd.DataFrame(
-        {
-            "x": effects["estimate"],
-            "low": effects["conf_low"],
-            "high": effects["conf_high"],
-            "y": as_labels(effects["level"]),
-            "term": pd.Categorical(terms, terms.unique()),
-        }
+    points = drawn_from(
+        effects,
+        x=effects["estimate"],
+        low=effects["conf_low"],
+        high=effects["conf_high"],
+        y=as_labels(effects["level"]),
+        term=pd.Categorical(terms, terms.unique()),
     )
     levels = points[terms == terms.iloc[0]].sort_values("x")["y"].tolist()
     caption = None
@@ -135,7 +135,7 @@ def effects_figure(effects: pd.DataFrame) -> gg.ggplot:
 def _scatter(rows: pd.DataFrame, by: str | None, x: pd.Series, y: pd.Series) -> gg.ggplot:
     known = x.notna() & y.notna()
     colours = colours_by(rows[known], by)
-    points = pd.DataFrame({"x": x[known], "y": y[known], "shade": colours.shade})
+    points = drawn_from(rows[known], x=x[known], y=y[known], shade=colours.shade)
     return thinned_figure(points, gg.aes("x", "y")) + dots() + colours.scale + theme()
 
 

@@ -6,7 +6,8 @@ import pandas as pd
 import plotnine as gg
 
 from pybiomass.errors import check_columns
-from pybiomass.plots.parts import colours_by, thinned_figure
+from pybiomass.plots.labels import as_labels
+from pybiomass.plots.parts import colours_by, drawn_from, thinned_figure
 from pybiomass.plots.style import theme
 
 
@@ -30,8 +31,9 @@ def plot_domains(embedding: pd.DataFrame, by: str = "taxon") -> gg.ggplot:
     """
     check_columns(embedding, ["x", "y", "domain", by], "`embedding`")
     colours = colours_by(embedding, by)
+    points = drawn_from(embedding, shade=colours.shade, domain=as_labels(embedding["domain"]))
     return (
-        thinned_figure(embedding.assign(shade=colours.shade), gg.aes("x", "y", color="shade", shape="domain"))
+        thinned_figure(points, gg.aes("x", "y", color="shade", shape="domain"))
         + gg.geom_point(size=1.5, alpha=0.7)
         + colours.scale
         + gg.scale_shape_manual(["x", "o"])

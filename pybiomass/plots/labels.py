@@ -36,13 +36,26 @@ def literal(text: object, longest: int = _LONGEST_NAME) -> str:
     return shown.replace("$", r"\$")
 
 
+def from_literal(label: str) -> str:
+    """A label as it is to be read, for a library that draws every character as it stands."""
+    return label.replace(r"\$", "$")
+
+
 def as_labels(column: pd.Series) -> pd.Series:
     """A column of users' names as labels. If shortening would make two names alike, all are kept whole."""
-    names = as_text(column).fillna("(unknown)")
+    names = _as_names(column).fillna("(unknown)")
     labels = {name: literal(name) for name in names.unique()}
     if len(set(labels.values())) < len(labels):
         labels = {name: literal(name, _LONGEST_WHOLE_NAME) for name in labels}
     return names.map(labels)
+
+
+def _as_names(column: pd.Series) -> pd.Series:
+    """Times that are all at midnight are dates."""
+    names = as_text(column)
+    if pd.api.types.is_datetime64_any_dtype(column) and column.dt.normalize().equals(column):
+        return names.str[: len("2024-05-01")]
+    return names
 
 
 def top_down(labels: pd.Series) -> pd.Categorical:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from plotnine.geoms.geom import geom
 
 from pybiomass.errors import InputError, check_columns
 from pybiomass.plots.labels import as_labels, literal
+from pybiomass.plots.order import in_order
 from pybiomass.plots.style import BLUE, GREY, PALETTE, log_y, theme
 
 MOST_POINTS = 5000
@@ -30,12 +31,20 @@ def group_column(table: pd.DataFrame, by: str | None) -> str | None:
     return by
 
 
+def drawn_from(table: pd.DataFrame, **drawn: Any) -> pd.DataFrame:
+    """A figure's data: the columns that are `drawn`, beside the table's own, by which a user may facet or colour it."""
+    has_own_name = ~table.columns.duplicated() & (table.columns != "")  # ggplot2 refuses the others
+    return table.loc[:, has_own_name].assign(**drawn)
+
+
 def colours_by(table: pd.DataFrame, by: str | None) -> Colours:
     """The commonest groups get a colour each, and the rest are grey. With one group or none there is no legend."""
     if by is None or by not in table or table[by].nunique() < 2:
         return Colours(pd.Series("all", table.index), gg.scale_color_manual([BLUE], guide=None))
     labels = as_labels(table[by])
     commonest = sorted(labels.value_counts().index[: len(PALETTE)])
+    if isinstance(table[by].dtype, pd.CategoricalDtype):
+        commonest = [label for label in in_order(table[by]).cat.categories if label in commonest]
     colour_of = dict(zip(commonest, PALETTE, strict=False))
     rare = ~labels.isin(commonest)
     if rare.any():
@@ -93,5 +102,5 @@ def points_with_intervals() -> list[geom]:
     """A point at each row's `x` and `y`, on a horizontal line from its `low` to its `high`."""
     return [
         gg.geom_segment(gg.aes(x="low", xend="high", yend="y"), color=BLUE, na_rm=True),
-        gg.geom_point(color=BLUE),
+        gg.geom_point(color=BLUE, na_rm=True),
     ]

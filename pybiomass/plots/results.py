@@ -9,7 +9,15 @@ import plotnine as gg
 from pybiomass.errors import check_choice, check_columns
 from pybiomass.io.text import as_text
 from pybiomass.plots.labels import as_labels, axis_title, percentages
-from pybiomass.plots.parts import MOST_GROUPS, colours_by, dots, group_column, grouped_figure, thinned_figure
+from pybiomass.plots.parts import (
+    MOST_GROUPS,
+    colours_by,
+    dots,
+    drawn_from,
+    group_column,
+    grouped_figure,
+    thinned_figure,
+)
 from pybiomass.plots.style import BLUE, GREY, ORANGE, log_x, log_y, theme
 
 _DARK_TILE_SHARE = 0.55  # on a darker tile, the count is written in white
@@ -43,7 +51,7 @@ def plot_predictions(held_out: pd.DataFrame, by: str | None = "taxon", residuals
     rows = _with_both_values(held_out)
     title = _response_title(held_out)
     colours = colours_by(rows, group_column(rows, by))
-    points = pd.DataFrame({"x": rows["observed"], "y": rows["pred_median"], "shade": colours.shade})
+    points = drawn_from(rows, x=rows["observed"], y=rows["pred_median"], shade=colours.shade)
     all_positive = (points[["x", "y"]] > 0).all(axis=None)
 
     if residuals:
@@ -78,8 +86,8 @@ def plot_groups(held_out: pd.DataFrame, by: str = "taxon", predicted_by: str | N
     predicted_by = predicted_by or by
     rows = _with_both_values(held_out)
     check_columns(rows, [by, predicted_by])
-    true = pd.DataFrame({"group": as_text(rows[by]), "value": rows["observed"], "side": "true"})
-    predicted = pd.DataFrame({"group": as_text(rows[predicted_by]), "value": rows["pred_median"], "side": "predicted"})
+    true = drawn_from(rows, group=as_text(rows[by]), value=rows["observed"], side="true")
+    predicted = drawn_from(rows, group=as_text(rows[predicted_by]), value=rows["pred_median"], side="predicted")
     return (
         grouped_figure(pd.concat([true, predicted], ignore_index=True), _response_title(held_out))
         + gg.geom_boxplot(gg.aes(fill="side"), outlier_size=0.5, size=0.3)
@@ -124,14 +132,12 @@ def _confusion_tiles(confusion: pd.DataFrame) -> pd.DataFrame:
     true, named = np.split(labels.to_numpy(), 2)
     taxa = sorted(labels.unique())
     share = confusion["share"].fillna(0).to_numpy()
-    return pd.DataFrame(
-        {
-            "true": pd.Categorical(true, taxa[::-1]),
-            "named": pd.Categorical(named, taxa),
-            "n": confusion["n"].to_numpy(),
-            "share": share,
-            "ink": np.where(share > _DARK_TILE_SHARE, "white", "black"),
-        }
+    return drawn_from(
+        confusion,
+        true=pd.Categorical(true, taxa[::-1]),
+        named=pd.Categorical(named, taxa),
+        share=share,
+        ink=np.where(share > _DARK_TILE_SHARE, "white", "black"),
     )
 
 

@@ -9,8 +9,8 @@ import plotnine as gg
 from plotnine.scales.scale_continuous import scale_continuous
 
 from pybiomass.errors import check_choice, check_columns, check_not_given
-from pybiomass.plots.labels import as_labels, percentages, top_down
-from pybiomass.plots.parts import points_with_intervals
+from pybiomass.plots.labels import as_labels, literal, percentages, top_down
+from pybiomass.plots.parts import drawn_from, points_with_intervals
 from pybiomass.plots.style import BLUE, theme
 
 _Z_95 = 1.96
@@ -70,7 +70,7 @@ def plot_models(evaluation: pd.DataFrame, metric: str = "mdape", unit: str = "mg
     models = as_labels(rows["model"])
     score = rows[metric]
     margin = _Z_95 * rows[f"{metric}_se"]
-    points = pd.DataFrame({"x": score, "low": score - margin, "high": score + margin, "y": top_down(models)})
+    points = drawn_from(rows, x=score, low=score - margin, high=score + margin, y=top_down(models))
     panels = gg.facet_null()
     if "scheme" in rows:
         points["scheme"] = as_labels(rows["scheme"])
@@ -114,7 +114,7 @@ def plot_learning_curve(curve: pd.DataFrame, metric: str | None = None, unit: st
     # A number of quadrats is a mean over the repeats, and need not be whole.
     ticks = curve[kind.size_column].dropna().round().astype(int).unique().tolist()
     return (
-        gg.ggplot(curve.dropna(subset=metric), gg.aes(kind.size_column, metric, ymin=low, ymax=high))
+        gg.ggplot(drawn_from(curve.dropna(subset=metric)), gg.aes(kind.size_column, metric, ymin=low, ymax=high))
         + gg.geom_ribbon(fill=BLUE, alpha=0.2)
         + gg.geom_line(color=BLUE)
         + gg.geom_point(color=BLUE)
@@ -142,5 +142,5 @@ def _score_axis(scale: type[scale_continuous], metric: str, unit: str) -> scale_
     if metric in _SHARES:
         return scale(name=_SHARES[metric], labels=percentages)
     if metric in _MASSES:
-        return scale(name=f"{_MASSES[metric]} ({unit})")
+        return scale(name=f"{_MASSES[metric]} ({literal(unit)})")
     return scale(name=_PLAIN_NUMBERS[metric])

@@ -84,6 +84,13 @@ def save_figure(
     dpi
         The resolution of a PNG, and of any part of an SVG or PDF that is drawn as pixels.
     """
+    data = render(figure, checked_format(path, width, height, dpi), width, height, dpi)
+    with atomic(path) as scratch:
+        scratch.write_bytes(data)
+
+
+def checked_format(path: PathLike, width: float | None, height: float | None, dpi: float) -> str:
+    """The format that `path` asks for, such as "png", if a figure can be saved there at this size."""
     suffix = as_path(path).suffix.lower()
     check_choice("path's suffix", suffix, [".png", ".svg", ".pdf"])
     if width is not None:
@@ -91,6 +98,4 @@ def save_figure(
     if height is not None:
         check_between("height", height, 0, _INCHES_LIMIT)
     check_between("dpi", dpi, 0, _DPI_LIMIT)
-    data = render(figure, suffix.removeprefix("."), width, height, dpi)
-    with atomic(path) as scratch:
-        scratch.write_bytes(data)
+    return suffix.removeprefix(".")

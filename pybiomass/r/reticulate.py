@@ -22,7 +22,7 @@ from pybiomass.evaluation.sequence import compare_in_sequence
 from pybiomass.extras import CannotLoad, cause_and_remedy
 from pybiomass.io.columns import from_columns, to_columns
 from pybiomass.parallel import SHOW_PROGRESS
-from pybiomass.r import crosscheck, fits, fitting, generics, shared, updating
+from pybiomass.r import crosscheck, figures, fits, fitting, generics, shared, updating
 from pybiomass.r.arguments import checked_arguments
 from pybiomass.r.recent import RecentModels
 from pybiomass.r.wording import in_r_terms
@@ -150,13 +150,6 @@ def _compare_models(models: dict[str, Any], **options: Any) -> pd.DataFrame:
     return pybiomass.compare_models(models, **checked_arguments(pybiomass.compare_models, options))
 
 
-def _figure_bytes(figure: Any, width: float, height: float, dpi: float) -> bytearray:
-    """A figure as a PNG file's contents, which R receives as a raw vector."""
-    from pybiomass.plots.style import render  # deferred: plotnine is slow to import
-
-    return bytearray(render(figure, "png", width, height, dpi))
-
-
 def _identity(x: Any) -> Any:
     """For testing and timing the crossing itself."""
     return x
@@ -167,9 +160,12 @@ _FOR_R_ALONE: dict[str, Callable[..., Any]] = {
     "check_refittable": fits.check_refittable,
     "compare_in_sequence": compare_in_sequence,
     "compare_models": _compare_models,
+    "copy_figure": figures.copy_figure,
     "df_residual": fits.df_residual,
-    "figure_bytes": _figure_bytes,
+    "figure_bytes": figures.figure_bytes,
+    "figure_format": figures.figure_format,
     "formula_if_any": generics.formula_if_any,
+    "ggplot_calls": figures.ggplot_calls,
     "identity": _identity,
     "line_summary": fits.line_summary,
     "log_lik": fits.log_lik,

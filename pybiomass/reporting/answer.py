@@ -124,9 +124,7 @@ def _site_blocks(means: pd.DataFrame, unit: str | None) -> list[Block]:
     caption = f"Means of the samples by {' and '.join(keys)}. The interval includes the variation between samples."
     blocks: list[Block] = [table(rows, caption, columns)]
     if means[mean].notna().any():
-        as_totals = means.rename(columns=lambda name: name if name in keys else name.replace("mean", "biomass", 1))
-        figure = plot_totals(as_totals.rename(columns={"n_samples": "n"}))
-        blocks.insert(0, figures((figure, "The mean of each site's samples, with its 95% interval.")))
+        blocks.insert(0, figures((plot_totals(means), "The mean of each site's samples, with its 95% interval.")))
     return blocks
 
 

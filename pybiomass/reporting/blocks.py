@@ -16,6 +16,7 @@ from pybiomass.plots.style import render
 
 OPEN_ROWS = 30  # a longer table is folded
 MOST_ROWS = 1500  # a still longer one is cut
+_HALF_PAGE_INCHES = 7.5  # the widest figure that can be read beside another
 
 # Each column's heading, and the function that formats its values. Those with `str` are words, and are set to the left.
 Columns = dict[str, tuple[str, Callable[[Any], str]]]
@@ -52,6 +53,7 @@ class Picture(NamedTuple):
     caption: str
     width: int
     height: int
+    wide: bool  # too wide to be read in half of the page
 
 
 @dataclass(frozen=True)
@@ -158,5 +160,6 @@ def figures(*captioned: tuple[Any, str]) -> Figures:
     pictures = []
     for figure, caption in captioned:
         image = Image.open(io.BytesIO(render(figure, dpi=140))).convert("RGB")
-        pictures.append(Picture(embedded(image, "png"), caption, image.width, image.height))
+        wide = figure.theme.getp("figure_size")[0] > _HALF_PAGE_INCHES
+        pictures.append(Picture(embedded(image, "png"), caption, image.width, image.height, wide))
     return Figures(pictures)

@@ -911,7 +911,7 @@ bm_plan_weighing <- function(specimens, n = NULL, precision = NULL, size = NULL,
 #' The confusion matrix, shaded by the share of each true taxon
 #'
 #' @param confusion A table from [bm_confusion_matrix()]. It needs `taxon`, `pred_taxon`, `n` and `share`.
-#' @return A plotnine figure with a row of tiles for each true taxon. With up to 30 taxa, the tiles show their counts.
+#' @return A figure with a row of tiles for each true taxon. With up to 30 taxa, the tiles show their counts.
 #'   [bm_plotnine()] says how to show and restyle it.
 #' @examples
 #' named <- data.frame(taxon = c("a", "a", "b", "b"), pred_taxon = c("a", "b", "b", "b"))
@@ -925,8 +925,8 @@ bm_plot_confusion <- function(confusion) {
 #'
 #' @param embedding A table from [bm_embed_domains()]. It needs `x`, `y`, `domain` and the column that `by` names.
 #' @param by The column that gives the colours, such as "domain".
-#' @return A plotnine figure with a point for each row, or for a random 5,000, whose shape shows its domain.
-#'   [bm_plotnine()] says how to show and restyle it.
+#' @return A figure with a point for each row, or for a random 5,000, whose shape shows its domain. [bm_plotnine()] says
+#'   how to show and restyle it.
 #' @section Notes:
 #' t-SNE keeps neighbours together, but the sizes of clusters and the distances between them mean little.
 #'
@@ -943,8 +943,8 @@ bm_plot_domains <- function(embedding, by = "taxon") {
 #' @param by The column of groups.
 #' @param predicted_by The column of predicted groups, such as "pred_taxon". Misidentified animals then count where they
 #'   were put.
-#' @return A plotnine figure with two box plots for each of the 30 commonest groups, on a log scale. [bm_plotnine()]
-#'   says how to show and restyle it.
+#' @return A figure with two box plots for each of the 30 commonest groups, on a log scale. [bm_plotnine()] says how to
+#'   show and restyle it.
 #' @examples
 #' bm_plot_groups(bm_cross_validate(bm_example()$specimens))
 #' @export
@@ -959,8 +959,8 @@ bm_plot_groups <- function(held_out, by = "taxon", predicted_by = NULL) {
 #' @param metric For masses "mdape" (the default), "mae" or "total_error"; for a classifier "accuracy"; for pasture
 #'   "r_squared" (the default) or "mae".
 #' @param unit The unit of "mae", for the axis's title: by default "mg", or "g" for pasture.
-#' @return A plotnine figure: a line through the median score at each size, in a band from `_low` to `_high`.
-#'   [bm_plotnine()] says how to show and restyle it.
+#' @return A figure: a line through the median score at each size, in a band from `_low` to `_high`. [bm_plotnine()]
+#'   says how to show and restyle it.
 #' @examples
 #' bm_plot_learning_curve(bm_learning_curve(bm_example()$specimens, sizes = c(15, 35), repeats = 3))
 #' @export
@@ -973,9 +973,9 @@ bm_plot_learning_curve <- function(curve, metric = NULL, unit = NULL) {
 #' @param specimens A table with a row for each animal, and the columns that `by` and `mass` name.
 #' @param by The column of groups. A table with no `taxon` is drawn as one group by default.
 #' @param mass The column to draw, such as "pred_median" for estimates.
-#' @return A plotnine figure: a box plot with the animals as dots for each of the 30 commonest groups, in order of their
-#'   medians. The scale is logarithmic, so masses that are not positive are left out. [bm_plotnine()] says how to show
-#'   and restyle it.
+#' @return A figure: a box plot with the animals as dots for each of the 30 commonest groups, in order of their medians.
+#'   The scale is logarithmic, so masses that are not positive are left out. [bm_plotnine()] says how to show and
+#'   restyle it.
 #' @examples
 #' bm_plot_masses(bm_example()$specimens)
 #' @export
@@ -990,8 +990,8 @@ bm_plot_masses <- function(specimens, by = "taxon", mass = "mass_mg") {
 #'   "(all)" rows count.
 #' @param metric The score to draw: "mdape", "mape", "mae", "rmse", "r_squared_log", "total_bias" or "coverage".
 #' @param unit The unit of "mae" and "rmse", for the axis's title.
-#' @return A plotnine figure with a point and an interval for each model, and a panel for each `scheme` if the table has
-#'   them. [bm_plotnine()] says how to show and restyle it.
+#' @return A figure with a point and an interval for each model, and a panel for each `scheme` if the table has them.
+#'   [bm_plotnine()] says how to show and restyle it.
 #' @section Notes:
 #' The models were scored on the same animals, so one can be clearly better even where the intervals overlap.
 #'
@@ -1007,8 +1007,8 @@ bm_plot_models <- function(evaluation, metric = "mdape", unit = "mg") {
 #' @param held_out A table from [bm_cross_validate()]. It needs `observed` and `pred_median`.
 #' @param by The column that gives the colours. A table with no `taxon` is drawn in one colour by default.
 #' @param residuals Whether to draw the ratio of predicted to true mass instead.
-#' @return A plotnine figure with a point for each animal, or for a random 5,000. The scales are logarithmic if every
-#'   value is positive. [bm_plotnine()] says how to show and restyle it.
+#' @return A figure with a point for each animal, or for a random 5,000. The scales are logarithmic if every value is
+#'   positive. [bm_plotnine()] says how to show and restyle it.
 #' @examples
 #' bm_plot_predictions(bm_cross_validate(bm_example()$specimens))
 #' @export
@@ -1021,8 +1021,8 @@ bm_plot_predictions <- function(held_out, by = "taxon", residuals = FALSE) {
 #' @param specimens A specimens table with `area_px` and weights, and perhaps `speed_px_s`.
 #' @param by The column that gives the colours. A table with no `taxon` is drawn in one colour by default.
 #' @param mass The column of weights.
-#' @return A plotnine figure, with a panel for each predictor on log scales. The speeds of animals that have
-#'   `flag_not_sinking` are left out. [bm_plotnine()] says how to show and restyle it.
+#' @return A figure, with a panel for each predictor on log scales. The speeds of animals that have `flag_not_sinking`
+#'   are left out. [bm_plotnine()] says how to show and restyle it.
 #' @examples
 #' bm_plot_predictors(bm_example()$specimens)
 #' @export
@@ -1030,12 +1030,19 @@ bm_plot_predictors <- function(specimens, by = "taxon", mass = "mass_mg") {
   forward("plot_predictors")
 }
 
-#' The largest totals, with their intervals; densities where the table has them
+#' Every total or mean, with its interval; densities where the table has them
 #'
-#' @param totals A table from `totals`. The columns before `n` name the groups. It needs a biomass with its limits, such
-#'   as `biomass_mg`, `biomass_lower_mg` and `biomass_upper_mg`.
-#' @return A plotnine figure with a point and an interval for each of the 30 largest totals, the largest at the top.
-#'   [bm_plotnine()] says how to show and restyle it.
+#' @param totals A table from `totals` or [bm_sample_means()]. The columns before `n` or `n_samples` name the groups. It
+#'   needs a biomass with its limits, such as `biomass_mg`, `biomass_lower_mg` and `biomass_upper_mg`.
+#' @return A figure with a point and an interval for each row. Dates run from left to right, with a colour for each of
+#'   up to seven sites. Other groups are listed from the top down. Beside other groups, each of up to 30 taxa has a
+#'   panel with its own scale. [bm_plotnine()] says how to show and restyle it.
+#' @section Notes:
+#' Groups stand in the table's order, a factor's in that of its levels, and dates in order of time, evenly spaced. To
+#' rank the totals, sort a table that has no factors.
+#'
+#' The figure's own size grows with the number of rows, and [bm_save_figure()] uses it.
+#'
 #' @examples
 #' specimens <- bm_example()$specimens
 #' bm_plot_totals(bm_totals(bm_fit(specimens), specimens, by = "taxon"))
@@ -1048,8 +1055,8 @@ bm_plot_totals <- function(totals) {
 #'
 #' @param frames A frames table, with `specimen`, `run`, `camera`, `time`, `area_px` and `position_px`.
 #' @param specimen The animal's name.
-#' @return A plotnine figure, with a column of panels for each run and a colour for each camera. Flagged frames are
-#'   crosses. Frames that have no times are drawn in order. [bm_plotnine()] says how to show and restyle it.
+#' @return A figure, with a column of panels for each run and a colour for each camera. Flagged frames are crosses.
+#'   Frames that have no times are drawn in order. [bm_plotnine()] says how to show and restyle it.
 #' @examples
 #' bm_plot_track(bm_example()$frames, "sim0001")
 #' @export
@@ -1355,21 +1362,6 @@ bm_run <- function(export, out, masses = NULL, model = NULL, refit = FALSE, samp
 bm_sample_means <- function(model, specimens, samples, by = NULL, reference = NULL, level = 0.95, use_weights = TRUE,
                             draws = 2000, seed = 0, frames = NULL, per_frame = FALSE) {
   forward("sample_means")
-}
-
-#' Save a figure as PNG, SVG or PDF
-#'
-#' @param figure A plotnine figure.
-#' @param path The file, whose suffix gives the format.
-#' @param width,height In inches; the figure's own by default.
-#' @param dpi The resolution of a PNG, and of any part of an SVG or PDF that is drawn as pixels.
-#' @return Nothing.
-#' @examples
-#' bm_save_figure(bm_plot_masses(bm_example()$specimens), tempfile(fileext = ".pdf"))
-#' @export
-bm_save_figure <- function(figure, path, width = NULL, height = NULL, dpi = 300) {
-  result <- forward("save_figure")
-  invisible(result)
 }
 
 #' How well the taxa, and the domains, stand apart in a map

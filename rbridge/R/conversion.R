@@ -92,7 +92,7 @@ from_python <- function(value) {
     return(do.call(python()$shared$new_model, value$.model))
   }
   if (".figure" %in% names(value)) {
-    return(structure(list(plot = value$.figure), class = "bm_figure"))
+    return(new_figure(value$.figure))
   }
   lapply(value, from_python)
 }

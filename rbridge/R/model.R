@@ -20,7 +20,7 @@
 #'   error. In lme4 the default is `FALSE`.
 #' @param kind `"fit"`, `"residuals"`, `"qq"` or `"scale_location"`; for a linear model also `"leverage"` and `"taxa"`;
 #'   or `"all"` for a list.
-#' @param dpi The resolution at which the figure is drawn.
+#' @param dpi The resolution at which a plotnine figure is drawn. A ggplot is drawn at the device's own.
 #' @param path The file, by custom ending in `.pbm`.
 #' @param ... Must be empty.
 #' @return `predict()` returns a data frame with a row for each row of `newdata`, in the response's own unit:
@@ -31,7 +31,7 @@
 #'
 #'   `bm_diagnose()` returns a row for each `check`, with whether it is `ok`, and a `message`.
 #'
-#'   `bm_plot()` returns a figure, which `plot()` also draws.
+#'   `bm_plot()` returns a figure, which `plot()` also draws. [bm_plotnine()] says how to restyle it.
 #' @section Notes:
 #' `pred_median` is the best guess for one animal, but its sum is too low: add up `pred_mean`, or use [bm_totals()]. The
 #' interval assumes that the animal is like the weighed ones, so look at `flag_extrapolated` and `flag_new_taxon`.
@@ -102,7 +102,7 @@ bm_plot <- function(model, kind = "fit") {
 plot.bm_model <- function(x, kind = "fit", dpi = 200, ...) {
   check_dots_empty(..., .generic = "plot")
   result <- bm_plot(x, kind)
-  figures <- if (inherits(result, "bm_figure")) list(result) else result
+  figures <- if (is_figure(result)) list(result) else result
   for (figure in figures) {
     print(figure, dpi = dpi)
   }

@@ -59,7 +59,7 @@ error. In lme4 the default is \code{FALSE}.}
 \item{kind}{\code{"fit"}, \code{"residuals"}, \code{"qq"} or \code{"scale_location"}; for a linear model also \code{"leverage"} and \code{"taxa"};
 or \code{"all"} for a list.}
 
-\item{dpi}{The resolution at which the figure is drawn.}
+\item{dpi}{The resolution at which a plotnine figure is drawn. A ggplot is drawn at the device's own.}
 
 \item{path}{The file, by custom ending in \code{.pbm}.}
 }
@@ -72,7 +72,7 @@ least-squares line has \code{r.squared}, \code{adj.r.squared}, \code{fstatistic}
 
 \code{bm_diagnose()} returns a row for each \code{check}, with whether it is \code{ok}, and a \code{message}.
 
-\code{bm_plot()} returns a figure, which \code{plot()} also draws.
+\code{bm_plot()} returns a figure, which \code{plot()} also draws. \code{\link[=bm_plotnine]{bm_plotnine()}} says how to restyle it.
 }
 \description{
 A model is plain data, so \code{\link[=saveRDS]{saveRDS()}} keeps it. \code{\link[=bm_save]{bm_save()}} writes the file that Python opens too.

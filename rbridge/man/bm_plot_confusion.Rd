@@ -10,7 +10,7 @@ bm_plot_confusion(confusion)
 \item{confusion}{A table from \code{\link[=bm_confusion_matrix]{bm_confusion_matrix()}}. It needs \code{taxon}, \code{pred_taxon}, \code{n} and \code{share}.}
 }
 \value{
-A plotnine figure with a row of tiles for each true taxon. With up to 30 taxa, the tiles show their counts.
+A figure with a row of tiles for each true taxon. With up to 30 taxa, the tiles show their counts.
 \code{\link[=bm_plotnine]{bm_plotnine()}} says how to show and restyle it.
 }
 \description{

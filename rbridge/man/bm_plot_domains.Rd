@@ -12,8 +12,8 @@ bm_plot_domains(embedding, by = "taxon")
 \item{by}{The column that gives the colours, such as "domain".}
 }
 \value{
-A plotnine figure with a point for each row, or for a random 5,000, whose shape shows its domain.
-\code{\link[=bm_plotnine]{bm_plotnine()}} says how to show and restyle it.
+A figure with a point for each row, or for a random 5,000, whose shape shows its domain. \code{\link[=bm_plotnine]{bm_plotnine()}} says
+how to show and restyle it.
 }
 \description{
 A t-SNE map of two domains. Where a classifier sees past the domain, crosses and dots of one taxon lie together

@@ -15,8 +15,8 @@ bm_plot_groups(held_out, by = "taxon", predicted_by = NULL)
 were put.}
 }
 \value{
-A plotnine figure with two box plots for each of the 30 commonest groups, on a log scale. \code{\link[=bm_plotnine]{bm_plotnine()}}
-says how to show and restyle it.
+A figure with two box plots for each of the 30 commonest groups, on a log scale. \code{\link[=bm_plotnine]{bm_plotnine()}} says how to
+show and restyle it.
 }
 \description{
 TRUE and predicted masses side by side, for each group

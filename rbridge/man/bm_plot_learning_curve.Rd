@@ -16,8 +16,8 @@ or \code{n_quadrats}, and the score with its \verb{_low} and \verb{_high} column
 \item{unit}{The unit of "mae", for the axis's title: by default "mg", or "g" for pasture.}
 }
 \value{
-A plotnine figure: a line through the median score at each size, in a band from \verb{_low} to \verb{_high}.
-\code{\link[=bm_plotnine]{bm_plotnine()}} says how to show and restyle it.
+A figure: a line through the median score at each size, in a band from \verb{_low} to \verb{_high}. \code{\link[=bm_plotnine]{bm_plotnine()}}
+says how to show and restyle it.
 }
 \description{
 Error or accuracy against the number of animals or quadrats, with the range of the middle 80\% of repeats

@@ -14,9 +14,9 @@ bm_plot_masses(specimens, by = "taxon", mass = "mass_mg")
 \item{mass}{The column to draw, such as "pred_median" for estimates.}
 }
 \value{
-A plotnine figure: a box plot with the animals as dots for each of the 30 commonest groups, in order of their
-medians. The scale is logarithmic, so masses that are not positive are left out. \code{\link[=bm_plotnine]{bm_plotnine()}} says how to show
-and restyle it.
+A figure: a box plot with the animals as dots for each of the 30 commonest groups, in order of their medians.
+The scale is logarithmic, so masses that are not positive are left out. \code{\link[=bm_plotnine]{bm_plotnine()}} says how to show and
+restyle it.
 }
 \description{
 The distribution of mass in each group

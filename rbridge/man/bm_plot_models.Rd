@@ -16,8 +16,8 @@ the score's column and its standard error, such as \code{mdape} and \code{mdape_
 \item{unit}{The unit of "mae" and "rmse", for the axis's title.}
 }
 \value{
-A plotnine figure with a point and an interval for each model, and a panel for each \code{scheme} if the table has
-them. \code{\link[=bm_plotnine]{bm_plotnine()}} says how to show and restyle it.
+A figure with a point and an interval for each model, and a panel for each \code{scheme} if the table has them.
+\code{\link[=bm_plotnine]{bm_plotnine()}} says how to show and restyle it.
 }
 \description{
 Models compared, with 95\% intervals from their bootstrap errors

@@ -14,8 +14,8 @@ bm_plot_predictions(held_out, by = "taxon", residuals = FALSE)
 \item{residuals}{Whether to draw the ratio of predicted to true mass instead.}
 }
 \value{
-A plotnine figure with a point for each animal, or for a random 5,000. The scales are logarithmic if every
-value is positive. \code{\link[=bm_plotnine]{bm_plotnine()}} says how to show and restyle it.
+A figure with a point for each animal, or for a random 5,000. The scales are logarithmic if every value is
+positive. \code{\link[=bm_plotnine]{bm_plotnine()}} says how to show and restyle it.
 }
 \description{
 Predicted against true mass, with the 1:1 line

@@ -14,8 +14,8 @@ bm_plot_predictors(specimens, by = "taxon", mass = "mass_mg")
 \item{mass}{The column of weights.}
 }
 \value{
-A plotnine figure, with a panel for each predictor on log scales. The speeds of animals that have
-\code{flag_not_sinking} are left out. \code{\link[=bm_plotnine]{bm_plotnine()}} says how to show and restyle it.
+A figure, with a panel for each predictor on log scales. The speeds of animals that have \code{flag_not_sinking}
+are left out. \code{\link[=bm_plotnine]{bm_plotnine()}} says how to show and restyle it.
 }
 \description{
 Mass against area, and against sinking speed where it is known

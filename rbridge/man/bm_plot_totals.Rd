@@ -2,21 +2,30 @@
 % Please edit documentation in R/api.R
 \name{bm_plot_totals}
 \alias{bm_plot_totals}
-\title{The largest totals, with their intervals; densities where the table has them}
+\title{Every total or mean, with its interval; densities where the table has them}
 \usage{
 bm_plot_totals(totals)
 }
 \arguments{
-\item{totals}{A table from \code{totals}. The columns before \code{n} name the groups. It needs a biomass with its limits, such
-as \code{biomass_mg}, \code{biomass_lower_mg} and \code{biomass_upper_mg}.}
+\item{totals}{A table from \code{totals} or \code{\link[=bm_sample_means]{bm_sample_means()}}. The columns before \code{n} or \code{n_samples} name the groups. It
+needs a biomass with its limits, such as \code{biomass_mg}, \code{biomass_lower_mg} and \code{biomass_upper_mg}.}
 }
 \value{
-A plotnine figure with a point and an interval for each of the 30 largest totals, the largest at the top.
-\code{\link[=bm_plotnine]{bm_plotnine()}} says how to show and restyle it.
+A figure with a point and an interval for each row. Dates run from left to right, with a colour for each of
+up to seven sites. Other groups are listed from the top down. Beside other groups, each of up to 30 taxa has a
+panel with its own scale. \code{\link[=bm_plotnine]{bm_plotnine()}} says how to show and restyle it.
 }
 \description{
-The largest totals, with their intervals; densities where the table has them
+Every total or mean, with its interval; densities where the table has them
 }
+\section{Notes}{
+
+Groups stand in the table's order, a factor's in that of its levels, and dates in order of time, evenly spaced. To
+rank the totals, sort a table that has no factors.
+
+The figure's own size grows with the number of rows, and \code{\link[=bm_save_figure]{bm_save_figure()}} uses it.
+}
+
 \examples{
 specimens <- bm_example()$specimens
 bm_plot_totals(bm_totals(bm_fit(specimens), specimens, by = "taxon"))

@@ -12,8 +12,8 @@ bm_plot_track(frames, specimen)
 \item{specimen}{The animal's name.}
 }
 \value{
-A plotnine figure, with a column of panels for each run and a colour for each camera. Flagged frames are
-crosses. Frames that have no times are drawn in order. \code{\link[=bm_plotnine]{bm_plotnine()}} says how to show and restyle it.
+A figure, with a column of panels for each run and a colour for each camera. Flagged frames are crosses.
+Frames that have no times are drawn in order. \code{\link[=bm_plotnine]{bm_plotnine()}} says how to show and restyle it.
 }
 \description{
 One animal's position and area through each of its drops

@@ -16,9 +16,9 @@ bm_plotnine()
 \method{+}{bm_figure}(e1, e2)
 }
 \arguments{
-\item{x, e1}{A figure.}
+\item{x, e1}{A plotnine figure.}
 
-\item{dpi}{The resolution at which the figure is drawn.}
+\item{dpi}{The resolution at which a plotnine figure is drawn. A ggplot is drawn at the device's own.}
 
 \item{...}{Must be empty.}
 
@@ -28,10 +28,23 @@ bm_plotnine()
 \code{bm_plotnine()} returns the plotnine module. The others return a figure.
 }
 \description{
-Figures are plotnine's, which follows ggplot2. They print to the current graphics device, at its size. Add
-plotnine's layers, scales and themes with \code{+} (from R 4.3). A figure lives in Python: \code{\link[=saveRDS]{saveRDS()}} cannot keep it.
+With ggplot2 (3.5 or later) installed, every figure is a ggplot. Add themes, labels, scales, facets and layers with
+\code{+}, join figures with patchwork, and keep them with \code{\link[ggplot2:ggsave]{ggplot2::ggsave()}}, \code{\link[=bm_save_figure]{bm_save_figure()}} or \code{\link[=saveRDS]{saveRDS()}}. A
+figure's data has the columns of the table that it was drawn from, so \code{+ facet_wrap(~taxon)} works.
+}
+\details{
+Without ggplot2, figures are plotnine's, which follows ggplot2. They print to the current graphics device, at its
+size. Add plotnine's layers, scales and themes with \code{+} (from R 4.3). Such a figure lives in Python: \code{\link[=saveRDS]{saveRDS()}}
+cannot keep it.
+
+Adding one of plotnine's layers to a new ggplot gives the plotnine figure. The two libraries' layers cannot be mixed.
 }
 \examples{
+figure <- bm_plot_masses(bm_example()$specimens)
+if (inherits(figure, "ggplot")) {
+  figure + ggplot2::labs(title = "Simulated animals") + ggplot2::theme_minimal()
+}
+
 gg <- bm_plotnine()
-bm_plot_masses(bm_example()$specimens) + gg$labs(title = "Simulated animals") + gg$theme_minimal()
+figure + gg$labs(title = "Simulated animals") + gg$theme_minimal()
 }

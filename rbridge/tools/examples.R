@@ -122,9 +122,6 @@ bm_learning_curve(bm_example()$specimens, sizes = c(15, 35), repeats = 3)
 specimens <- bm_example()$specimens
 bm_report(bm_fit(specimens), specimens, tempfile(fileext = ".html"))
 
-## save_figure
-bm_save_figure(bm_plot_masses(bm_example()$specimens), tempfile(fileext = ".pdf"))
-
 ## plot_masses
 bm_plot_masses(bm_example()$specimens)
 

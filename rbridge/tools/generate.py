@@ -24,7 +24,7 @@ HEADER = "# Written by tools/generate.py from the Python package. Change it ther
 LINE_WIDTH = 120
 
 RPY2_MODULE = "pybiomass.r.embedded"  # its functions reach R from Python, so R has no need of them
-WRITTEN_BY_HAND = {"compare_models"}
+WRITTEN_BY_HAND = {"compare_models", "save_figure"}
 
 # The R function that a result passes through. One that is called for the files that it writes prints nothing.
 FINISHED_BY = {
@@ -34,7 +34,6 @@ FINISHED_BY = {
     "draw_overlays": "invisible",
     "report": "invisible",
     "run": "invisible",
-    "save_figure": "invisible",
     "simulate": "invisible",
     "write_submission": "invisible",
     "write_table": "invisible",
@@ -117,6 +116,7 @@ def parameter_tags(section: str) -> list[str]:
 def returned(name: str, sections: dict[str, str]) -> str:
     description = sections.get("Returns", "Nothing.")
     if name.startswith("plot_"):
+        description = description.replace("A plotnine figure", "A figure")  # with ggplot2 it is a ggplot
         return f"{description} [bm_plotnine()] says how to show and restyle it."
     return description
 

@@ -72,6 +72,17 @@ def test_rare_groups_are_grey(build):
     assert list(figure.layer("point")["color"] == GREY) == [False] * 14 + [True] * 2
 
 
+def test_colours_follow_a_factors_levels(build, animals):
+    figure = build(pb.plot_predictors(animals.astype({"taxon": pd.CategoricalDtype(["bee", "cod", "ant"])})))
+    assert figure.scale("color").get_labels() == ["bee", "ant"]
+
+
+def test_a_figure_keeps_the_tables_columns_that_have_names_of_their_own(animals):
+    odd = pd.DataFrame(0, animals.index, ["", "note", "note"])
+    data = pb.plot_masses(pd.concat([animals, odd], axis=1)).data
+    assert list(data.columns) == [*animals.columns, "note", "group", "value"]
+
+
 def test_many_points_are_thinned(build):
     figure = build(pb.plot_predictors(pd.DataFrame({"mass_mg": 1.0, "area_px": range(1, 6001)})))
     assert len(figure.layer("point")) == 5000

@@ -12,8 +12,21 @@ test_that("figures reach the graphics device and knitr", {
   expect_no_match(page, "plotnine")
 })
 
+test_that("without ggplot2, a figure is plotnine's", {
+  local_mocked_bindings(has_ggplot2 = function() FALSE)
+  figure <- bm_plot_masses(example_specimens())
+  expect_s3_class(figure, "bm_figure")
+  path <- tempfile(fileext = ".png")
+  grDevices::png(path)
+  print(figure + bm_plotnine()$theme_minimal(), dpi = 50)
+  grDevices::dev.off()
+  expect_gt(sd(png::readPNG(path)), 0.03)
+  bm_save_figure(figure, path, width = 4, height = 2, dpi = 50)
+  expect_identical(dim(png::readPNG(path))[1:2], c(100L, 200L))
+})
 
-test_that("a figure that was saved says that it must be drawn again", {
+test_that("a plotnine figure that was saved says that it must be drawn again", {
+  local_mocked_bindings(has_ggplot2 = function() FALSE)
   restored <- unserialize(serialize(bm_plot_masses(example_specimens()), NULL))
   expect_input_error(bm_save_figure(restored, tempfile(fileext = ".png")), "Draw it again")
 })
