@@ -21,6 +21,7 @@ CHANGELOG = ROOT / "CHANGELOG.md"
 # Each R vignette, and something that it prints only if it has worked.
 R_VIGNETTES = {
     "rbridge/vignettes/pybiomass.Rmd": "biomass_mg_m2",
+    "rbridge/vignettes/taxa-and-sites.Rmd": "Permutation test for adonis",
     "vignettes/choosing-a-model.Rmd": "log_lik",
     "vignettes/deep-estimates.Rmd": "CPUExecutionProvider|CUDAExecutionProvider",
 }
