@@ -28,6 +28,12 @@ class System(NamedTuple):
     platform: str  # as uv names it
     macos: str = ""
 
+    @property
+    def pythons(self) -> list[str]:
+        """Those that the README names for it."""
+        is_older_mac = self.platform == "x86_64-apple-darwin" or self.macos == "13.0"
+        return PYTHONS[:1] if is_older_mac else PYTHONS
+
 
 SYSTEMS = [
     System("Windows x64", "x86_64-pc-windows-msvc"),
@@ -64,7 +70,8 @@ def problem(system: System, python: str, extra: str | None) -> str | None:
 
 
 def main() -> None:
-    cases = list(product(SYSTEMS, PYTHONS, sys.argv[1:] or [None, "cpu"]))
+    extras = sys.argv[1:] or [None, "cpu"]
+    cases = [(system, python, extra) for system in SYSTEMS for python, extra in product(system.pythons, extras)]
     with ThreadPoolExecutor(THREADS) as pool:
         problems = list(filter(None, pool.map(lambda case: problem(*case), cases)))
     if problems:

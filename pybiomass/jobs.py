@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from typing import TYPE_CHECKING
 
 from pybiomass import __version__
 from pybiomass.errors import BiomassError, InputError
@@ -19,9 +19,8 @@ from pybiomass.parallel import map_threads, progress_bar, results_in_order
 if TYPE_CHECKING:
     from distributed import Client
 
-Item = TypeVar("Item")
-Results: TypeAlias = list[bytes | None]  # one for each item, or None where its file cannot be read
-Work: TypeAlias = Callable[[list[Item]], Results]  # does a batch of items
+type Results = list[bytes | None]  # one for each item, or None where its file cannot be read
+type Work[Item] = Callable[[list[Item]], Results]  # does a batch of items
 
 _BATCHES_PER_DASK_TASK = 8  # a task costs far more to schedule than a thread's does
 _DASK_TASKS_IN_FLIGHT = 1000
@@ -100,7 +99,7 @@ def elsewhere() -> bool:
     return _configuration.scheduler is not None
 
 
-def for_each(
+def for_each[Item](
     work: Work[Item],
     items: Sequence[Item],
     paths_of: Callable[[Item], Iterable[object]],
@@ -132,14 +131,14 @@ def for_each(
         return results
 
 
-def _compute(
+def _compute[Item](
     work: Work[Item],
     items: Sequence[Item],
     paths_of: Callable[[Item], Iterable[object]],
     label: str,
     batch: int,
     workers: int | None,
-) -> Generator[bytes | None, None, None]:
+) -> Generator[bytes | None]:
     """Yield each item's result in order, as soon as its batch is done."""
     scheduler = _configuration.scheduler
     if scheduler is not None and items:
@@ -153,7 +152,7 @@ def _compute(
             bar.update(len(results))
 
 
-def _batches(items: Sequence[Item], size: int) -> Iterator[list[Item]]:
+def _batches[Item](items: Sequence[Item], size: int) -> Iterator[list[Item]]:
     for start in range(0, len(items), size):
         yield list(items[start : start + size])
 
@@ -165,9 +164,9 @@ def _first_existing(paths: Iterable[object]) -> str | None:
     return None
 
 
-def _map_cluster(
+def _map_cluster[Item](
     work: Work[Item], items: Sequence[Item], batch: int, scheduler: str, image: str | None
-) -> Generator[Results, None, None]:
+) -> Generator[Results]:
     """Yield the results of each task in order, from a Dask cluster whose workers must be able to see `image`."""
     dask = optional("distributed", "dask")
     with _connect(scheduler) as client:
@@ -211,11 +210,11 @@ def _what_a_worker_sees(image: str | None) -> tuple[str, bool]:
     return __version__, image is None or Path(image).is_file()
 
 
-def _identity(work: Work[Item]) -> Work[Item]:
+def _identity[Item](work: Work[Item]) -> Work[Item]:
     return work
 
 
-def _run_task(work: Work[Item], items: list[Item], batch: int) -> Results:
+def _run_task[Item](work: Work[Item], items: list[Item], batch: int) -> Results:
     results: Results = []
     for some_items in _batches(items, batch):
         results += work(some_items)

@@ -13,15 +13,11 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from functools import cache
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from pybiomass.errors import whole_number
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # None shows bars on a terminal only. The R bridge sets it, because R's console does not look like one.
 SHOW_PROGRESS: ContextVar[bool | None] = ContextVar("show_progress", default=None)
@@ -45,9 +41,9 @@ def progress_bar(label: str, total: int, unit: str) -> tqdm:
     return tqdm(desc=label, total=total, unit=f" {unit}", delay=_PROGRESS_DELAY_S, disable=disable)
 
 
-def map_threads(
+def map_threads[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], workers: int | None = None
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """Yield `work(item)` in order. Few items are in flight at once, so memory is bounded and an interrupt is quick."""
     n_threads = worker_count(workers)
     pool = ThreadPoolExecutor(n_threads)
@@ -58,7 +54,7 @@ def map_threads(
         pool.shutdown(cancel_futures=True)
 
 
-def results_in_order(futures: Iterable[Future[Result]], ahead: int) -> Generator[Result, None, None]:
+def results_in_order[Result](futures: Iterable[Future[Result]], ahead: int) -> Generator[Result]:
     """Yield each future's result. If `futures` submits them as it is read, at most `ahead` others are in flight."""
     pending: deque[Future[Result]] = deque()
     for future in futures:

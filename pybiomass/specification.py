@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import Generic, TypeVar
 
 import pandas as pd
 
 from pybiomass.stats.folds import Units
 
-Fitted = TypeVar("Fitted", covariant=True)
 
-
-class Specification(ABC, Generic[Fitted]):
+class Specification[Fitted](ABC):
     """The checked arguments of `fit`, `fit_classifier` or `fit_pasture`.
 
     A specification is frozen, and is fitted any number of times: once by those functions, and once for each fold by

@@ -18,7 +18,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - uses: mamba-org/setup-micromamba@v2
       - uses: browser-actions/setup-chrome@v2
         id: chrome
@@ -35,8 +35,11 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        system: [ubuntu-latest, windows-latest, macos-15, macos-15-intel]
-        python: ["3.11", "3.13"]
+        system: [ubuntu-latest, windows-latest, macos-15]
+        python: ["3.14"]
+        include:
+          - system: macos-15-intel
+            python: "3.13"
     defaults:
       run:
         shell: bash

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 # The values of the arguments that were typed, by their Python names. Those that were not typed are absent, so the
 # defaults are always the functions' own.
-Given: TypeAlias = Mapping[str, Any]
+type Given = Mapping[str, Any]
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ class ClassMaps(NamedTuple):
 
 
 # Takes one normalised image, as (1, 3, height, width).
-Attention = Callable[[np.ndarray], ClassMaps]
+type Attention = Callable[[np.ndarray], ClassMaps]
 
 
 class _UnpooledEncoder(NamedTuple):

@@ -16,7 +16,7 @@ from pybiomass.deep.runtime import Shape
 from pybiomass.errors import InputError, check_between, check_choice, listed, whole_number
 from pybiomass.io.files import PathLike, existing
 
-Card = dict[str, Any]  # as the user wrote it
+type Card = dict[str, Any]  # as the user wrote it
 
 _COMMON_FIELDS = {"task", "input", "source", "licence"}
 _INPUT_FIELDS = {"side", "mean", "std", "span_px"}

@@ -31,7 +31,7 @@ _LOG_FATAL_ONLY = 4
 _LONGEST_REASON = 300  # characters of ONNX Runtime's own complaint that are quoted
 
 # The size of each axis of a graph's input. An axis that may have any size has a name, or None.
-Shape = list[int | str | None]
+type Shape = list[int | str | None]
 
 
 def choose_provider(device: str) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,8 +13,6 @@ from pybiomass.parallel import progress_bar
 from pybiomass.specification import Specification
 from pybiomass.stats.folds import Units, random_folds, stratified_order
 
-Fitted = TypeVar("Fitted")
-
 TEST_FOLDS = 5  # one of this many is set aside
 _QUANTILES = {"": 0.5, "_low": 0.1, "_high": 0.9}
 
@@ -24,7 +21,7 @@ def training_sizes(units: Units, sizes: Sequence[int] | None, smallest: int) -> 
     """The numbers of units to fit to: those asked for, or six from `smallest` up to all that are not set aside."""
     most = max(units.count - math.ceil(units.count / TEST_FOLDS), 1)
     if sizes is None:
-        sizes = np.geomspace(min(smallest, most), most, 6).round().tolist()
+        sizes = np.geomspace(min(smallest, most), most, 6).round().astype(int).tolist()
     checked = distinct_sizes(sizes, least=1)
     if checked[-1] > most:
         raise InputError(f"`sizes` can be at most {most}: four fifths of the {units.count} at hand.")
@@ -39,7 +36,7 @@ def distinct_sizes(sizes: Sequence[int] | int, least: int) -> list[int]:
     return checked
 
 
-def scores_by_size(
+def scores_by_size[Fitted](
     specification: Specification[Fitted],
     table: pd.DataFrame,
     score: Callable[[Fitted, pd.DataFrame], Mapping[str, float]],

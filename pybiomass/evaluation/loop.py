@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import pandas as pd
 
@@ -12,10 +11,8 @@ from pybiomass.parallel import progress_bar
 from pybiomass.specification import Specification
 from pybiomass.stats.folds import Folds
 
-Fitted = TypeVar("Fitted")
 
-
-def predict_held_out(
+def predict_held_out[Fitted](
     specification: Specification[Fitted],
     table: pd.DataFrame,
     folds: Folds,

@@ -23,7 +23,7 @@ from pybiomass.mass.taxa import ranks_above
 from pybiomass.stats.folds import Folds
 from pybiomass.stats.scores import accuracy
 
-Predict = Callable[[Model, pd.DataFrame], pd.DataFrame]
+type Predict = Callable[[Model, pd.DataFrame], pd.DataFrame]
 
 _SMALLEST_SIZE = 10  # of a learning curve, by default
 

@@ -11,7 +11,7 @@ import pandas as pd
 from pybiomass.errors import InputError, check_columns
 from pybiomass.stats.columns import numbers, numbers_or_missing
 
-By = str | Sequence[str] | None
+type By = str | Sequence[str] | None
 
 
 def pairs_of(held_out: pd.DataFrame, truth: str | None) -> pd.DataFrame:

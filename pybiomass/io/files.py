@@ -12,7 +12,7 @@ from typing import Any
 
 from pybiomass.errors import InputError
 
-PathLike = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 
 # What macOS and Windows leave in a folder that has merely been looked at.
 _SYSTEM_FILE = re.compile(r"(?i)\.DS_Store|\._.*|Thumbs\.db|desktop\.ini")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,7 @@ from pybiomass.stats.expressions import Expression
 from pybiomass.stats.formula import Formula, tokens_of
 from pybiomass.storage.linear import CodingFields
 
-Subset: TypeAlias = str | Sequence[bool] | np.ndarray | pd.Series | None
+type Subset = str | Sequence[bool] | np.ndarray | pd.Series | None
 
 
 def coded_formula(formula: Formula, whole: pd.DataFrame, table: pd.DataFrame, contrasts: ContrastsArgument) -> Formula:

@@ -12,7 +12,7 @@ from pybiomass.io.text import as_text
 from pybiomass.stats.columns import numbers
 from pybiomass.steps import Step
 
-Conditions = dict[str, Any]  # the value of each of `CONDITIONS` that is known
+type Conditions = dict[str, Any]  # the value of each of `CONDITIONS` that is known
 
 CONDITIONS = ("mass_type", "ethanol_pct", "area_source", "px_per_mm", "mass_conversion")
 _MASS_TYPE_SPELLINGS = {

@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,8 +20,8 @@ IMAGE_METHODS = ("deep", "cnn")
 METHODS = ("ols", "mixed", *IMAGE_METHODS)
 MAX_FRAMES = 8
 
-CaseWeights: TypeAlias = str | Sequence[float] | np.ndarray | pd.Series | None
-Insist: TypeAlias = bool | str | Sequence[str]
+type CaseWeights = str | Sequence[float] | np.ndarray | pd.Series | None
+type Insist = bool | str | Sequence[str]
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ from pybiomass.io.text import as_text
 from pybiomass.stats.columns import holds_numbers
 from pybiomass.stats.forecast import Forecast
 
-Forecaster = Callable[[pd.DataFrame], list[Forecast]]
+type Forecaster = Callable[[pd.DataFrame], list[Forecast]]
 
 
 def by_median_frame(

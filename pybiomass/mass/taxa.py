@@ -10,7 +10,7 @@ import pandas as pd
 from pybiomass.errors import InputError, check_columns, listed, warn
 from pybiomass.io.text import key
 
-TaxonArgument = str | Literal[False] | None  # a column; False for none; None to find it
+type TaxonArgument = str | Literal[False] | None  # a column; False for none; None to find it
 
 HIGHER_RANKS = ("genus", "family", "order")
 TAXON_NAMES = ("taxon", "taxa", "morphospecies", "species", *HIGHER_RANKS)  # in order of preference

@@ -95,8 +95,11 @@ def _checked(name: str, value: Any, annotation: Any) -> Any:
 
 
 def _alternatives(annotation: Any) -> tuple[Any, ...]:
-    is_union = typing.get_origin(annotation) in (typing.Union, types.UnionType)
-    return typing.get_args(annotation) if is_union else (annotation,)
+    if isinstance(annotation, typing.TypeAliasType):
+        return _alternatives(annotation.__value__)
+    if typing.get_origin(annotation) in (typing.Union, types.UnionType):
+        return tuple(each for member in typing.get_args(annotation) for each in _alternatives(member))
+    return (annotation,)
 
 
 def _as_any_of(value: Any, alternatives: tuple[Any, ...]) -> Any:

@@ -19,7 +19,7 @@ MOST_ROWS = 1500  # a still longer one is cut
 _HALF_PAGE_INCHES = 7.5  # the widest figure that can be read beside another
 
 # Each column's heading, and the function that formats its values. Those with `str` are words, and are set to the left.
-Columns = dict[str, tuple[str, Callable[[Any], str]]]
+type Columns = dict[str, tuple[str, Callable[[Any], str]]]
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Tiles:
     caption: str
 
 
-Block = Text | Bullets | Table | Figures | Tiles
+type Block = Text | Bullets | Table | Figures | Tiles
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from pybiomass.io.weights import match_names
 from pybiomass.sampling.order import row_order
 from pybiomass.stats.columns import row_names
 
-By = str | Sequence[str] | None
+type By = str | Sequence[str] | None
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -30,7 +29,7 @@ from pybiomass.stats.columns import row_names
 from pybiomass.stats.forecast import named_generator
 from pybiomass.stats.weighings import Weighings
 
-Samples: TypeAlias = PathLike | pd.DataFrame | None
+type Samples = PathLike | pd.DataFrame | None
 
 _NUMBERS_AT_ONCE = 500_000
 

@@ -15,7 +15,7 @@ from scipy import special
 from pybiomass.stats.observations import Observations
 
 # Fits a response to the rows, each weighted by what it tells, and gives the coefficients and the fitted values.
-Regress = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
+type Regress = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
 class BelowLimit(NamedTuple):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,8 @@ from pybiomass.errors import InputError, listed, warn
 from pybiomass.io.text import as_text
 from pybiomass.stats.expressions import Expression
 
-Contrast: TypeAlias = str | pd.DataFrame  # one of `NAMES`, or a matrix with a row for each level
-ContrastsArgument: TypeAlias = str | Mapping[str, Any] | None
+type Contrast = str | pd.DataFrame  # one of `NAMES`, or a matrix with a row for each level
+type ContrastsArgument = str | Mapping[str, Any] | None
 
 TREATMENT = "contr.treatment"
 NAMES = (TREATMENT, "contr.sum", "contr.helmert", "contr.poly", "contr.SAS")

@@ -21,8 +21,8 @@ MOST_FIXED_COLUMNS = 1000
 _REDUNDANT = 1e-9  # the share of a column's length that is its own
 _ESTIMABLE = 1e-6
 
-Columns = dict[str, np.ndarray]  # of a model matrix, by name
-Values = dict[Expression, np.ndarray]  # each predictor's numbers, or its codes if it is a factor
+type Columns = dict[str, np.ndarray]  # of a model matrix, by name
+type Values = dict[Expression, np.ndarray]  # each predictor's numbers, or its codes if it is a factor
 
 
 class Groups(NamedTuple):

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TypeVar
-
 import numpy as np
 
 from pybiomass.errors import FitError
@@ -13,8 +11,6 @@ from pybiomass.stats.method import Method
 from pybiomass.stats.mixed.regression import LearntScatter, MixedRegression
 from pybiomass.stats.observations import Observations
 from pybiomass.stats.regression import Regression
-
-Fit = TypeVar("Fit", Line, MixedRegression)
 
 _MOST_ROUNDS = 2000
 _ROUNDS_OF_CIRCLING = 100
@@ -56,7 +52,7 @@ def _check_scatter(observations: Observations, y: np.ndarray) -> None:
         raise FitError(f"'{label}' is constant, or fitted exactly: there is no scatter to estimate.")
 
 
-def _settled(regression: Fit) -> Fit:
+def _settled[Fit: (Line, MixedRegression)](regression: Fit) -> Fit:
     """Impute and winsorize the responses, weight them by their scatter, and fit again, until nothing changes."""
     if regression.plain and not regression.learns_scatter:
         return regression

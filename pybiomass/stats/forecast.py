@@ -15,7 +15,7 @@ from pybiomass.stats.scale import Scale
 
 # Given some of a forecast's rows and a generator, the (rows, draws) errors about `centre`. Errors that rows share are
 # the same in every call; each animal's own comes from the generator.
-Errors = Callable[[np.ndarray, np.random.Generator], np.ndarray]
+type Errors = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 
 _MOST_DF = 1e12  # stands for infinity
 _QUANTILE_GRID = 2000

@@ -25,7 +25,7 @@ _MOST_DEPTH = 20  # of parentheses
 
 _NEEDLESS_BACKTICKS = re.compile(r"`(?!(TRUE|FALSE|pi)`)[^\W\d][\w.]*`")
 
-Term = tuple[Expression, ...]  # the factors of an interaction; () is the intercept
+type Term = tuple[Expression, ...]  # the factors of an interaction; () is the intercept
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from pybiomass.stats.observations import Observations
 
 _ROUNDING = 1e-9  # of a coefficient between columns of one size
 
-Hypotheses = dict[str, np.ndarray]  # by the term's label
+type Hypotheses = dict[str, np.ndarray]  # by the term's label
 
 
 def type_1(observations: Observations) -> Hypotheses:

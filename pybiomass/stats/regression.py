@@ -20,7 +20,7 @@ from pybiomass.stats.re_form import NO_EFFECTS
 RESIDUAL_SD = ("Residual", "sd__Observation")  # its group and term, as broom.mixed names them
 
 # Turns a user's table into one with the columns that the formula names.
-Prepare = Callable[[pd.DataFrame], pd.DataFrame]
+type Prepare = Callable[[pd.DataFrame], pd.DataFrame]
 
 
 class Scatter(NamedTuple):

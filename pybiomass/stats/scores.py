@@ -8,7 +8,7 @@ import numpy as np
 
 _CELLS = 2_000_000  # of resampled values at once
 
-Scores = dict[str, np.ndarray]
+type Scores = dict[str, np.ndarray]
 
 
 def accuracy(truth: np.ndarray, median: np.ndarray, mean: np.ndarray, covered: np.ndarray) -> Scores:

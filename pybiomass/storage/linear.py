@@ -11,7 +11,7 @@ from pybiomass.stats.columns import as_factor, holds_times
 from pybiomass.stats.design import Design
 from pybiomass.stats.formula import Formula, Grouping, parse_formula
 
-ConditionFields = dict[str, Any]  # by the name of a condition's column
+type ConditionFields = dict[str, Any]  # by the name of a condition's column
 
 
 class RoleFields(TypedDict):

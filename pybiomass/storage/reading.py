@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from pybiomass.errors import BiomassError, InputError
 from pybiomass.io.archive import unpack
 from pybiomass.io.files import PathLike, existing
 from pybiomass.storage import classifier, images, linear, pasture
-
-Built = TypeVar("Built")
 
 _FROM_FORMAT_1: dict[str, Callable[[dict[str, Any]], Mapping[str, Any]]] = {
     "formula": linear.formula_from_format_1,
@@ -23,7 +21,7 @@ _FROM_FORMAT_1: dict[str, Callable[[dict[str, Any]], Mapping[str, Any]]] = {
 }
 
 
-def read_model_file(path: PathLike, build: Callable[[Any], Built]) -> Built:
+def read_model_file[Built](path: PathLike, build: Callable[[Any], Built]) -> Built:
     """What `build` makes of the fields in a file. They include `kind`."""
     file = existing(path)
     if file.is_dir():
@@ -31,7 +29,7 @@ def read_model_file(path: PathLike, build: Callable[[Any], Built]) -> Built:
     return read_model_bytes(file.read_bytes(), f"'{file}'", build)
 
 
-def read_model_bytes(contents: bytes, name: str, build: Callable[[Any], Built]) -> Built:
+def read_model_bytes[Built](contents: bytes, name: str, build: Callable[[Any], Built]) -> Built:
     """What `build` makes of the fields in a file's contents. `name` stands for the file in messages."""
     version, fields = unpack(contents, name)
     try:

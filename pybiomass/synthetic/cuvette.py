@@ -18,7 +18,7 @@ CAMERAS = (1, 2)
 _DUST_SPECKS = 45
 _DUST_RADII_PX = (0, 1, 1, 2, 3)
 
-Colour = tuple[int, int, int]
+type Colour = tuple[int, int, int]
 
 
 class Background(NamedTuple):

@@ -25,7 +25,7 @@ from pybiomass.io.files import as_path, atomic
 from pybiomass.training.examples import Examples
 from pybiomass.training.recipe import Job
 
-State = dict[str, torch.Tensor]
+type State = dict[str, torch.Tensor]
 _NAME_LENGTH = 16
 
 

@@ -118,7 +118,7 @@ class Trainable(nn.Module):
 
 
 # Makes a network for a job, from the metadata and the targets of the training examples.
-NetworkClass = Callable[[Job, torch.Tensor, torch.Tensor], Trainable]
+type NetworkClass = Callable[[Job, torch.Tensor, torch.Tensor], Trainable]
 
 
 class Net(Trainable):

@@ -4,10 +4,14 @@
 # sent, and the `examples` that have been simulated.
 the <- new.env(parent = emptyenv())
 
-oldest_python <- "3.11"
+oldest_python <- "3.13"
 
-# Later ones lack ONNX Runtime on some Macs.
-provided_pythons <- ">=3.11,<3.14"
+# The latest Python for which this computer has ONNX Runtime. macOS 14 is Darwin 23.
+provided_python <- function(system = Sys.info(), processor = R.version$arch) {
+  is_mac <- system[["sysname"]] == "Darwin"
+  is_older_mac <- is_mac && (processor == "x86_64" || numeric_version(system[["release"]]) < "23")
+  if (is_older_mac) ">=3.13,<3.14" else ">=3.14,<3.15"
+}
 
 #' Choose the optional parts
 #'
@@ -116,7 +120,7 @@ declare_requirement <- function(needed) {
   if (is.null(needed) || already_there) {
     return(invisible())
   }
-  versions <- if (reticulate::py_available()) paste0(">=", oldest_python) else provided_pythons
+  versions <- if (reticulate::py_available()) paste0(">=", oldest_python) else provided_python()
   # If this fails, so does the import, with a message that says what to do.
   try(suppressWarnings(reticulate::py_require(needed, python_version = versions)), silent = TRUE)
 }

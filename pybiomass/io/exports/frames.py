@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -22,7 +21,7 @@ from pybiomass.io.text import as_text, missing_text, one_spelling
 
 CAPTURE_GAP_S = 3.0  # a longer pause under one run name starts another capture
 
-Source: TypeAlias = PathLike | pd.DataFrame | Sequence[PathLike]
+type Source = PathLike | pd.DataFrame | Sequence[PathLike]
 
 
 def list_frames(source: Source, specimen_from: str = "auto") -> pd.DataFrame:

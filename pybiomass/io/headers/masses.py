@@ -11,7 +11,7 @@ from typing import Literal
 from pybiomass.io.headers.units import as_words, mass_units_in
 
 # "own" is the animal's mass, as far as the header tells. "net" says that the container has been taken off.
-Part = Literal["own", "net", "gross", "tare", "ash"]
+type Part = Literal["own", "net", "gross", "tare", "ash"]
 
 _MASS = r"mass|weight|reweigh|wgt|\bwts?\b|gewicht|paino|vægt|\bv[ie]kt|poids|\bpeso|\bmasa\b|hmotnost"
 _DRY = (

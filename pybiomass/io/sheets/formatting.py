@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 from pybiomass.errors import InputError
 
-Cell = tuple[int, int]  # row and column, counted from 0
+type Cell = tuple[int, int]  # row and column, counted from 0
 
 # Signs, in a workbook's XML, that it has such cells. Most have none, and are spared the slow reading.
 _FORMULA_WITHOUT_RESULT = re.compile(rb"(</f>|<f [^>]*/>)(</c>|<v ?/>|<v></v>)")

@@ -13,9 +13,9 @@ from pybiomass.io.text import MISSING, NUMBER_CELL, key
 HEADER_SEARCH_ROWS = 40  # how far down the header is looked for
 _MIN_HEADER_SHARE = 0.6  # of the filled cells in the fullest row; a title has fewer
 
-Row = Sequence[str]  # a blank cell is ""
+type Row = Sequence[str]  # a blank cell is ""
 # How many of the wanted kinds of column a row names. It is 0, or False, for a row that is not the header.
-HeaderTest = Callable[[Row], int]
+type HeaderTest = Callable[[Row], int]
 
 
 class Header(NamedTuple):

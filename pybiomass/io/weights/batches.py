@@ -12,7 +12,7 @@ from pybiomass.io.text import has_any_header
 from pybiomass.io.weights.headers import BATCH_HEADERS, POOL_HEADERS
 from pybiomass.io.weights.matching import match_names
 
-BatchArgument = str | Literal[False] | None  # a column; False for none; None to find it
+type BatchArgument = str | Literal[False] | None  # a column; False for none; None to find it
 
 _NAME_SEPARATOR = r"[;,+&]"
 _NAME_IN_LIST = r"[^;,+&\s](?:[^;,+&]*[^;,+&\s])?"  # what lies between separators, less its outer spaces

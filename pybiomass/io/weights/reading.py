@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -28,7 +28,7 @@ from pybiomass.io.weights.rows import read_rows
 # The columns of the specimens table that `_weights_by_specimen` fills.
 WEIGHT_COLUMNS = ["mass_mg", "mass_below_mg", "batch", "batch_size", "batch_mass_mg"]
 
-Sheets: TypeAlias = PathLike | pd.DataFrame | Sequence[PathLike | pd.DataFrame]
+type Sheets = PathLike | pd.DataFrame | Sequence[PathLike | pd.DataFrame]
 
 
 class Weights(NamedTuple):

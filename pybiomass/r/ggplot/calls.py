@@ -7,7 +7,7 @@ from typing import Any
 
 from pybiomass.plots.labels import from_literal
 
-Call = dict[str, Any]
+type Call = dict[str, Any]
 
 
 class Untranslated(NotImplementedError):

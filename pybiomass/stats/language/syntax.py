@@ -6,7 +6,6 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
 
 NAME = r"`[^`]+`|(?:[^\W\d]|\.(?!\d))[\w.]*"  # as R spells one, with or without backticks
 _NAMED_NUMBERS = {"pi": math.pi, "Inf": math.inf}
@@ -48,7 +47,7 @@ class Call:
         return cls(function, (*arguments, *named.values()), (*[None] * len(arguments), *named))
 
 
-Node: TypeAlias = Name | Constant | Call
+type Node = Name | Constant | Call
 
 
 def is_name(token: str) -> bool:

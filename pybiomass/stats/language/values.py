@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -27,7 +27,7 @@ class Logical(NamedTuple):
 
 
 # Numbers are an array: one number, one for each row, or a basis of several columns. Text is a list of strings.
-Value: TypeAlias = Column | Logical | Factor | np.ndarray | list[str] | dict[str, Any]
+type Value = Column | Logical | Factor | np.ndarray | list[str] | dict[str, Any]
 
 
 def to_numbers(value: Value) -> np.ndarray:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 # The likeliest SD of each random effect, in the formula's units: for each grouping's name, one for each of its terms.
-PriorSds = Mapping[str, list[float]]
+type PriorSds = Mapping[str, list[float]]
 
 PRIOR_SPREAD = 0.6  # of the log of an SD: 95% of the prior is within a factor of 3.2
 PRIOR_GROUPS = 3  # Student's t on so many degrees of freedom has the 95% range of an effect under that prior

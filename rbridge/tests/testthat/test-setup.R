@@ -30,7 +30,7 @@ test_that("an old r-reticulate environment and RStudio's fallback are no choice"
   said <- in_new_r(code, c(user, paste0("RETICULATE_PYTHON_FALLBACK=", shQuote(old))))
   expect_said(said, "works")
   expect_said(said, "fallback kept: TRUE")
-  expect_match(readLines(file.path(home, "asked")), "^PYTHONUTF8=1 .*--python 3.13.1 .*pybiomass\\[cpu\\]@file:///")
+  expect_match(readLines(file.path(home, "asked")), "^PYTHONUTF8=1 .*--python 3.14.1 .*pybiomass\\[cpu\\]@file:///")
 })
 
 test_that("each real choice is followed, and named", {
@@ -59,4 +59,14 @@ test_that("an extra that a Mac cannot have is refused before anything is downloa
   expect_error(check("train", "Darwin", "x86_64"), "Intel Macs", class = "pybiomass_setup_error")
   expect_error(check("gpu", "Darwin", "aarch64"), "no CUDA", class = "pybiomass_setup_error")
   expect_no_error(check(c("cpu", "train"), "Darwin", "aarch64"))
+})
+
+test_that("older Macs get the last Python for which they have ONNX Runtime", {
+  provided <- function(sysname, release, processor) {
+    pybiomass:::provided_python(c(sysname = sysname, release = release), processor)
+  }
+  expect_identical(provided("Darwin", "22.6.0", "aarch64"), ">=3.13,<3.14")
+  expect_identical(provided("Darwin", "24.1.0", "x86_64"), ">=3.13,<3.14")
+  expect_identical(provided("Darwin", "23.0.0", "aarch64"), ">=3.14,<3.15")
+  expect_identical(provided("Windows", "10 x64", "x86_64"), ">=3.14,<3.15")
 })
