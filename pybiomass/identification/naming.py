@@ -10,6 +10,7 @@ from pybiomass.identification.classifier import Classifier
 from pybiomass.identification.labels import labels_of
 from pybiomass.io.factors import with_levels
 from pybiomass.io.text import as_text
+from pybiomass.measuring.flags import flag
 
 
 def identify(
@@ -47,7 +48,8 @@ def identify(
 
     names = as_text(specimens["specimen"])
     given = labels_of(specimens, taxon)
-    predicted = predict_specimens(classifier, names[given.isna()], frames)
+    is_open = given.isna() & ~flag(specimens, "flag_taxon_corrected")  # a person may have said that it is unknown
+    predicted = predict_specimens(classifier, names[is_open], frames)
     named = identifications_for(names, predicted)
     accepted = named["pred_taxon"].mask(named["flag_unknown_taxon"])
 

@@ -6,6 +6,7 @@
 | an image | images/ |
 | the weights sheet | weights/ |
 | the sample sheet | samples/ |
+| the corrections sheet | corrections/ |
 | any table that a person saved | sheets/ |
 | what the words of a header mean | headers/ |
 | a model file | archive.py, which uses columns.py |

@@ -78,11 +78,23 @@ def one_case(names: pd.Series, what: str) -> pd.Series:
 def other_spellings(names: pd.Series, ignored: str = _SPACES_OR_FULL_STOP) -> pd.Series:
     """The commonest spelling of each name that has several, indexed by the others."""
     spellings = names.value_counts().index.to_series()  # the commonest first
-    normalized = spellings.str.normalize("NFKC").str.casefold().str.replace(ignored, "", regex=True)
+    normalized = _normalized(spellings, ignored)
     if normalized.is_unique:
         return spellings.iloc[:0]
     commonest = spellings.groupby(normalized).transform("first")
     return commonest[commonest != spellings]
+
+
+def spelled_as_in(names: pd.Series, known: pd.Series) -> pd.Series:
+    """`names`, with each that differs from a `known` one only as `one_spelling` forgives spelled as that one."""
+    spellings = pd.Series(known.dropna().unique(), dtype="str")
+    spelling_of = spellings.groupby(_normalized(spellings, _SPACES_OR_FULL_STOP)).first()
+    respelled = _normalized(names, _SPACES_OR_FULL_STOP).map(spelling_of).astype("str")
+    return respelled.mask(respelled.isna() | names.isin(spellings), names)
+
+
+def _normalized(names: pd.Series, ignored: str) -> pd.Series:
+    return names.str.normalize("NFKC").str.casefold().str.replace(ignored, "", regex=True)
 
 
 def _respelled(names: pd.Series, commonest: pd.Series, what: str) -> pd.Series:

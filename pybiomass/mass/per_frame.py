@@ -11,6 +11,7 @@ import pandas as pd
 from pybiomass.errors import InputError, check_columns
 from pybiomass.io.exports.frames import frames_of
 from pybiomass.io.text import as_text
+from pybiomass.measuring.flags import flag
 from pybiomass.stats.columns import holds_numbers
 from pybiomass.stats.forecast import Forecast
 
@@ -51,6 +52,7 @@ def _row_for_each_frame(
     if not sizes:
         raise InputError("The frames table has none of the model's predictors, so its frames cannot be estimated.")
     owners = pd.DataFrame({"specimen": as_text(specimens["specimen"]).array, "owner": np.arange(len(specimens))})
+    owners = owners[~flag(specimens, "flag_size_corrected").to_numpy()]  # that size stands for all its frames
     shots = pd.DataFrame({"specimen": frames["specimen"].array, "frame": np.arange(len(frames))})
     pairs = owners.dropna().merge(shots, on="specimen")
     own_frames = frames.iloc[pairs["frame"]]

@@ -36,6 +36,10 @@ FLAG_MEANINGS: dict[str, str] = {
     "flag_summary_only": "Only the device's summary of the run was at hand.",
     "flag_not_in_table": "The device's table lacks this image, so its position is unknown.",
     "flag_bad_mass": "Its weight could not be used.",
+    # Raised by the corrections sheet: see corrections.py.
+    "flag_size_corrected": "A size was given by hand, in place of the measured one.",
+    "flag_taxon_corrected": "Its taxon was given by hand.",
+    "flag_sample_corrected": "Its sample was given by hand.",
 }
 
 # Every frames table has these. Any other flag of a frame also passes to its specimen.

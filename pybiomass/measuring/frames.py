@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pandas as pd
 
-from pybiomass.errors import InputError, check_between, check_choice, check_not_given, warn, whole_number
+from pybiomass.errors import InputError, check_between, check_choice, check_not_given, listed, warn, whole_number
 from pybiomass.io.exports.frame_headers import KEY_COLUMNS
 from pybiomass.io.exports.frames import Source, list_frames, standardize, with_export
 from pybiomass.io.factors import with_levels_of
@@ -23,7 +23,7 @@ from pybiomass.measuring.flags import (
     track_codes,
     window_scale,
 )
-from pybiomass.measuring.origin import PHOTOGRAPHS, image_sources
+from pybiomass.measuring.origin import PHOTOGRAPHS, has_own_size, image_sources
 from pybiomass.measuring.position import positions
 from pybiomass.stats.columns import with_numbers
 
@@ -220,6 +220,7 @@ def _with_measurements(
     from pybiomass.measuring.pixels import measure_files  # deferred: it loads OpenCV and scikit-image
 
     measured = measure_files(frames["path"], min_area_px, workers)
+    _warn_of_replaced_sizes(frames, measured)
     frames = frames.assign(**measured[_FROM_PIXELS], area_source="measured")
     frames = frames.assign(**image_flags(frames, measured, min_area_px, rival_share))
     if has_window(frames):
@@ -227,6 +228,17 @@ def _with_measurements(
         frames[["position_px", "sinking_axis"]] = positions(frames, scale)
         frames["position_px"] = frames["position_px"].mask(frames["flag_empty"])
     return frames
+
+
+def _warn_of_replaced_sizes(frames: pd.DataFrame, measured: pd.DataFrame) -> None:
+    if "area_px" not in frames:
+        return
+    is_replaced = has_own_size(frames) & (pd.to_numeric(frames["area_px"], errors="coerce") != measured["area_px"])
+    if is_replaced.any():
+        warn(
+            f"The table's own sizes of {listed(frames['specimen'][is_replaced].unique())} are replaced by what was "
+            "measured in the images. To keep them, use `read_frames` in place of `measure`."
+        )
 
 
 def _finished(frames: pd.DataFrame, track: pd.Series, px_per_mm: float | None, area_tolerance: float) -> pd.DataFrame:

@@ -27,6 +27,13 @@ def image_sources(frames: pd.DataFrame) -> pd.Series:
     return source
 
 
+def has_own_size(frames: pd.DataFrame) -> pd.Series:
+    """The listed frames that come with an area which is not the device's."""
+    source = column_or_missing(frames, "area_source")
+    is_devices = _in_device_table(frames) & (source.isna() | (source == "device"))
+    return column_or_missing(frames, "area_px").notna() & ~is_devices
+
+
 def _in_device_table(frames: pd.DataFrame) -> pd.Series:
     """The rows that were read from a table of the device's.
 

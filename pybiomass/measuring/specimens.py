@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import InputError, check_between, check_not_given, listed, warn
+from pybiomass.errors import InputError, check_between, check_not_given, listed, quietly, warn
+from pybiomass.io.corrections import Corrections, CorrectionsSource, corrections_for
 from pybiomass.io.exports.animals import export_labels
 from pybiomass.io.exports.frames import named_rows, with_our_headers
 from pybiomass.io.factors import with_levels_of, without_levels
@@ -14,6 +15,7 @@ from pybiomass.io.weights import BatchArgument, SheetOptions, Sheets, read_weigh
 from pybiomass.measuring.carried import with_frames_columns, with_weights, without_own_millimetres
 from pybiomass.measuring.columns import SIZE_COLUMNS, add_millimetres
 from pybiomass.measuring.conversion import Conversion
+from pybiomass.measuring.corrections import corrected, without_excluded_parts
 from pybiomass.measuring.flags import SpecimenLimits, specimen_flags, track_codes, usable_frames
 from pybiomass.measuring.speed import specimen_speeds
 from pybiomass.measuring.tracks import checked_frames, track_table
@@ -26,6 +28,7 @@ def summarize(
     frames: pd.DataFrame,
     masses: Sheets | None = None,
     *,
+    corrections: CorrectionsSource | None = None,
     unit: str | None = None,
     mass_column: str | None = None,
     specimen_column: str | None = None,
@@ -52,6 +55,10 @@ def summarize(
     masses
         The weights sheet, as a file or a data frame; or a list of them. Its other columns are carried along. Weights
         that cannot be used are named in a warning, and listed by `check_masses`.
+    corrections
+        The corrections sheet, as a file or a data frame. Each row has a `specimen`, perhaps its `export`, and a
+        `reason`. It says yes under `exclude`, for the animal or for one `run` or `frame` of it; or gives another
+        `taxon`, `sample` or size, such as `area_px`; or says yes under `insist`, for a weight that you have checked.
     unit
         "mg", "µg", "ug" or "g", needed where the sheet's header gives none.
     mass_column
@@ -88,7 +95,7 @@ def summarize(
     A data frame with a row for each specimen, in order of first appearance: `specimen` and `taxon`; the counts
     `n_runs`, `n_cameras`, `n_frames` and `n_frames_used`; `area_px` and the other sizes; `speed_px_s`, `speed_se_px_s`,
     `speed_px_frame` and `speed_lower_px_s`; `export`, if there are several; the carried columns; `mass_mg`; and the
-    flags.
+    flags. An animal that the corrections leave out has no row.
 
     Notes
     -----
@@ -116,22 +123,27 @@ def summarize(
 
     given = [with_our_headers(frames)]
     frames = checked_frames(without_levels(frames))
-    specimens = _specimen_table(frames, limits)
+    changes = None if corrections is None else corrections_for(frames, corrections)
+    specimens = _specimen_table(frames if changes is None else without_excluded_parts(frames, changes), limits)
     if masses is not None:
         sheets = one_or_several(masses, "masses")
         given += [_with_standard_names(sheet) for sheet in sheets if isinstance(sheet, pd.DataFrame)]
         sheets = [without_levels(sheet) if isinstance(sheet, pd.DataFrame) else sheet for sheet in sheets]
         exports = specimens["export"] if "export" in specimens else _only_export(frames)
-        weights = read_weights(sheets, specimens["specimen"], exports, options)
+        weights = read_weights(sheets, specimens["specimen"], exports, options, _left_out(changes))
         specimens = conversion.applied(with_weights(specimens, weights))
     names = [table.select_dtypes("category").drop(columns=_NEVER_FACTORS, errors="ignore") for table in given]
-    return with_levels_of(_finished(specimens, px_per_mm), *names)
+    specimens = _with_millimetres(specimens, px_per_mm)
+    if changes is not None:
+        specimens = corrected(specimens, changes)
+    return with_levels_of(_with_flags_last(specimens), *names)
 
 
 def check_masses(
     frames: pd.DataFrame,
     masses: Sheets,
     *,
+    corrections: CorrectionsSource | None = None,
     unit: str | None = None,
     mass_column: str | None = None,
     specimen_column: str | None = None,
@@ -147,6 +159,8 @@ def check_masses(
         A frames or specimens table. It needs only `specimen`.
     masses
         The weights sheet, as a file or a data frame; or a list of them.
+    corrections
+        The corrections sheet. The weight of an animal that it leaves out is no problem, but spoils that of its batch.
     unit
         "mg", "µg", "ug" or "g", needed where the sheet's header gives none.
     mass_column
@@ -179,7 +193,13 @@ def check_masses(
     labels = export_labels(rows)
     exports = _only_export(rows) if labels is None else names.map(labels)
     options = SheetOptions(unit, mass_column, specimen_column, batch_column, decimal, worksheet)
-    return read_weights(masses, names, exports, options).problems
+    with quietly():  # these warnings are not about the weights, and `summarize` gives them
+        changes = None if corrections is None else corrections_for(rows, corrections)
+    return read_weights(masses, names, exports, options, _left_out(changes)).problems
+
+
+def _left_out(corrections: Corrections | None) -> list[str]:
+    return [] if corrections is None else corrections.left_out.tolist()
 
 
 def _with_standard_names(sheet: pd.DataFrame) -> pd.DataFrame:
@@ -250,13 +270,17 @@ def _own_scales(specimens: pd.DataFrame) -> pd.Series | None:
     return scales
 
 
-def _finished(specimens: pd.DataFrame, px_per_mm: float | None) -> pd.DataFrame:
-    """Add `mass_mg` if there is none, and the millimetre columns if there is a scale. Put the flags last."""
+def _with_millimetres(specimens: pd.DataFrame, px_per_mm: float | None) -> pd.DataFrame:
+    """Add `mass_mg` if there is none, and the millimetre columns if there is a scale."""
     if "mass_mg" not in specimens:
         specimens["mass_mg"] = np.nan
     scale = _own_scales(specimens) if px_per_mm is None else px_per_mm
     if scale is not None:
         specimens = without_own_millimetres(specimens)
         add_millimetres(specimens, scale)
+    return specimens
+
+
+def _with_flags_last(specimens: pd.DataFrame) -> pd.DataFrame:
     flags = specimens.filter(regex="^flag_").columns
     return specimens[[*specimens.columns.difference(flags, sort=False), *flags]]

@@ -4,6 +4,7 @@
 |---|---|
 | check the arguments | request.py |
 | read every file, before any long work | inputs.py |
+| find the corrections, and recall what they meant in the last run | corrections.py |
 | measure, summarize and identify the animals | animals.py |
 | fit a model, apply one, or borrow equations | modelling.py |
 | write the tables, the model and the pages | writing.py |

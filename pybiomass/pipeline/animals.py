@@ -12,10 +12,13 @@ from pybiomass.identification import naming
 from pybiomass.identification.classifier import Classifier
 from pybiomass.identification.fitting import fit_classifier
 from pybiomass.identification.labels import labels_of
+from pybiomass.io.exports.frames import frames_of
 from pybiomass.io.text import as_text
 from pybiomass.mass.impossible import with_insisted
-from pybiomass.measuring.frames import measure, read_frames
+from pybiomass.measuring.frames import read_frames
 from pybiomass.measuring.specimens import summarize
+from pybiomass.measuring.supplied import measure_the_rest
+from pybiomass.pipeline.corrections import with_taxa_in
 from pybiomass.pipeline.inputs import Inputs
 from pybiomass.pipeline.request import Request
 from pybiomass.sampling.places import with_sites
@@ -33,14 +36,16 @@ class Animals(NamedTuple):
 
 def measured_frames(request: Request, inputs: Inputs) -> pd.DataFrame:
     if not inputs.uses_device_areas:
-        return measure(inputs.listed_frames, request.workers, px_per_mm=request.px_per_mm)
+        return measure_the_rest(inputs.listed_frames, inputs.has_supplied_size, request.workers, request.px_per_mm)
     warn(f"The areas are the device's own, {'as asked' if request.device_areas else 'because no images were found'}.")
     return read_frames(request.export, px_per_mm=request.px_per_mm)
 
 
 def summarized(frames: pd.DataFrame, request: Request, inputs: Inputs) -> Animals:
     of_weights = {} if request.masses is None else asdict(request.sheet) | asdict(request.conversion)
-    specimens = summarize(frames, request.masses, **of_weights)
+    specimens = summarize(frames, request.masses, corrections=inputs.corrections, **of_weights)
+    taxon = request.taxon if inputs.model is None else inputs.model.roles.taxon
+    specimens = with_taxa_in(specimens, taxon, request.by)
     return Animals(frames, with_insisted(with_sites(specimens, inputs.sample_sheet), request.insist))
 
 
@@ -57,7 +62,8 @@ def identified(animals: Animals, taxon: str, request: Request, inputs: Inputs) -
 
 def _own_classifier(animals: Animals, taxon: str, request: Request) -> Classifier | None:
     """A classifier fitted to the labelled animals, if there are others that need it and it can be had."""
-    frames, specimens = animals.frames, animals.specimens
+    specimens = animals.specimens
+    frames = frames_of(specimens, animals.frames, ["path", "specimen"])
     with_images = specimens[specimens["specimen"].isin(frames["specimen"][frames["path"].notna()])]
     labels = labels_of(with_images, taxon).set_axis(as_text(with_images["specimen"]))
     if not labels.hasnans or (labels.value_counts() >= LEAST_EXAMPLES).sum() < 2:

@@ -9,18 +9,23 @@ import pandas as pd
 
 from pybiomass.errors import InputError, check_not_given, listed
 from pybiomass.identification.classifier import Classifier
+from pybiomass.io.corrections import Corrections
 from pybiomass.io.exports.frames import list_frames
 from pybiomass.io.samples import read_samples
 from pybiomass.loading import opened
 from pybiomass.mass.model import Model
 from pybiomass.mass.pooling import refittable
 from pybiomass.measuring.specimens import check_masses
+from pybiomass.measuring.supplied import supplied_rows
+from pybiomass.pipeline.corrections import run_corrections
 from pybiomass.pipeline.request import Request
 
 
 class Inputs(NamedTuple):
     listed_frames: pd.DataFrame  # before any image is opened
+    has_supplied_size: pd.Series  # for each of them
     uses_device_areas: bool
+    corrections: Corrections | None
     weight_problems: pd.DataFrame | None  # None with no weights sheet
     sample_sheet: pd.DataFrame | None
     model: Model | None
@@ -34,12 +39,16 @@ def read_inputs(request: Request) -> Inputs:
     classifier = _opened(request.classifier, Classifier, "`classifier` must be a classifier", request)
     frames = list_frames(request.export, request.specimen_from)
     uses_device_areas = request.device_areas or bool(frames["path"].isna().all())
+    supplied = supplied_rows(frames, request.export, request.specimen_from)
     if not uses_device_areas:
-        _check_every_export_has_images(frames)
+        _check_every_export_has_images(frames[~supplied])
     check_not_given("to the device's own areas", overlays=request.overlays and uses_device_areas)
-    problems = None if request.masses is None else check_masses(frames, request.masses, **asdict(request.sheet))
+    corrections = run_corrections(request.corrections, request.folder, frames)
+    problems = None
+    if request.masses is not None:
+        problems = check_masses(frames, request.masses, corrections=corrections, **asdict(request.sheet))
     sample_sheet = None if request.samples is None else read_samples(request.samples)
-    return Inputs(frames, uses_device_areas, problems, sample_sheet, model, classifier)
+    return Inputs(frames, supplied, uses_device_areas, corrections, problems, sample_sheet, model, classifier)
 
 
 def _opened(given: object, kind: type, must: str, request: Request) -> Any:

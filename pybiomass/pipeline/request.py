@@ -10,6 +10,7 @@ from typing import Any
 from pybiomass.deep.arguments import check_device_and_encoder_dir
 from pybiomass.errors import InputError, check_choice, check_not_given
 from pybiomass.identification.classifier import Classifier
+from pybiomass.io.corrections import CorrectionsSource
 from pybiomass.io.files import PathLike, paths_among
 from pybiomass.io.weights import SheetOptions, Sheets
 from pybiomass.mass.model import Model
@@ -28,6 +29,7 @@ class Request:
     export: PathLike | Sequence[PathLike]
     folder: Path
     masses: Sheets | None
+    corrections: CorrectionsSource | None
     sheet: SheetOptions
     conversion: Conversion
     insist: Insist
@@ -81,4 +83,4 @@ class Request:
     @property
     def input_paths(self) -> list[Path]:
         """The files and folders that are read, and so are never written over."""
-        return paths_among([self.export, self.masses, self.samples, self.model, self.classifier])
+        return paths_among([self.export, self.masses, self.corrections, self.samples, self.model, self.classifier])

@@ -10,6 +10,7 @@ import pandas as pd
 
 from pybiomass.errors import DataWarning, notices, warn
 from pybiomass.identification.classifier import Classifier
+from pybiomass.io.corrections import CorrectionsSource
 from pybiomass.io.files import PathLike, as_path, without_detours
 from pybiomass.io.outputs import results
 from pybiomass.io.outputs.staging import staged
@@ -35,6 +36,7 @@ def run(
     out: PathLike,
     *,
     masses: Sheets | None = None,
+    corrections: CorrectionsSource | None = None,
     model: Model | PathLike | None = None,
     refit: bool = False,
     samples: Samples = None,
@@ -73,13 +75,17 @@ def run(
     ----------
     export
         An export folder, a folder of images, or a table; or a list of them. Where there are no images, the device's
-        own areas are used.
+        own areas are used. Sizes that you give in a table, beside each `path`, are used as they are.
     out
         The folder for the results. An earlier run's results there are replaced, once all the new ones are ready. Any
         other file is left alone, and so is a result that you have edited: it is an error if one is in the way.
     masses
         The weights sheet, with the animals' names and their masses; or a list of sheets. A model is fitted to them,
         unless `model` is given. With neither, the animals are counted and measured.
+    corrections
+        The corrections sheet, which leaves out animals, runs or frames, changes taxa, samples and sizes, and insists
+        on weights: see `summarize`. By default it is `out`/corrections.csv, if you have put one there. review.html
+        saves such a sheet.
     model
         A model, or its file, to apply. Any new weights score it, and if they contradict it, it is recalibrated on them.
     refit
@@ -167,6 +173,7 @@ def run(
         export=export,
         folder=without_detours(as_path(out, "out")),
         masses=masses,
+        corrections=corrections,
         sheet=SheetOptions(unit, mass_column, specimen_column, batch_column, decimal, worksheet),
         conversion=Conversion(ethanol_loss, ash_share),
         insist=insist,
@@ -201,7 +208,7 @@ def _carry_out(request: Request) -> pd.DataFrame:
 
     with _warnings_at_end() as caught, notices(pass_on=True) as how_read:
         inputs = read_inputs(request)
-        names = writing.FileNames.choose(destination, request)
+        names = writing.FileNames.choose(destination, request, inputs)
         destination.check(names)
         sheets = None
         if request.overlays:

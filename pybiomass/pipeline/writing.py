@@ -13,6 +13,7 @@ from pybiomass.io.sheets import write_table
 from pybiomass.mass.impossible import as_problems
 from pybiomass.mass.scoring import impossible_weights
 from pybiomass.pipeline.animals import Animals
+from pybiomass.pipeline.corrections import record
 from pybiomass.pipeline.inputs import Inputs
 from pybiomass.pipeline.modelling import Basis
 from pybiomass.pipeline.request import Request
@@ -26,13 +27,16 @@ class FileNames(NamedTuple):
     """Of the outputs whose names depend on what is in the folder. None for one that is not written."""
 
     problems: str | None
+    corrections: str | None
     model: str | None
     classifier: str | None
 
     @classmethod
-    def choose(cls, destination: results.ResultsFolder, request: Request) -> FileNames:
+    def choose(cls, destination: results.ResultsFolder, request: Request, inputs: Inputs) -> FileNames:
+        has_corrections = inputs.corrections is not None and not inputs.corrections.sheet.rows.empty
         return cls(
             problems=None if request.masses is None else results.PROBLEMS,
+            corrections=results.APPLIED_CORRECTIONS if has_corrections else None,
             model=destination.model_file(request.model, may_change=request.masses is not None),
             classifier=destination.classifier_file(request.classifier) if request.identify else None,
         )
@@ -74,6 +78,8 @@ def write_tables(analysis: Analysis, estimates: pd.DataFrame, names: FileNames, 
     if inputs.weight_problems is not None and names.problems is not None:
         impossible = impossible_weights(basis.model, specimens, score)
         write_table(pd.concat([inputs.weight_problems, as_problems(impossible)]), folder / names.problems)
+    if inputs.corrections is not None and names.corrections is not None:
+        write_table(record(specimens, inputs.corrections), folder / names.corrections)
 
 
 def save_models(analysis: Analysis, names: FileNames, folder: Path) -> None:
@@ -98,7 +104,13 @@ def write_report(analysis: Analysis, notes: list[str], folder: Path) -> None:
     request, inputs, animals, basis = analysis
     if not basis.model.gives_estimates:
         sections = unweighed_sections(
-            basis.model, animals.specimens, animals.frames, inputs.sample_sheet, animals.classifier, notes
+            basis.model,
+            animals.specimens,
+            animals.frames,
+            inputs.sample_sheet,
+            animals.classifier,
+            inputs.corrections,
+            notes,
         )
         write_page(sections, "Counts and sizes", animals.specimens, folder / results.REPORT)
         return
@@ -109,6 +121,7 @@ def write_report(analysis: Analysis, notes: list[str], folder: Path) -> None:
         frames=animals.frames,
         samples=inputs.sample_sheet,
         classifier=animals.classifier,
+        corrections=inputs.corrections,
         notes=notes,
         split=request.split,
     )

@@ -16,6 +16,7 @@ import pandas as pd
 
 import pybiomass
 from pybiomass.errors import InputError, check_choice
+from pybiomass.io.corrections import Corrections
 from pybiomass.storage.stored import Stored
 
 # The function that takes the further arguments of each of these.
@@ -39,6 +40,7 @@ _IN_WORDS: dict[Any, str] = {
     str: "one string",
     os.PathLike: "a path",
     pd.DataFrame: "a data frame",
+    Corrections: "a data frame",
     dict: "a named list",
 }
 _MANY_IN_WORDS: dict[Any, str] = {int: "whole numbers", float: "numbers", str: "strings", os.PathLike: "paths"}

@@ -135,16 +135,16 @@ def bullets(items: list[str]) -> Bullets:
     return Bullets(items)
 
 
-def table(rows: pd.DataFrame, caption: str, columns: Columns) -> Table:
+def table(rows: pd.DataFrame, caption: str, columns: Columns, most_rows: int = MOST_ROWS) -> Table:
     """Those of `columns` in which `rows` has a value."""
     head = []
     cells = []
     for name, (title, form) in columns.items():
         if name in rows and rows[name].notna().any():
             head.append(Heading(title, words=form is str))
-            cells.append(["–" if pd.isna(value) else form(value) for value in rows[name].iloc[:MOST_ROWS]])
-    if len(rows) > MOST_ROWS:
-        caption += f" The first {MOST_ROWS:,} of {len(rows):,} rows."
+            cells.append(["–" if pd.isna(value) else form(value) for value in rows[name].iloc[:most_rows]])
+    if len(rows) > most_rows:
+        caption += f" The first {most_rows:,} of {len(rows):,} rows."
     return Table(caption, head, list(zip(*cells, strict=True)), folded=len(rows) > OPEN_ROWS)
 
 

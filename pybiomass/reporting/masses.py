@@ -10,6 +10,7 @@ from pybiomass.errors import FitError, InputError, quietly
 from pybiomass.evaluation.fitted import HeldOut, held_out
 from pybiomass.evaluation.mass_metrics import metrics
 from pybiomass.identification.classifier import Classifier
+from pybiomass.io.corrections import Corrections
 from pybiomass.io.samples import read_samples
 from pybiomass.io.text import key
 from pybiomass.mass.model import Model
@@ -17,6 +18,7 @@ from pybiomass.mass.scoring import impossible_weights
 from pybiomass.reporting.accuracy import accuracy
 from pybiomass.reporting.answer import GrandTotal, Results, answer, further_totals
 from pybiomass.reporting.blocks import Section
+from pybiomass.reporting.corrections import corrections_section
 from pybiomass.reporting.identification import caveats, identification
 from pybiomass.reporting.methods import mass_steps, methods
 from pybiomass.reporting.model import fitted_model, given_model
@@ -37,6 +39,7 @@ def mass_sections(
     samples: Samples,
     by: By,
     classifier: Classifier | None,
+    corrections: Corrections | None,
     notes: list[str],
     split: str | None,
 ) -> list[Section]:
@@ -67,9 +70,10 @@ def mass_sections(
         new_weights(model, sums.score),
         further_totals(model, results),
         quality(flagged, frames, notes + why_not, impossible_blocks(evidence.impossible, model.unit)),
+        corrections_section(specimens, corrections),
         *_model_sections(model, evidence, tested),
         identification(specimens, classifier),
-        methods(mass_steps(model, specimens, classifier, sums, results.by_site, tested)),
+        methods(mass_steps(model, specimens, classifier, corrections, sums, results.by_site, tested)),
     ]
 
 

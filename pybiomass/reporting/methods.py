@@ -9,12 +9,14 @@ import pandas as pd
 from pybiomass import __version__
 from pybiomass.evaluation.fitted import HeldOut
 from pybiomass.identification.classifier import Classifier
+from pybiomass.io.corrections import Corrections
 from pybiomass.mass.conditions import condition_steps
 from pybiomass.mass.methods import impossible_step
 from pybiomass.mass.model import Model
 from pybiomass.measuring.flags import flag
 from pybiomass.measuring.methods import measuring_steps
 from pybiomass.reporting.blocks import Block, Section, bullets, text
+from pybiomass.reporting.corrections import correction_steps
 from pybiomass.sampling.methods import mean_steps, total_steps
 from pybiomass.sampling.sums import Sums
 from pybiomass.steps import Step
@@ -24,12 +26,14 @@ def mass_steps(
     model: Model,
     specimens: pd.DataFrame,
     classifier: Classifier | None,
+    corrections: Corrections | None,
     sums: Sums,
     means: pd.DataFrame | None,
     held_out: HeldOut | None,
 ) -> list[Step]:
     steps = [software_step("Masses were estimated")]
     steps += measuring_steps(specimens, model.predictors(specimens))
+    steps += correction_steps(specimens, corrections)
     steps += identification_steps(specimens, classifier)
     steps += model.steps(specimens)
     steps += condition_steps(model.conditions)

@@ -11,11 +11,13 @@ import pandas as pd
 
 from pybiomass.errors import check_columns, check_not_given
 from pybiomass.identification.classifier import Classifier
+from pybiomass.io.corrections import CorrectionsSource
 from pybiomass.io.files import PathLike, as_path, atomic, check_replaces_own_kind
 from pybiomass.io.outputs.reports import is_unedited_report, sealed
 from pybiomass.mass.model import Model
 from pybiomass.pasture.model import PastureModel
 from pybiomass.reporting.blocks import Section
+from pybiomass.reporting.corrections import corrections_behind
 from pybiomass.reporting.masses import mass_sections
 from pybiomass.reporting.pasture import pasture_sections
 from pybiomass.sampling.cells import By
@@ -31,6 +33,7 @@ def report(
     samples: Samples = None,
     by: By = None,
     classifier: Classifier | None = None,
+    corrections: CorrectionsSource | None = None,
     title: str = "Biomass report",
     notes: Sequence[str] = (),
     split: str | None = None,
@@ -54,6 +57,8 @@ def report(
         Columns to sum by, after each sample's total; the sample and the taxon by default.
     classifier
         The classifier that `identify` was given. It adds the accuracy of the identifications.
+    corrections
+        The corrections sheet that `summarize` was given. It is listed, with its reasons, and needs `frames`.
     title
         The page's heading.
     notes
@@ -88,11 +93,13 @@ def report(
             samples=samples is not None,
             by=by is not None,
             classifier=classifier is not None,
+            corrections=corrections is not None,
             split=split is not None,
         )
         sections = pasture_sections(model, specimens, notes)
     else:
-        sections = mass_sections(model, specimens, frames, samples, by, classifier, notes, split)
+        applied = corrections_behind(specimens, frames, corrections)
+        sections = mass_sections(model, specimens, frames, samples, by, classifier, applied, notes, split)
     write_page(sections, title, specimens, path)
     return as_path(path)
 

@@ -6,11 +6,13 @@ import pandas as pd
 
 from pybiomass.errors import quietly
 from pybiomass.identification.classifier import Classifier
+from pybiomass.io.corrections import Corrections
 from pybiomass.io.text import as_text
 from pybiomass.mass.model import Model
 from pybiomass.measuring.methods import measuring_steps
 from pybiomass.plots.data import plot_masses
 from pybiomass.reporting.blocks import Block, Columns, Section, count, figures, lead, number, span, table, text, words
+from pybiomass.reporting.corrections import correction_steps, corrections_section
 from pybiomass.reporting.identification import identification
 from pybiomass.reporting.methods import identification_steps, methods, software_step
 from pybiomass.reporting.quality import quality
@@ -26,6 +28,7 @@ def unweighed_sections(
     frames: pd.DataFrame | None,
     sample_sheet: pd.DataFrame | None,
     classifier: Classifier | None,
+    corrections: Corrections | None,
     notes: list[str],
 ) -> list[Section]:
     opening: list[Block] = [
@@ -39,8 +42,9 @@ def unweighed_sections(
         Section("Counts", opening + counts),
         sizes(specimens, taxon_column(model, specimens)),
         quality(specimens, frames, notes, []),
+        corrections_section(specimens, corrections),
         identification(specimens, classifier),
-        methods(steps + identification_steps(specimens, classifier)),
+        methods(steps + correction_steps(specimens, corrections) + identification_steps(specimens, classifier)),
     ]
 
 

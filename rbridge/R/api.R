@@ -62,6 +62,8 @@ bm_biomass_matrix <- function(model, specimens, rows = "sample", columns = NULL,
 #'
 #' @param frames A frames or specimens table. It needs only `specimen`.
 #' @param masses The weights sheet, as a file or a data frame; or a list of them.
+#' @param corrections The corrections sheet. The weight of an animal that it leaves out is no problem, but spoils that
+#'   of its batch.
 #' @param unit "mg", "µg", "ug" or "g", needed where the sheet's header gives none.
 #' @param mass_column The sheet's column of weights, needed where it has several.
 #' @param specimen_column The sheet's column of names, needed where several could be it.
@@ -74,7 +76,7 @@ bm_biomass_matrix <- function(model, specimens, rows = "sample", columns = NULL,
 #' weights <- data.frame(specimen = c("sim0001", "sim0002", "sim002"), mass_mg = c(0.2, 0, 0.1))
 #' bm_check_masses(bm_example()$frames, weights)
 #' @export
-bm_check_masses <- function(frames, masses, unit = NULL, mass_column = NULL, specimen_column = NULL,
+bm_check_masses <- function(frames, masses, corrections = NULL, unit = NULL, mass_column = NULL, specimen_column = NULL,
                             batch_column = NULL, decimal = NULL, worksheet = NULL) {
   forward("check_masses")
 }
@@ -1229,6 +1231,8 @@ bm_render <- function(meshes, folder, views = 92, side = 224, scale = "standard"
 #'   densities, and with a `site` (and `date`) the means of replicate samples.
 #' @param by Columns to sum by, after each sample's total; the sample and the taxon by default.
 #' @param classifier The classifier that [bm_identify()] was given. It adds the accuracy of the identifications.
+#' @param corrections The corrections sheet that [bm_summarize()] was given. It is listed, with its reasons, and needs
+#'   `frames`.
 #' @param title The page's heading.
 #' @param notes Sentences to show under "Data quality".
 #' @param split A column whose rows stay together when the accuracy is cross-validated, such as the individual. By
@@ -1244,7 +1248,7 @@ bm_render <- function(meshes, folder, views = 92, side = 224, scale = "standard"
 #' bm_report(bm_fit(specimens), specimens, tempfile(fileext = ".html"))
 #' @export
 bm_report <- function(model, specimens, path, frames = NULL, samples = NULL, by = NULL, classifier = NULL,
-                      title = "Biomass report", notes = character(), split = NULL) {
+                      corrections = NULL, title = "Biomass report", notes = character(), split = NULL) {
   result <- forward("report")
   invisible(result)
 }
@@ -1254,11 +1258,14 @@ bm_report <- function(model, specimens, path, frames = NULL, samples = NULL, by 
 #' Repeat it as the season goes on, with more exports and weights. Only new images are measured.
 #'
 #' @param export An export folder, a folder of images, or a table; or a list of them. Where there are no images, the
-#'   device's own areas are used.
+#'   device's own areas are used. Sizes that you give in a table, beside each `path`, are used as they are.
 #' @param out The folder for the results. An earlier run's results there are replaced, once all the new ones are ready.
 #'   Any other file is left alone, and so is a result that you have edited: it is an error if one is in the way.
 #' @param masses The weights sheet, with the animals' names and their masses; or a list of sheets. A model is fitted to
 #'   them, unless `model` is given. With neither, the animals are counted and measured.
+#' @param corrections The corrections sheet, which leaves out animals, runs or frames, changes taxa, samples and sizes,
+#'   and insists on weights: see [bm_summarize()]. By default it is `out`/corrections.csv, if you have put one there.
+#'   review.html saves such a sheet.
 #' @param model A model, or its file, to apply. Any new weights score it, and if they contradict it, it is recalibrated
 #'   on them.
 #' @param refit Whether `model` is fitted again, to its own weighed animals and the new ones together.
@@ -1310,10 +1317,10 @@ bm_report <- function(model, specimens, path, frames = NULL, samples = NULL, by 
 #' estimates <- bm_run(folder, tempfile(), masses = file.path(folder, "weights.csv"))
 #' head(estimates)
 #' @export
-bm_run <- function(export, out, masses = NULL, model = NULL, refit = FALSE, samples = NULL, method = NULL, by = NULL,
-                   classifier = NULL, identify = TRUE, device = "auto", encoder_dir = NULL, unit = NULL,
-                   mass_column = NULL, specimen_column = NULL, batch_column = NULL, decimal = NULL, worksheet = NULL,
-                   ethanol_loss = NULL, ash_share = NULL, px_per_mm = NULL, specimen_from = "auto",
+bm_run <- function(export, out, masses = NULL, corrections = NULL, model = NULL, refit = FALSE, samples = NULL,
+                   method = NULL, by = NULL, classifier = NULL, identify = TRUE, device = "auto", encoder_dir = NULL,
+                   unit = NULL, mass_column = NULL, specimen_column = NULL, batch_column = NULL, decimal = NULL,
+                   worksheet = NULL, ethanol_loss = NULL, ash_share = NULL, px_per_mm = NULL, specimen_from = "auto",
                    device_areas = FALSE, overlays = FALSE, workers = NULL, cache = NULL, scheduler = NULL, taxon = NULL,
                    split = NULL, size = NULL, insist = FALSE, overwrite = FALSE) {
   result <- forward("run")
@@ -1420,6 +1427,10 @@ bm_simulate <- function(folder, specimens = 60, layout = "2021", sideways = FALS
 #'   of several exports may be stacked.
 #' @param masses The weights sheet, as a file or a data frame; or a list of them. Its other columns are carried along.
 #'   Weights that cannot be used are named in a warning, and listed by [bm_check_masses()].
+#' @param corrections The corrections sheet, as a file or a data frame. Each row has a `specimen`, perhaps its `export`,
+#'   and a `reason`. It says yes under `exclude`, for the animal or for one [bm_run()] or `frame` of it; or gives
+#'   another `taxon`, `sample` or size, such as `area_px`; or says yes under `insist`, for a weight that you have
+#'   checked.
 #' @param unit "mg", "µg", "ug" or "g", needed where the sheet's header gives none.
 #' @param mass_column The sheet's column of weights, needed where it has several.
 #' @param specimen_column The sheet's column of names, needed where several could be it.
@@ -1439,7 +1450,7 @@ bm_simulate <- function(folder, specimens = 60, layout = "2021", sideways = FALS
 #' @return A data frame with a row for each specimen, in order of first appearance: `specimen` and `taxon`; the counts
 #'   `n_runs`, `n_cameras`, `n_frames` and `n_frames_used`; `area_px` and the other sizes; `speed_px_s`,
 #'   `speed_se_px_s`, `speed_px_frame` and `speed_lower_px_s`; `export`, if there are several; the carried columns;
-#'   `mass_mg`; and the flags.
+#'   `mass_mg`; and the flags. An animal that the corrections leave out has no row.
 #' @section Notes:
 #' A size is the mean, over runs and cameras, of each one's 10% trimmed mean. Two cameras see different sides, so an
 #' animal that only one of them saw is measured less well. Speeds can be compared only within one liquid.
@@ -1451,10 +1462,10 @@ bm_simulate <- function(folder, specimens = 60, layout = "2021", sideways = FALS
 #' example <- bm_example()
 #' head(bm_summarize(example$frames, masses = file.path(example$folder, "weights.csv")))
 #' @export
-bm_summarize <- function(frames, masses = NULL, unit = NULL, mass_column = NULL, specimen_column = NULL,
-                         batch_column = NULL, decimal = NULL, worksheet = NULL, ethanol_loss = NULL, ash_share = NULL,
-                         px_per_mm = NULL, min_frames = 4, min_speed_px_s = 5.0, speed_ratio = 1.3,
-                         camera_area_ratio = 2.5, drop_area_ratio = 1.5) {
+bm_summarize <- function(frames, masses = NULL, corrections = NULL, unit = NULL, mass_column = NULL,
+                         specimen_column = NULL, batch_column = NULL, decimal = NULL, worksheet = NULL,
+                         ethanol_loss = NULL, ash_share = NULL, px_per_mm = NULL, min_frames = 4, min_speed_px_s = 5.0,
+                         speed_ratio = 1.3, camera_area_ratio = 2.5, drop_area_ratio = 1.5) {
   forward("summarize")
 }
 

@@ -7,6 +7,7 @@
 bm_check_masses(
   frames,
   masses,
+  corrections = NULL,
   unit = NULL,
   mass_column = NULL,
   specimen_column = NULL,
@@ -19,6 +20,9 @@ bm_check_masses(
 \item{frames}{A frames or specimens table. It needs only \code{specimen}.}
 
 \item{masses}{The weights sheet, as a file or a data frame; or a list of them.}
+
+\item{corrections}{The corrections sheet. The weight of an animal that it leaves out is no problem, but spoils that
+of its batch.}
 
 \item{unit}{"mg", "µg", "ug" or "g", needed where the sheet's header gives none.}
 

@@ -12,6 +12,7 @@ bm_report(
   samples = NULL,
   by = NULL,
   classifier = NULL,
+  corrections = NULL,
   title = "Biomass report",
   notes = character(),
   split = NULL
@@ -33,6 +34,9 @@ densities, and with a \code{site} (and \code{date}) the means of replicate sampl
 \item{by}{Columns to sum by, after each sample's total; the sample and the taxon by default.}
 
 \item{classifier}{The classifier that \code{\link[=bm_identify]{bm_identify()}} was given. It adds the accuracy of the identifications.}
+
+\item{corrections}{The corrections sheet that \code{\link[=bm_summarize]{bm_summarize()}} was given. It is listed, with its reasons, and needs
+\code{frames}.}
 
 \item{title}{The page's heading.}
 

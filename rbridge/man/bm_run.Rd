@@ -8,6 +8,7 @@ bm_run(
   export,
   out,
   masses = NULL,
+  corrections = NULL,
   model = NULL,
   refit = FALSE,
   samples = NULL,
@@ -41,13 +42,17 @@ bm_run(
 }
 \arguments{
 \item{export}{An export folder, a folder of images, or a table; or a list of them. Where there are no images, the
-device's own areas are used.}
+device's own areas are used. Sizes that you give in a table, beside each \code{path}, are used as they are.}
 
 \item{out}{The folder for the results. An earlier run's results there are replaced, once all the new ones are ready.
 Any other file is left alone, and so is a result that you have edited: it is an error if one is in the way.}
 
 \item{masses}{The weights sheet, with the animals' names and their masses; or a list of sheets. A model is fitted to
 them, unless \code{model} is given. With neither, the animals are counted and measured.}
+
+\item{corrections}{The corrections sheet, which leaves out animals, runs or frames, changes taxa, samples and sizes,
+and insists on weights: see \code{\link[=bm_summarize]{bm_summarize()}}. By default it is \code{out}/corrections.csv, if you have put one there.
+review.html saves such a sheet.}
 
 \item{model}{A model, or its file, to apply. Any new weights score it, and if they contradict it, it is recalibrated
 on them.}

@@ -7,6 +7,7 @@
 bm_summarize(
   frames,
   masses = NULL,
+  corrections = NULL,
   unit = NULL,
   mass_column = NULL,
   specimen_column = NULL,
@@ -30,6 +31,11 @@ of several exports may be stacked.}
 
 \item{masses}{The weights sheet, as a file or a data frame; or a list of them. Its other columns are carried along.
 Weights that cannot be used are named in a warning, and listed by \code{\link[=bm_check_masses]{bm_check_masses()}}.}
+
+\item{corrections}{The corrections sheet, as a file or a data frame. Each row has a \code{specimen}, perhaps its \code{export},
+and a \code{reason}. It says yes under \code{exclude}, for the animal or for one \code{\link[=bm_run]{bm_run()}} or \code{frame} of it; or gives
+another \code{taxon}, \code{sample} or size, such as \code{area_px}; or says yes under \code{insist}, for a weight that you have
+checked.}
 
 \item{unit}{"mg", "µg", "ug" or "g", needed where the sheet's header gives none.}
 
@@ -65,7 +71,7 @@ for each weighed animal. The weights are raised to what they were before. By def
 A data frame with a row for each specimen, in order of first appearance: \code{specimen} and \code{taxon}; the counts
 \code{n_runs}, \code{n_cameras}, \code{n_frames} and \code{n_frames_used}; \code{area_px} and the other sizes; \code{speed_px_s},
 \code{speed_se_px_s}, \code{speed_px_frame} and \code{speed_lower_px_s}; \code{export}, if there are several; the carried columns;
-\code{mass_mg}; and the flags.
+\code{mass_mg}; and the flags. An animal that the corrections leave out has no row.
 }
 \description{
 Summarize the frames of each animal, and join its weight

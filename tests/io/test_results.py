@@ -45,7 +45,7 @@ def run(small_export, out):
 
 
 def forbid_measuring(monkeypatch):
-    monkeypatch.setattr(animals, "measure", lambda *_, **__: pytest.fail("measured"))
+    monkeypatch.setattr(animals, "measure_the_rest", lambda *_, **__: pytest.fail("measured"))
 
 
 @pytest.mark.parametrize("name", ["specimens.csv", "model.pbm", "report.html", "overlays/overlays-0001.jpg"])

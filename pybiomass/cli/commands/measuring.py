@@ -72,6 +72,7 @@ COMMANDS = [
             inputs.MEASURED_FRAMES,
             *options.WEIGHTS_SHEET,
             *options.CONVERSIONS,
+            options.CORRECTIONS,
             options.PX_PER_MM,
             Argument("--min-frames", "flag a shorter sequence", type=int),
             Argument("--min-speed-px-s", "flag a slower animal as not sinking", type=float),

@@ -77,6 +77,12 @@ def lasting_export_labels(frames: pd.DataFrame) -> pd.Series:
     return exports.map(label_of_only_export, na_action="ignore").astype("str").rename("export")
 
 
+def animal_names(frames: pd.DataFrame) -> pd.DataFrame:
+    """The table of animals, with each one's `label` from `lasting_export_labels`. See `with_animals_apart`."""
+    animals = _animals(frames).table.drop_duplicates("specimen", ignore_index=True)
+    return animals.assign(label=animals["specimen"].map(lasting_export_labels(frames)))
+
+
 def without_season(specimen: pd.Series) -> pd.Series:
     return map_distinct(specimen, lambda names: names.str.replace(_SEASON_LABEL, "", regex=True))
 
@@ -221,8 +227,11 @@ def _candidates(animals: pd.DataFrame, names: pd.Series) -> pd.DataFrame:
 def _could_be(name: str, own_name: str, export: str, start: pd.Timestamp) -> bool:
     if name == own_name:
         return True
-    if not name.endswith(f"/{own_name}"):
-        return False
-    label = parts_of(name.removesuffix(own_name))
-    is_its_season = _SEASON.fullmatch(label[-1]) is not None and str(start).startswith(label[-1])
-    return _is_label(label, export) or (is_its_season and _is_label(label[:-1], export))
+    return name.endswith(f"/{own_name}") and is_label_of(name.removesuffix(own_name), export, start)
+
+
+def is_label_of(label: str, export: str, start: pd.Timestamp) -> bool:
+    """Whether `label` is some folders of an animal's export, or its season, or both."""
+    parts = parts_of(label)
+    is_its_season = _SEASON.fullmatch(parts[-1]) is not None and str(start).startswith(parts[-1])
+    return _is_label(parts, export) or (is_its_season and _is_label(parts[:-1], export))

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pybiomass.errors import InputError, check_choice, check_columns, listed
 from pybiomass.io.exports.animals import named_as_in, warn_of_later_drops, with_animals_apart, without_season
+from pybiomass.io.exports.exclusions import is_excluded
 from pybiomass.io.exports.folders import check_not_archive
 from pybiomass.io.exports.frame_headers import KEY_COLUMNS, our_headers
 from pybiomass.io.exports.names import camera_of, frames_from_names, parse_names, stems
@@ -99,8 +100,10 @@ def standardize(frames: pd.DataFrame, needed: list[str]) -> pd.DataFrame:
 
 
 def frames_of(specimens: pd.DataFrame, frames: pd.DataFrame, needed: list[str]) -> pd.DataFrame:
-    """The standardized `frames`, to be joined to `specimens` by name."""
-    return named_as_in(standardize(frames, needed), specimens)
+    """The standardized `frames`, to be joined to `specimens` by name; without any that those say are left out."""
+    frames = named_as_in(standardize(frames, needed), specimens)
+    excluded = is_excluded(frames, specimens)
+    return frames[~excluded].reset_index(drop=True) if excluded.any() else frames
 
 
 def named_rows(table: pd.DataFrame) -> pd.DataFrame:

@@ -12,8 +12,8 @@ from pybiomass.io.text import MISSING, as_text
 
 _FILLER = r"( (it|this|row|data|weight|mass|sample|specimen|from|in|for|the|analysis|analyses|model|y|n|yes|no))*"
 _EXCLUDE = (
-    r"(to )?(excl(uded?|usion)?|omit(ted)?|discard(ed)?|ignored?|drop|reject(ed)?|removed?|leave out|do not use)"
-    + _FILLER
+    r"(to )?(excl(uded?|usion)?|omit(ted)?|discard(ed)?|ignored?|drop|deleted?|reject(ed)?|removed?"
+    r"|leave out|do not use)" + _FILLER
 )
 _INCLUDE = r"(included?|use|used|usable|keep|valid|ok)" + _FILLER
 _DOUBT = r"\b(outliers?|bad|suspect|flag(ged)?|qc|qa|quality|status|damaged?|broken|incomplete|contaminated)\b"
@@ -31,6 +31,7 @@ _COUNT = (
 )
 _YES = ("yes", "y", "true", "t", "1", "x", "ok", "ja", "j", "oui", "si", "sí", "kyllä", "ano", "wahr", "✓")
 _NO = ("no", "n", "false", "f", "0", "nein", "nej", "non", "ei", "ne", "falsch")
+_UNDECIDED = r"^\?+$|^(?:maybe|perhaps|unsure|not sure)\b"
 _ALL_IS_WELL = (
     "ok",
     "keep",
@@ -104,6 +105,21 @@ def excluded_rows(column: pd.Series, table_name: str) -> pd.Series:
     if answers.isin(_NO).any() or answers.isna().all():
         return answers.isin(_NO)
     return answers.isna()  # only the rows to use are ticked
+
+
+def yes_or_no(column: pd.Series) -> pd.Series:
+    """True, false, or missing for any other cell."""
+    meanings = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
+    return _answers(column).map(meanings).astype("boolean")
+
+
+def rows_to_leave_out(column: pd.Series, table_name: str) -> pd.Series:
+    """As `excluded_rows`, but missing where the cell is blank, for a sheet whose other rows say something else."""
+    answers = _answers(column)
+    undecided = answers[answers.str.contains(_UNDECIDED)]
+    if len(undecided):
+        raise InputError(f"{table_name}: '{column.name}' must say yes or no, not {listed(undecided.unique(), 3)}.")
+    return excluded_rows(column, table_name).astype("boolean").where(answers.notna())
 
 
 def _answers(column: pd.Series) -> pd.Series:

@@ -17,6 +17,8 @@ from pybiomass.io.outputs.writer import RUN, Writer, check_not_open
 
 TABLES = ("frames.csv", "specimens.csv", "estimates.csv", "totals.csv")
 PROBLEMS = "weight_problems.csv"
+CORRECTIONS = "corrections.csv"  # the user's, which is read and never written
+APPLIED_CORRECTIONS = "applied_corrections.csv"
 MODEL = "model.pbm"
 RECALIBRATED_MODEL = "model_recalibrated.pbm"  # where model.pbm is the model that was given
 CLASSIFIER = "classifier.pbm"
@@ -24,7 +26,7 @@ FITTED_CLASSIFIER = "classifier_fitted.pbm"  # where classifier.pbm is the user'
 REPORT = "report.html"
 OVERLAYS = "overlays"
 # In the order in which they are moved into place: a report stands only beside a whole set.
-OUTPUTS = (*TABLES, PROBLEMS, MODEL, RECALIBRATED_MODEL, CLASSIFIER, FITTED_CLASSIFIER, REPORT)
+OUTPUTS = (*TABLES, PROBLEMS, APPLIED_CORRECTIONS, MODEL, RECALIBRATED_MODEL, CLASSIFIER, FITTED_CLASSIFIER, REPORT)
 
 _COPY_OF_0_1_0 = "results-of-0.1.0"
 _LEFT_BY_RUN_OF_0_1_0 = (".lock", ".cache")

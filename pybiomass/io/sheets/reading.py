@@ -32,21 +32,24 @@ def read_sheet(
     decimal: str | None = None,
     worksheet: str | None = None,
     takes_arguments: bool = True,
+    may_have_summaries: bool = True,
 ) -> Sheet:
     """Read the table under the row that `is_header` likes best, or else under the first row that spans it.
 
     `what` is what messages call a data frame. `decimal` and `worksheet` are the user's arguments, and are checked here.
     If the user's function has none for this table (`takes_arguments`), messages point to those of `read_table`.
+    Rows of totals and notes are looked for only if it `may_have_summaries`.
     """
     check_choice("decimal", decimal, [None, ".", ","])
     if isinstance(source, pd.DataFrame):
         check_not_given("to a data frame", worksheet=worksheet is not None)
-        return _typed_sheet(source, what, decimal)
+        return _typed_sheet(source, what, decimal, may_have_summaries)
     path = existing(source)
     if path.suffix.lower() not in WORKBOOK_SUFFIXES:
         check_not_given(f"to '{path}', which is not a workbook", worksheet=worksheet is not None)
+    of_function = "" if takes_arguments else " of `read_table`"
     try:
-        return _read_file(path, is_header, decimal, worksheet, "" if takes_arguments else " of `read_table`")
+        return _read_file(path, is_header, decimal, worksheet, of_function, may_have_summaries)
     except InputError:
         raise
     except Exception as error:  # each parser raises its own kinds
@@ -54,16 +57,21 @@ def read_sheet(
 
 
 def _read_file(
-    path: Path, is_header: HeaderTest | None, decimal: str | None, worksheet: str | None, of_function: str
+    path: Path,
+    is_header: HeaderTest | None,
+    decimal: str | None,
+    worksheet: str | None,
+    of_function: str,
+    may_have_summaries: bool,
 ) -> Sheet:
     check_size(path)
     name = f"'{path}'"
     if path.suffix.lower() == ".parquet":
-        return _typed_sheet(pd.read_parquet(path), name, decimal)
+        return _typed_sheet(pd.read_parquet(path), name, decimal, may_have_summaries)
     argument = f"`decimal`{of_function}"
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
         rows, header, stored = read_workbook(path, is_header, worksheet, f"`worksheet`{of_function}")
-        cells, notes = _cells_and_notes(rows, header, name)
+        cells, notes = _cells_and_notes(_under(header, rows, name), name, may_have_summaries)
         return Sheet(
             cells.reset_index(drop=True),
             name,
@@ -73,7 +81,7 @@ def _read_file(
             workbook=stored.of(cells.index, column_names(header.names, len(rows.columns))),
         )
     text = read_delimited(path, is_header)
-    cells, notes = _cells_and_notes(text.rows, text.header, name)
+    cells, notes = _cells_and_notes(_under(text.header, text.rows, name), name, may_have_summaries)
     return Sheet(
         cells.reset_index(drop=True),
         name,
@@ -84,18 +92,22 @@ def _read_file(
     )
 
 
-def _cells_and_notes(rows: pd.DataFrame, header: Header, name: str) -> tuple[pd.DataFrame, tuple[str, ...]]:
-    return without_summaries(data_rows(rows, header.first_data_row - header.row, header.names, name), name)
+def _under(header: Header, rows: pd.DataFrame, name: str) -> pd.DataFrame:
+    return data_rows(rows, header.first_data_row - header.row, header.names, name)
 
 
-def _typed_sheet(table: pd.DataFrame, name: str, decimal: str | None) -> Sheet:
+def _cells_and_notes(table: pd.DataFrame, name: str, may_have_summaries: bool) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    return without_summaries(table, name) if may_have_summaries else (table, ())
+
+
+def _typed_sheet(table: pd.DataFrame, name: str, decimal: str | None, may_have_summaries: bool) -> Sheet:
     """A table whose columns have types already. A decimal mark applies to it only if it has numbers as text."""
     if decimal is not None and not _has_numbers_as_text(table):
         check_not_given("to a table in which no number is written as text", decimal=True)
     if any(name is not None and name not in table for name in table.index.names):
         table = table.reset_index()
     names = column_names([str(header) for header in table.columns], len(table.columns))
-    cells, notes = without_summaries(table.set_axis(names, axis=1).reset_index(drop=True), name)
+    cells, notes = _cells_and_notes(table.set_axis(names, axis=1).reset_index(drop=True), name, may_have_summaries)
     return Sheet(cells.reset_index(drop=True), name, DecimalMark(decimal), has_types=True, notes=notes)
 
 

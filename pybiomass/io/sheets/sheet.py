@@ -192,6 +192,10 @@ class Sheet:
             return cells
         return self._with_inferred_type(cells.mask(cells.isin(MISSING)))
 
+    def names(self, column: str) -> pd.Series:
+        """A column as `written` gives it, with the name above in place of a ditto mark."""
+        return self._names(column, missing=True)
+
     def _names(self, column: str, missing: bool) -> pd.Series:
         """Names, with the one above in place of a ditto mark. With `missing`, a word such as NA is no name."""
         names = self.written(column) if missing else self.text(column)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
@@ -84,6 +86,14 @@ def _has_different_weights(rows: pd.DataFrame) -> pd.Series:
     weighing = rows.groupby(["weight_mg", "is_limit", "batch"], dropna=False).ngroup()
     weighing = weighing.where(rows["written"].notna())
     return weighing.groupby(rows["specimen"]).transform("nunique") > 1
+
+
+def without_animals(rows: pd.DataFrame, left_out: Collection[str]) -> pd.DataFrame:
+    """The rows of the other animals. Nobody knows how much of a batch's weight was that of one that is left out."""
+    is_left_out = rows["specimen"].isin(left_out)
+    is_spoiled = rows["usable"] & rows["batch"].isin(rows["batch"][is_left_out].dropna())
+    problem = rows["problem"].mask(is_spoiled, "its batch has a member that the corrections leave out")
+    return rows.assign(problem=problem, usable=rows["usable"] & ~is_spoiled)[~is_left_out]
 
 
 def problem_table(rows: pd.DataFrame) -> pd.DataFrame:

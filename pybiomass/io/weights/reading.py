@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from typing import NamedTuple
@@ -22,7 +22,7 @@ from pybiomass.io.weights.headers import find_specimen_column, standard_names, w
 from pybiomass.io.weights.mass_column import find_mass_column, named_mass_column
 from pybiomass.io.weights.matching import could_be_several, is_among, match_names
 from pybiomass.io.weights.plans import is_plan, without_plan_headers
-from pybiomass.io.weights.problems import problem_table, with_problems
+from pybiomass.io.weights.problems import problem_table, with_problems, without_animals
 from pybiomass.io.weights.rows import read_rows
 
 # The columns of the specimens table that `_weights_by_specimen` fills.
@@ -63,11 +63,16 @@ class _SheetRows(NamedTuple):
 
 
 def read_weights(
-    sources: Sheets, specimens: pd.Series, exports: pd.Series | str | None, options: SheetOptions
+    sources: Sheets,
+    specimens: pd.Series,
+    exports: pd.Series | str | None,
+    options: SheetOptions,
+    left_out: Collection[str] = (),
 ) -> Weights:
     """The weights of the imaged `specimens`, in mg and in their order, and every weight that cannot be used.
 
-    `exports` holds each specimen's export, where there are several; or else the path of the only one, if known.
+    `exports` holds each specimen's export, where there are several; or else the path of the only one, if known. The
+    specimens that are `left_out` get no weight, and theirs is no problem.
     """
     sources = one_or_several(sources, "masses")
     sheets = []
@@ -81,6 +86,8 @@ def read_weights(
     if not sheets:
         return Weights.none(len(specimens))
     name, rows, other_columns = sheets[0] if len(sheets) == 1 else _stacked(sheets)
+    rows = without_animals(rows, left_out)
+    other_columns = other_columns.loc[rows.index]
     _check_one_sample_each(rows, other_columns, name)
     return Weights(_specimen_table(rows, other_columns, specimens), problem_table(rows))
 
