@@ -28,7 +28,7 @@ from .io.sheets import read_table as read_table
 from .io.sheets import write_table as write_table
 from .jobs import configure as configure
 from .loading import load as load
-from .mass.equations import from_equations as from_equations
+from .mass.equations.making import from_equations as from_equations
 from .mass.fitting import fit as fit
 from .mass.model import Model as Model
 from .mass.recalibrated import recalibrate as recalibrate

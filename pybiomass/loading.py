@@ -17,7 +17,7 @@ from pybiomass.storage.stored import Stored
 KINDS = {
     "formula": "pybiomass.mass.formula.FormulaModel",
     "specimens": "pybiomass.mass.default.DefaultModel",
-    "equations": "pybiomass.mass.equations.EquationModel",
+    "equations": "pybiomass.mass.equations.model.EquationModel",
     "recalibrated": "pybiomass.mass.recalibrated.Recalibrated",
     "deep": "pybiomass.mass.images.frozen.DeepModel",
     "cnn": "pybiomass.mass.images.trained.CnnModel",

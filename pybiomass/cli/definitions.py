@@ -33,6 +33,8 @@ class Argument:
         Its value when none follows it. Without this, one must.
     required
         Whether an option must be given.
+    optional
+        Whether a positional argument may be left out.
     """
 
     flag: str
@@ -45,6 +47,7 @@ class Argument:
     several: bool = False
     if_bare: object = None
     required: bool = False
+    optional: bool = False
 
     @property
     def key(self) -> str:

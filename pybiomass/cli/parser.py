@@ -53,6 +53,8 @@ def _argparse_settings(argument: Argument) -> dict[str, Any]:
         settings |= {"nargs": "+", "action": "extend"}  # so that `--by a --by b` is `--by a b`
     if argument.if_bare is not None:
         settings |= {"nargs": "?", "const": argument.if_bare}
+    if argument.optional:
+        settings["nargs"] = "?"
     if argument.required:
         settings["required"] = True
     return settings

@@ -139,6 +139,10 @@ class Model(Stored):
         """The line of each taxon that it was fitted to, as `tidy("equations")` gives it."""
         return equations_table()
 
+    def as_applied(self, specimens: pd.DataFrame) -> dict[str, pd.DataFrame]:
+        """For a model that was fitted elsewhere, the report's tables of it, by their captions."""
+        return {"As it was given.": self.tidy()}
+
     def caveats(self) -> list[str]:
         """Sentences that a reader of its estimates should see first."""
         return []
@@ -287,6 +291,9 @@ class Model(Stored):
             columns["specimen"] = with_levels(as_text(data["specimen"]), data["specimen"]).array
         columns |= {"pred_median": median, "pred_mean": mean, "pred_lower": lower, "pred_upper": upper}
         columns["model_used"] = labels.take(source, allow_fill=True)
+        for name in dict.fromkeys(name for forecast in forecasts for name in forecast.details):
+            details = pd.array([forecast.details.get(name) for forecast in forecasts], dtype="str")
+            columns[name] = details.take(source, allow_fill=True)
         return pd.DataFrame(columns | (provenance or {}) | self.flags(data, forecasts), data.index)
 
     def flags(self, data: pd.DataFrame, forecasts: list[Forecast]) -> dict[str, np.ndarray]:

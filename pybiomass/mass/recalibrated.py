@@ -200,6 +200,8 @@ class Recalibrated(Model):
             # The shift has measured a group that the model never saw, such as the device itself.
             unknown_to_base = forecast.unseen | forecast.flags.get("flag_new_taxon", False)
             measured = (unknown_to_base & weighed_here[forecast.rows]) | np.isnan(forecast.scatter)
+            if forecast.borrowed_variance is not None:  # and how far these animals are from another study's
+                measured |= weighed_here[forecast.rows] | (group not in data or group not in self.data)
             for name, members in groups.items():
                 own = members[forecast.rows]
                 found.append(self._measured(forecast.take(own & measured), label, name))
@@ -226,7 +228,8 @@ class Recalibrated(Model):
     def _measured(self, forecast: Forecast, label: str, group: str | None) -> Forecast:
         no_longer_true = ("flag_new_taxon", "flag_new_group", "flag_no_interval")
         flags = {name: raised & (name not in no_longer_true) for name, raised in forecast.flags.items()}
-        return self.from_centre_alone(forecast.rows, _natural_logs(forecast), label, group).flagged(**flags)
+        measured = self.from_centre_alone(forecast.rows, _natural_logs(forecast), label, group)
+        return replace(measured.flagged(**flags), details=forecast.details)
 
     def _shifted(self, forecast: Forecast, label: str, group: str | None) -> Forecast:
         """The base model's forecast, shifted, with the new device's scatter and no narrower than before."""

@@ -71,7 +71,7 @@ def mass_sections(
         further_totals(model, results),
         quality(flagged, frames, notes + why_not, impossible_blocks(evidence.impossible, model.unit)),
         corrections_section(specimens, corrections),
-        *_model_sections(model, evidence, tested),
+        *_model_sections(model, specimens, evidence, tested),
         identification(specimens, classifier),
         methods(mass_steps(model, specimens, classifier, corrections, sums, results.by_site, tested)),
     ]
@@ -102,8 +102,8 @@ def _keys(model: Model, specimens: pd.DataFrame, by: By) -> list[list[str]]:
     return [*alone, columns] if len(columns) > 1 else alone
 
 
-def _model_sections(model: Model, evidence: Evidence, tested: HeldOut | None) -> list[Section]:
-    sections = [given_model(model)] if evidence.checks is None else fitted_model(model, evidence.checks)
+def _model_sections(model: Model, specimens: pd.DataFrame, evidence: Evidence, tested: HeldOut | None) -> list[Section]:
+    sections = [given_model(model, specimens)] if evidence.checks is None else fitted_model(model, evidence.checks)
     if tested is not None and evidence.held_out is not None:
         sections.append(accuracy(model, tested, evidence.held_out))
     if evidence.of_other_animals:

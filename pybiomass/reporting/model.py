@@ -57,11 +57,13 @@ _CHECK_CAPTIONS = {
 }
 
 
-def given_model(model: Model) -> Section:
+def given_model(model: Model, specimens: pd.DataFrame) -> Section:
     """For a model that was fitted elsewhere."""
-    rows = model.tidy()
-    columns: Columns = {name: (name, number if rows[name].dtype == float else str) for name in rows.columns}
-    return Section("The model", [*_introduction(model.glance()), table(rows, "As it was given.", columns)])
+    blocks = _introduction(model.glance())
+    for caption, rows in model.as_applied(specimens).items():
+        columns: Columns = {name: (name, number if rows[name].dtype == float else str) for name in rows.columns}
+        blocks.append(table(rows, caption, columns))
+    return Section("The model", blocks)
 
 
 def fitted_model(model: Model, checks: pd.DataFrame) -> list[Section]:

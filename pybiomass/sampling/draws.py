@@ -64,6 +64,8 @@ def _draw_masses(masses: Masses, animals: np.ndarray, errors: Errors, rng: np.ra
     drawn = forecast.scale.back(drawn)
     if forecast.scale.is_plain_log:  # the errors are factors whose mean is one
         drawn *= (masses.mean[animals] / drawn.mean(axis=1)).astype(np.float32)[:, None]
+    if forecast.borrowed_variance is not None:  # but of these errors it is the median that is one
+        drawn *= np.exp(forecast.borrowed_variance[places, None] / 2, dtype=np.float32)
     limited = ~np.isnan(masses.limit[animals])
     if limited.any():
         quantiles = 1 - rng.random((limited.sum(), drawn.shape[1]))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -70,6 +70,9 @@ class Forecast:
     unseen: np.ndarray  # whether the row is of a group, usually the taxon, for which the model has no line of its own
     flags: dict[str, np.ndarray]
     line_error: Callable[[], ErrorPart] | None = None  # that of `centre` alone, where it is a fitted line's
+    # The variance of errors from borrowing another study's line. They are as likely up as down, so `mean` omits it.
+    borrowed_variance: np.ndarray | None = None
+    details: dict[str, str | None] = field(default_factory=dict)  # further columns of `predict`, for all its rows
 
     @property
     def mean(self) -> np.ndarray:
@@ -123,6 +126,7 @@ class Forecast:
             unseen=self.unseen[places],
             flags={name: raised[places] for name, raised in self.flags.items()},
             line_error=None if line_error is None else lambda: line_error().take(places),
+            borrowed_variance=None if self.borrowed_variance is None else self.borrowed_variance[places],
         )
 
     def moved(self, shift: np.ndarray, error_factor: np.ndarray, scatter_factor: np.ndarray) -> Forecast:
@@ -139,6 +143,7 @@ class Forecast:
             parts=[ErrorPart(part.variance * error_factor**2, part.df) for part in self.parts],
             errors=errors,
             line_error=None,
+            borrowed_variance=None if self.borrowed_variance is None else self.borrowed_variance * error_factor**2,
         )
 
     def widened(self, cause: str, own: np.ndarray | float = 0.0, shared: np.ndarray | float = 0.0) -> Forecast:
@@ -159,6 +164,11 @@ class Forecast:
 
         added = ErrorPart(own_variance + shared_variance, np.inf)
         return replace(self, scatter=self.scatter + own_variance, parts=[*self.parts, added], errors=errors)
+
+    def borrowed(self, cause: str, variance: np.ndarray) -> Forecast:
+        """With more `borrowed_variance`, which is shared by all rows that have it for the same `cause`."""
+        before = 0.0 if self.borrowed_variance is None else self.borrowed_variance
+        return replace(self.widened(cause, shared=variance), borrowed_variance=before + variance)
 
 
 def stated_forecast(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -113,9 +113,15 @@ class DefaultFields(LinearFields):
     speed_prior: SpeedPriorFields | None
 
 
+# How an animal's equations are chosen: among the shipped ones; among a user's own; or the first of those that fits.
+EquationRule = Literal["shipped", "own", "first"]
+
+
 class EquationFields(TypedDict):
     table: pd.DataFrame
     conditions: ConditionFields
+    rule: EquationRule
+    life_stage: str | None  # of the animals for which none is given
 
 
 class RecalibratedFields(TypedDict):
@@ -123,6 +129,11 @@ class RecalibratedFields(TypedDict):
     data: pd.DataFrame  # the animals weighed on the new device, with that model's log `centre` and `scatter`
     conditions: ConditionFields
     by_group: bool  # whether each taxon has its own shift
+
+
+def equations_from_format_2(old: dict[str, Any]) -> dict[str, Any]:
+    """Until format 3 no equations were pooled, and no name was looked up."""
+    return old | {"rule": "first", "life_stage": None}
 
 
 def formula_from_format_2(old: dict[str, Any]) -> dict[str, Any]:

@@ -47,6 +47,8 @@ def _from_format_2(old: dict[str, Any]) -> dict[str, Any]:
         return old | {"base": _from_format_2(old["base"])}
     if old["kind"] == "formula":
         return linear.formula_from_format_2(old)
+    if old["kind"] == "equations":
+        return linear.equations_from_format_2(old)
     return old
 
 

@@ -568,26 +568,40 @@ bm_fit_pasture <- function(quadrats, components = NULL, method = "frozen", encod
   forward("fit_pasture")
 }
 
-#' Make a model from a table of published equations
+#' Make a model of published equations: those that ship with the package, or your own table
 #'
-#' Each animal takes its taxon's equation, or else its genus's, family's or order's. Among those, it takes the first
-#' whose size range holds it, or else the first for which it has a size.
+#' Each animal takes the nearest equations by taxonomy, which is found from its name and helped by any genus, family or
+#' order. Several equations for a taxon are pooled.
 #'
-#' @param equations A file or data frame with `taxon`, `a`, `b`, `log_base` and `predictor` (a column of your
-#'   specimens). With `log_base` "e", "10" or "2", log(mass) = a + b·log(size); with "none", mass = a·size^b. It may
-#'   also have `size_min`, `size_max`, `residual_sd` (in that log, or the natural one for "none"), `n`, `unit` (of mass;
-#'   mg by default) and `ethanol_loss`.
+#' @param equations By default the shipped equations, which give dry mass from `length_mm`, `body_length_mm` or
+#'   `area_mm2`. Or a file or data frame with `taxon`, `a`, `b`, `log_base` and `predictor` (a column of your
+#'   specimens). With `log_base` "e", "10" or "2", log(mass) = a + b·log(size); with "none" or nothing, mass = a·size^b.
+#'   It may also have `size_min`, `size_max`, `residual_sd` (in that log, or else the natural one), `n`, `unit` (of
+#'   mass; mg by default), `scale` (a factor on the mass), `life_stage`, `source`, `between_sd`, `ethanol_loss` and
+#'   `ash_share`.
+#' @param without The sources to leave out, by the start of their names, such as "Benke".
+#' @param life_stage "larva" or "adult", for the insects whose stage is given neither by their name nor by a column
+#'   `life_stage`. By default it is the stage in which their taxon is usually caught.
 #' @param ethanol_loss The share of mass that the equations' animals had lost in ethanol. Estimates are divided by one
 #'   minus it.
-#' @param mass_type "dry", "ash-free" or "wet". Rows whose `mass_type` differs are flagged.
-#' @param ethanol_pct The strength of the ethanol. Rows whose `ethanol_pct` differs are flagged.
+#' @param ash_share The share of the dry mass that is ash. Estimates are multiplied by one minus it, and are then
+#'   ash-free.
+#' @param mass_type The kind of mass that your table gives: "dry", "ash-free" or "wet". Rows whose `mass_type` differs
+#'   are flagged.
+#' @param ethanol_pct The strength of the ethanol for which your table holds. Rows whose `ethanol_pct` differs are
+#'   flagged.
 #' @param decimal "." or ",", needed where the file's numbers could be read both ways.
 #' @param worksheet The worksheet, needed where a workbook holds several tables.
-#' @return A model of `mass_mg`, which `predict()` and [bm_totals()] apply to a table with the taxon and each
-#'   `predictor`.
+#' @return A model of `mass_mg` for `predict()` and [bm_totals()]. Its `tidy()` lists the equations, and its `predict()`
+#'   says which each animal took: `equation_taxon`, `equation_rank`, `equation_stage`, `equation` and `equation_source`.
 #' @section Notes:
-#' An equation with no `residual_sd` gives no interval, and its sum is too low. With one, the interval still leaves out
-#' how far your animals differ from those of the study.
+#' Such a biomass is provisional. Studies of one family differ by a factor of two or more, and that error does not
+#' average out over many animals. The intervals include it. Weigh some animals, and [bm_fit()] or [bm_recalibrate()].
+#'
+#' With the shipped equations, length wins over area, unless the animal has only a general equation for its length or
+#' its stage is in doubt. An animal whose name is unknown or missing gets a general line, and `flag_general_equation`.
+#'
+#' An equation of your own with no `residual_sd` gives no interval, and its sum is too low.
 #'
 #' @examples
 #' # These coefficients are made up.
@@ -595,7 +609,8 @@ bm_fit_pasture <- function(quadrats, components = NULL, method = "frozen", encod
 #'                         predictor = "length_mm", residual_sd = 0.3)
 #' predict(bm_from_equations(equations), data.frame(taxon = "Asellus", length_mm = c(4, 8)))
 #' @export
-bm_from_equations <- function(equations, ethanol_loss = 0.0, mass_type = NULL, ethanol_pct = NULL, decimal = NULL,
+bm_from_equations <- function(equations = NULL, without = NULL, life_stage = NULL, ethanol_loss = NULL,
+                              ash_share = NULL, mass_type = NULL, ethanol_pct = NULL, decimal = NULL,
                               worksheet = NULL) {
   forward("from_equations")
 }

@@ -2,11 +2,14 @@
 % Please edit documentation in R/api.R
 \name{bm_from_equations}
 \alias{bm_from_equations}
-\title{Make a model from a table of published equations}
+\title{Make a model of published equations: those that ship with the package, or your own table}
 \usage{
 bm_from_equations(
-  equations,
-  ethanol_loss = 0,
+  equations = NULL,
+  without = NULL,
+  life_stage = NULL,
+  ethanol_loss = NULL,
+  ash_share = NULL,
   mass_type = NULL,
   ethanol_pct = NULL,
   decimal = NULL,
@@ -14,34 +17,51 @@ bm_from_equations(
 )
 }
 \arguments{
-\item{equations}{A file or data frame with \code{taxon}, \code{a}, \code{b}, \code{log_base} and \code{predictor} (a column of your
-specimens). With \code{log_base} "e", "10" or "2", log(mass) = a + b·log(size); with "none", mass = a·size^b. It may
-also have \code{size_min}, \code{size_max}, \code{residual_sd} (in that log, or the natural one for "none"), \code{n}, \code{unit} (of mass;
-mg by default) and \code{ethanol_loss}.}
+\item{equations}{By default the shipped equations, which give dry mass from \code{length_mm}, \code{body_length_mm} or
+\code{area_mm2}. Or a file or data frame with \code{taxon}, \code{a}, \code{b}, \code{log_base} and \code{predictor} (a column of your
+specimens). With \code{log_base} "e", "10" or "2", log(mass) = a + b·log(size); with "none" or nothing, mass = a·size^b.
+It may also have \code{size_min}, \code{size_max}, \code{residual_sd} (in that log, or else the natural one), \code{n}, \code{unit} (of
+mass; mg by default), \code{scale} (a factor on the mass), \code{life_stage}, \code{source}, \code{between_sd}, \code{ethanol_loss} and
+\code{ash_share}.}
+
+\item{without}{The sources to leave out, by the start of their names, such as "Benke".}
+
+\item{life_stage}{"larva" or "adult", for the insects whose stage is given neither by their name nor by a column
+\code{life_stage}. By default it is the stage in which their taxon is usually caught.}
 
 \item{ethanol_loss}{The share of mass that the equations' animals had lost in ethanol. Estimates are divided by one
 minus it.}
 
-\item{mass_type}{"dry", "ash-free" or "wet". Rows whose \code{mass_type} differs are flagged.}
+\item{ash_share}{The share of the dry mass that is ash. Estimates are multiplied by one minus it, and are then
+ash-free.}
 
-\item{ethanol_pct}{The strength of the ethanol. Rows whose \code{ethanol_pct} differs are flagged.}
+\item{mass_type}{The kind of mass that your table gives: "dry", "ash-free" or "wet". Rows whose \code{mass_type} differs
+are flagged.}
+
+\item{ethanol_pct}{The strength of the ethanol for which your table holds. Rows whose \code{ethanol_pct} differs are
+flagged.}
 
 \item{decimal}{"." or ",", needed where the file's numbers could be read both ways.}
 
 \item{worksheet}{The worksheet, needed where a workbook holds several tables.}
 }
 \value{
-A model of \code{mass_mg}, which \code{predict()} and \code{\link[=bm_totals]{bm_totals()}} apply to a table with the taxon and each
-\code{predictor}.
+A model of \code{mass_mg} for \code{predict()} and \code{\link[=bm_totals]{bm_totals()}}. Its \code{tidy()} lists the equations, and its \code{predict()}
+says which each animal took: \code{equation_taxon}, \code{equation_rank}, \code{equation_stage}, \code{equation} and \code{equation_source}.
 }
 \description{
-Each animal takes its taxon's equation, or else its genus's, family's or order's. Among those, it takes the first
-whose size range holds it, or else the first for which it has a size.
+Each animal takes the nearest equations by taxonomy, which is found from its name and helped by any genus, family or
+order. Several equations for a taxon are pooled.
 }
 \section{Notes}{
 
-An equation with no \code{residual_sd} gives no interval, and its sum is too low. With one, the interval still leaves out
-how far your animals differ from those of the study.
+Such a biomass is provisional. Studies of one family differ by a factor of two or more, and that error does not
+average out over many animals. The intervals include it. Weigh some animals, and \code{\link[=bm_fit]{bm_fit()}} or \code{\link[=bm_recalibrate]{bm_recalibrate()}}.
+
+With the shipped equations, length wins over area, unless the animal has only a general equation for its length or
+its stage is in doubt. An animal whose name is unknown or missing gets a general line, and \code{flag_general_equation}.
+
+An equation of your own with no \code{residual_sd} gives no interval, and its sum is too low.
 }
 
 \examples{

@@ -109,8 +109,11 @@ COMMANDS = [
         summary="make a model of published equations",
         function="from_equations",
         arguments=[
-            InputFile("table", "a table of equations (CSV or Excel)", parameter="equations"),
+            InputFile("table", "your equations; by default the shipped ones", parameter="equations", optional=True),
+            Argument("--without", "sources to leave out, such as Benke", several=True),
+            Argument("--life-stage", "of the insects for which none is given", choices=["larva", "adult"]),
             Argument("--ethanol-loss", "the share of mass lost in ethanol", type=float),
+            Argument("--ash-share", "the share of dry mass that is ash, for ash-free estimates", type=float),
             *_CONDITIONS,
         ],
         output=MODEL_OUTPUT,

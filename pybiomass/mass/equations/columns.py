@@ -1,4 +1,4 @@
-"""The columns of a table of equations that go by many headers: the unit of mass, and the range of sizes."""
+"""The columns of a table of equations that go by many headers: the predictor, the unit of mass and the size range."""
 
 from __future__ import annotations
 
@@ -24,6 +24,19 @@ _OF_RESPONSE = rf"{_OF_MASS_UNIT}|wet|fresh|ash|free|afd[mw]|body|m|w|in|mg|µg|
 _LOOKS_MEANT = r"units?|range|min|max|scale|factor|correction|cf|mse|rmse|rms|residual|loss|ethanol|shrinkage|exclude"
 _MASS_UNIT_CELL = r"(?i)[kmnµμu]?g( [a-z]{2,4})?"
 _RANGE_CELL = r"^([\d.,]+)\s*(?:-|–|to)\s*([\d.,]+)"
+
+
+def predictors(sheet: Sheet) -> pd.Series:
+    """The specimens' column for each equation. With no `predictor`, it is named for what was measured, and its unit."""
+    measure = sheet.find("body_size_meas", "measurement", "dimension")
+    unit = sheet.find("body_size_unit", "size_unit")
+    length_unit = sheet.find("l_units", "length_units", "length_unit")
+    if sheet.find("predictor") is None:
+        if measure is not None and unit is not None:
+            return sheet.written(measure).str.lower().str.replace(" ", "_") + "_" + sheet.written(unit)
+        if measure is None and length_unit is not None:
+            return "length_" + sheet.written(length_unit)
+    return sheet.text(sheet.require("predictor")).str.strip()
 
 
 def mass_units(sheet: Sheet) -> tuple[pd.Series, list[str]]:
