@@ -70,6 +70,38 @@ class Population:
         return table.assign(mass_mg=table.true_mg.where(is_weighed))
 
 
+@dataclass(frozen=True)
+class Catch:
+    """Simulated animals as a net catches them: a few taxa are common, most are rare, and each has its own sizes."""
+
+    count: int = 1000
+    taxa: int = 12
+    size_sd: float = 0.6  # of log area, within taxa and between them
+    taxon_sd: float = 0.5
+    thinning: float = 0.0  # how far a taxon's height falls with its mean log area, as where the long ones are thin
+    residual_sd: float = 0.4  # each taxon's is within a factor of about 1.5 of this
+    trend: float = 0.0  # of the log of that SD, with log area
+    bend: float = 0.0
+    tail_df: float = 1000  # of the residuals, which are Student's
+    is_named: bool = True  # whether the table gives the taxa
+
+    def draw(self, rng):
+        """`specimen`, `taxon`, `area_px` and `true_mg`."""
+        abundance = rng.lognormal(0, 1.3, self.taxa)
+        taxon = rng.choice(self.taxa, self.count, p=abundance / abundance.sum())
+        mean_sizes = rng.normal(0, self.size_sd, self.taxa)
+        log_size = rng.normal(mean_sizes[taxon], self.size_sd)
+        heights = rng.normal(-self.thinning * mean_sizes, self.taxon_sd)
+        slopes = rng.normal(1.4, 0.12, self.taxa)
+        residual_sd = self.residual_sd * rng.lognormal(0, 0.2, self.taxa)[taxon] * np.exp(self.trend * log_size)
+        residual = residual_sd * rng.standard_t(self.tail_df, self.count) * np.sqrt(1 - 2 / self.tail_df)
+        log_mass = heights[taxon] + slopes[taxon] * log_size + self.bend * log_size**2 + residual
+        names = pd.DataFrame({"specimen": np.arange(self.count), "taxon": taxon}).astype("str")
+        if not self.is_named:
+            names = names.drop(columns="taxon")
+        return names.assign(area_px=np.exp(9 + log_size), true_mg=np.exp(log_mass))
+
+
 def summed(model, table, by, seed):
     """`totals` beside the truth, with whether each interval holds it."""
     table = table if by else table.assign(total="all")

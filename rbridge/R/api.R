@@ -896,19 +896,20 @@ bm_pasture_metrics <- function(held_out) {
 #' @param samples A sample sheet, with `sample` and the `fraction` of it that was imaged. An animal of a subsample
 #'   counts for more in the total, and is favoured accordingly.
 #' @param balance_limit_mg The least mass that your balance weighs well. Animals that are expected to be near or below
-#'   it are put into batches, which needs some weights to go by. By default it is the limit of any weights such as
-#'   "<0.005"; with none of those, there are no batches.
+#'   it are put into batches, which needs some weights, or sizes in millimetres for [bm_from_equations()]. By default it
+#'   is the limit of any weights such as "<0.005"; with none of those, there are no batches.
 #' @param seed The same seed gives the same plan, whatever the order of the rows.
 #' @return A data frame with a row for each animal to weigh, the most useful first: `specimen`; `export`, if the
 #'   specimens have it; an empty `mass_mg`; and `plan_batch`, if there are batches. `plan_sample`, `plan_taxon`,
 #'   `plan_size` and `plan_reason` help at the bench, and are not read back.
 #' @section Notes:
 #' Save it with [bm_write_table()], type in the weights, and give it to [bm_summarize()] or [bm_run()] as `masses`. Type
-#' a batch's total on any one of its rows. If you cannot weigh them all, work from the top. If an animal is lost, leave
-#' its row empty, and do not take a better-looking one in its place.
+#' a batch's total on any one of its rows. If you cannot weigh them all, work from the top. If an animal is lost, write
+#' "lost" for its weight, and do not take a better-looking one in its place: the next plan fills the gap.
 #'
-#' Until ten weighings are made, the precision rests on an assumed scatter, so plan again when the sheet is filled in.
-#' It is that of the grand total, without the error of subsampling. A rare taxon's own total is far less precise.
+#' Until ten weighings are made, the precision allows for a wide scatter. Plan again after the first 20, as fewer may
+#' then do. It is that of the grand total, without the error of subsampling. A rare taxon's own total is far less
+#' precise.
 #'
 #' @examples
 #' frames <- bm_example()$frames

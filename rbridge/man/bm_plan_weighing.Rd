@@ -32,8 +32,8 @@ them.}
 counts for more in the total, and is favoured accordingly.}
 
 \item{balance_limit_mg}{The least mass that your balance weighs well. Animals that are expected to be near or below
-it are put into batches, which needs some weights to go by. By default it is the limit of any weights such as
-"<0.005"; with none of those, there are no batches.}
+it are put into batches, which needs some weights, or sizes in millimetres for \code{\link[=bm_from_equations]{bm_from_equations()}}. By default it
+is the limit of any weights such as "<0.005"; with none of those, there are no batches.}
 
 \item{seed}{The same seed gives the same plan, whatever the order of the rows.}
 }
@@ -50,11 +50,12 @@ within 10\%, and has no rows once those are reached. A notice gives the precisio
 \section{Notes}{
 
 Save it with \code{\link[=bm_write_table]{bm_write_table()}}, type in the weights, and give it to \code{\link[=bm_summarize]{bm_summarize()}} or \code{\link[=bm_run]{bm_run()}} as \code{masses}. Type
-a batch's total on any one of its rows. If you cannot weigh them all, work from the top. If an animal is lost, leave
-its row empty, and do not take a better-looking one in its place.
+a batch's total on any one of its rows. If you cannot weigh them all, work from the top. If an animal is lost, write
+"lost" for its weight, and do not take a better-looking one in its place: the next plan fills the gap.
 
-Until ten weighings are made, the precision rests on an assumed scatter, so plan again when the sheet is filled in.
-It is that of the grand total, without the error of subsampling. A rare taxon's own total is far less precise.
+Until ten weighings are made, the precision allows for a wide scatter. Plan again after the first 20, as fewer may
+then do. It is that of the grand total, without the error of subsampling. A rare taxon's own total is far less
+precise.
 }
 
 \examples{

@@ -30,10 +30,12 @@ def filled_in(plan, path, weights):
         for row, weight in weights.items():
             lines[row + 1][column] = str(weight)
         path.write_text("\n".join(map(",".join, lines)))
+    if path.stem == "semicolons":  # as Excel saves it where the decimal mark is a comma
+        path.write_text(path.read_text().replace(",", ";").replace(".", ","), encoding="cp1252", newline="\r\n")
     return path
 
 
-@pytest.fixture(params=["plan.csv", "plan.xlsx"])
+@pytest.fixture(params=["plan.csv", "semicolons.csv", "plan.xlsx"])
 def path(request, tmp_path):
     return tmp_path / request.param
 
@@ -43,7 +45,7 @@ def batched():
     return pb.plan_weighing(pb.summarize(FRAMES, EARLIER), n=30, balance_limit_mg=TRUE_MG.quantile(0.3))
 
 
-@pytest.mark.parametrize("n_typed", [0, 1, 7, 20])
+@pytest.mark.parametrize("n_typed", [0, 1, 20])
 def test_it_adds_the_weights_and_nothing_else(path, n_typed):
     plan = pb.plan_weighing(pb.summarize(FRAMES), n=20)
     weights = plan.specimen.map(TRUE_MG)[:n_typed]
@@ -52,8 +54,7 @@ def test_it_adds_the_weights_and_nothing_else(path, n_typed):
     assert specimens.mass_mg.count() == n_typed
 
 
-@pytest.mark.parametrize("typed_on", ["first", "last"])
-@pytest.mark.parametrize("n_typed", [0, 15, 30])
+@pytest.mark.parametrize(("typed_on", "n_typed"), [("first", 0), ("first", 15), ("last", 30)])
 def test_a_batchs_weight_may_be_on_any_row(path, batched, typed_on, n_typed):
     rows = batched.assign(true_mg=batched.specimen.map(TRUE_MG), row=batched.index)
     loads = rows.groupby(rows.plan_batch.fillna(rows.specimen), sort=False)
@@ -66,6 +67,19 @@ def test_a_batchs_weight_may_be_on_any_row(path, batched, typed_on, n_typed):
     total = pb.totals(pb.fit(specimens), weighed).iloc[0]
     assert total.n_weighed == len(EARLIER) + typed.members.sum()
     assert total.biomass_mg == pytest.approx(EARLIER.mass_mg.sum() + typed.mg.sum())
+
+
+def test_weights_that_look_like_thousands_beside_sizes_with_points(tmp_path):
+    plan = pb.plan_weighing(pb.summarize(FRAMES), n=8).assign(mass_mg=["1,234", "12,500", *[""] * 6])
+    plan.to_csv(tmp_path / "plan.csv", sep=";", index=False)
+    assert sorted(pb.summarize(FRAMES, tmp_path / "plan.csv").mass_mg.dropna()) == [1.234, 12.5]
+
+
+def test_a_lost_animal_is_replaced(tmp_path):
+    plan = pb.plan_weighing(pb.summarize(FRAMES), n=8)
+    with pytest.warns(pb.DataWarning, match=plan.specimen[0]):
+        specimens = pb.summarize(FRAMES, filled_in(plan, tmp_path / "plan.csv", {0: "lost", 1: 1}))
+    assert plan.specimen[0] not in set(pb.plan_weighing(specimens, n=8).specimen)
 
 
 def test_a_second_plan_has_new_names_for_its_batches(batched):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from pybiomass.errors import inform, listed, warn
-from pybiomass.sampling.plan.expected import ASSUMED_SD, LEAST_TO_FIT
+from pybiomass.sampling.plan.expected import LEAST_TO_FIT
 from pybiomass.sampling.plan.planning import Planner
 from pybiomass.sampling.plan.ranking import Choice
 from pybiomass.sampling.totals import LEVEL
@@ -44,9 +44,12 @@ def _weighings(count: int) -> str:
 def _precision(planner: Planner, plan: list[Choice]) -> list[str]:
     if planner.animals.n_weighings + len(plan) < LEAST_TO_FIT:
         return []
-    sentences = [f"The model's {LEVEL:.0%} interval for the total should be about ±{planner.precision(plan):.1%}."]
+    outlook = "should then be within" if plan else "is about"
+    sentences = [f"The model's {LEVEL:.0%} interval for the total {outlook} ±{planner.precision(plan):.1%}."]
+    if planner.animals.samples is not None:
+        sentences.append("Any subsampling adds to that.")
     if not planner.expected.is_fitted:
-        sentences.append(f"That assumes a scatter of {ASSUMED_SD} in log mass, so plan again once some are weighed.")
+        sentences.append("That allows for animals that vary much. Plan again after 20 weighings, as fewer may do.")
     return sentences
 
 

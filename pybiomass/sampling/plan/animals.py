@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -30,12 +31,9 @@ from pybiomass.sampling.warnings import warn_of_unused_columns
 from pybiomass.stats.columns import holds_numbers, numbers
 from pybiomass.stats.weighings import Weighings
 
-# The size may be wrong, or the animal has been on the balance already. The flags of speed are not among these: short
-# runs are the dense animals, and a fit without them would be biased.
-AVOIDED_FLAGS = (
-    *("flag_edge", "flag_multiple", "flag_resized", "flag_cameras_disagree", "flag_drops_disagree"),
-    "flag_bad_mass",
-)
+# The size may be wrong. The flags of speed are not among these: short runs are the dense animals, and a fit without
+# them would be biased.
+AVOIDED_FLAGS = ("flag_edge", "flag_multiple", "flag_resized", "flag_cameras_disagree", "flag_drops_disagree")
 
 # Words in the name of a measure of size, by its number of dimensions.
 _MEASURES = {
@@ -51,6 +49,7 @@ class Animals:
     """Those that have a size. Each array has an entry for each row of `table`."""
 
     table: pd.DataFrame
+    samples: Samples
     size_column: str
     taxon_column: str | None
     size: np.ndarray
@@ -81,6 +80,7 @@ class Animals:
         fraction = Cells.of(table, None, sheet).fraction
         return cls(
             table=table,
+            samples=samples,
             size_column=size,
             taxon_column=taxon_column,
             size=numbers(table, size),
@@ -95,13 +95,14 @@ class Animals:
     def __len__(self) -> int:
         return len(self.table)
 
-    @property
+    @cached_property
     def is_available(self) -> np.ndarray:
-        """Not yet weighed, and not flagged; unless every animal of its taxon is flagged, and there is no choice."""
+        """Not yet on the balance, and not flagged; unless every animal of its taxon is, and there is no choice."""
+        was_tried = self.weighings.weighed | flag(self.table, "flag_bad_mass").to_numpy()
         has_sound_animal = np.isin(self.taxon, self.taxon[~self.is_flagged])
-        return ~self.weighings.weighed & ~(self.is_flagged & has_sound_animal)
+        return ~was_tried & ~(self.is_flagged & has_sound_animal)
 
-    @property
+    @cached_property
     def n_weighings(self) -> int:
         """That have been made. A batch is one."""
         weighings = self.weighings

@@ -3,25 +3,35 @@
 The default model is linear in its effects, so their covariance after some weighings depends only on which animals
 those are. To first order, the error of the total is that of the effects at the unweighed animals, each counted by its
 mass, plus those animals' own scatter.
+
+Once there is a fitted model, that is set right by the interval that the model gives now, and has a margin in case the
+further weights scatter more than those so far.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy import sparse, special
 from scipy.sparse.linalg import spsolve
 
+from pybiomass.errors import quietly
 from pybiomass.mass.default_formula import BEND_SD, PLACE_SD, SLOPE_SD, TAXON_SD
 from pybiomass.mass.places import find_places, text_or_missing
 from pybiomass.sampling.plan.animals import Animals
 from pybiomass.sampling.plan.expected import Expected
-from pybiomass.sampling.totals import LEVEL
+from pybiomass.sampling.sums import Sums
+from pybiomass.sampling.totals import DRAWS, LEVEL
 from pybiomass.stats.weighings import batch_shares
 
+ASSURANCE = 0.9  # the chance that the further weights scatter no more than is allowed for
+
 _VAGUE_SD = 100.0
+_MOST_NUMBERS_DRAWN = 40_000_000
+_LEAST_DRAWS = 400
 _DF_PER_WEIGHING = 0.5  # behind the scatter; the rest go into the taxa's lines, and into how the scatter changes
 
 
@@ -40,6 +50,24 @@ class Precision:
 
         `weighing` is a code that the animals of one further weighing share, and -1 for the others.
         """
+        half_width = self._to_first_order(weighing)
+        if not self.expected.is_fitted:
+            return half_width
+        n_before = self.animals.n_weighings
+        n_further = len(np.unique(weighing[weighing >= 0]))
+        # What the first order leaves out is mostly the variances' own error, which falls with the root of the number.
+        fading = np.sqrt(n_before / (n_before + n_further))
+        return half_width * self._correction**fading * _margin(n_before, n_further)
+
+    @cached_property
+    def _correction(self) -> float:
+        """The interval that the weights so far give, as a multiple of the first-order one."""
+        first_order = self._to_first_order(np.full(len(self.animals), -1))
+        if first_order == 0:  # every animal is weighed
+            return 1.0
+        return _present_half_width(self.animals, self.expected) / first_order
+
+    def _to_first_order(self, weighing: np.ndarray) -> float:
         earlier = self._earlier_weighings()
         weighing = np.where(weighing >= 0, weighing + earlier.max() + 1, earlier)
         part = self.animals.stands_for * self.expected.mass
@@ -65,6 +93,29 @@ class Precision:
         share = batch_shares(codes, self.expected.mass[members])
         averaging = sparse.csr_array((share, (codes, members)), (len(distinct), len(self.animals)))
         return averaging @ self.design, averaging.power(2) @ self.expected.relative_variance
+
+
+def _present_half_width(animals: Animals, expected: Expected) -> float:
+    """From the draws of `totals`, without those for subsampling."""
+    assert expected.model is not None
+    with quietly():
+        sums = Sums.of(
+            expected.model, animals.table, None, animals.samples, use_weights=True, frames=None, per_frame=False
+        )
+    fraction = np.ones(len(sums.mass)) if sums.cells.fraction is None else sums.cells.fraction
+    draws = int(np.clip(_MOST_NUMBERS_DRAWN // len(animals), _LEAST_DRAWS, DRAWS))
+    [drawn] = sums.model_draws(1 / fraction[:, None], draws, seed=0)
+    lower, upper = np.quantile(drawn.sums, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+    [total] = sums.cells.sum(sums.scaled_mass)
+    return float((upper - lower) / 2 / total)
+
+
+def _margin(n_before: int, n_further: int) -> float:
+    """How much the estimate of the scatter's SD may grow. The ratio of the further to the earlier variance is F."""
+    if n_further == 0:
+        return 1.0
+    ratio = special.fdtri(_DF_PER_WEIGHING * n_further, _DF_PER_WEIGHING * n_before, ASSURANCE)
+    return float(np.sqrt((n_before + n_further * ratio) / (n_before + n_further)))
 
 
 def _design(animals: Animals, expected: Expected) -> sparse.csr_array:

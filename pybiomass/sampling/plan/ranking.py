@@ -22,9 +22,6 @@ from pybiomass.sampling.plan.animals import Animals
 from pybiomass.sampling.plan.batches import Loads
 from pybiomass.sampling.plan.expected import Expected
 
-# Importance is this power of a taxon's, and an animal's, part in the total. Below 1, it allows for that being a guess.
-TAXON_POWER = 1.0
-MASS_POWER = 1.0
 WEIGHINGS_PER_SIZE_CLASS = 5
 
 FOR_TAXON = "first of its taxon"
@@ -50,8 +47,7 @@ class Candidates(NamedTuple):
 
     @classmethod
     def of(cls, animals: Animals, expected: Expected, loads: Loads, seed: int) -> Candidates:
-        importance = (animals.stands_for * expected.mass * np.sqrt(expected.scatter)) ** MASS_POWER
-        importance *= np.bincount(animals.taxon, importance)[animals.taxon] ** (TAXON_POWER - 1)
+        importance = animals.stands_for * expected.mass * np.sqrt(expected.scatter)  # as in Neyman's allocation
         return cls(
             taxon=loads.first(animals.taxon),
             size=loads.sum(animals.size) / loads.members,

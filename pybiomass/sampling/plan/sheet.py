@@ -58,8 +58,8 @@ def plan_weighing(
         more in the total, and is favoured accordingly.
     balance_limit_mg
         The least mass that your balance weighs well. Animals that are expected to be near or below it are put into
-        batches, which needs some weights to go by. By default it is the limit of any weights such as "<0.005"; with
-        none of those, there are no batches.
+        batches, which needs some weights, or sizes in millimetres for `from_equations`. By default it is the limit of
+        any weights such as "<0.005"; with none of those, there are no batches.
     seed
         The same seed gives the same plan, whatever the order of the rows.
 
@@ -72,11 +72,12 @@ def plan_weighing(
     Notes
     -----
     Save it with `write_table`, type in the weights, and give it to `summarize` or `run` as `masses`. Type a batch's
-    total on any one of its rows. If you cannot weigh them all, work from the top. If an animal is lost, leave its row
-    empty, and do not take a better-looking one in its place.
+    total on any one of its rows. If you cannot weigh them all, work from the top. If an animal is lost, write "lost"
+    for its weight, and do not take a better-looking one in its place: the next plan fills the gap.
 
-    Until ten weighings are made, the precision rests on an assumed scatter, so plan again when the sheet is filled in.
-    It is that of the grand total, without the error of subsampling. A rare taxon's own total is far less precise.
+    Until ten weighings are made, the precision allows for a wide scatter. Plan again after the first 20, as fewer may
+    then do. It is that of the grand total, without the error of subsampling. A rare taxon's own total is far less
+    precise.
 
     Examples
     --------
@@ -112,14 +113,14 @@ def plan_weighing(
 
 def _loads(animals: Animals, expected: Expected, limit_mg: float | None) -> Loads:
     weighings = animals.weighings
-    if limit_mg is None and weighings.censored.any() and expected.is_fitted:
+    if limit_mg is None and weighings.censored.any() and expected.is_in_mg:
         limit_mg = float(np.median(weighings.value[weighings.censored]))
     if limit_mg is None:
         return Loads.single(len(animals))
     if not expected.is_in_mg:
         warn(
-            "With nothing weighed, it is not known which animals are too light for the balance, so the plan has no "
-            "batches. Weigh its first ten animals, and plan again."
+            "With no weights and no scale, it is not known which animals are too light for the balance, so the plan "
+            "has no batches. Give `px_per_mm` to `summarize`, or weigh the plan's first ten animals and plan again."
         )
         return Loads.single(len(animals))
     return Loads.above_limit(animals, expected.mass, limit_mg)
