@@ -172,6 +172,20 @@ def test_batches_before_anything_is_weighed(is_imaged):
     assert loads.sum().min() > rough_mg.median()
 
 
+def test_a_taxon_too_light_for_any_batch_still_gets_one():
+    animals = midges_and_amphipods()
+    plan = pb.plan_weighing(animals, 3, balance_limit_mg=20)
+    midges = plan[plan.plan_taxon == "Chironomidae"]
+    assert midges.plan_batch.nunique() == 1
+    assert set(midges.specimen) == set(animals.query("taxon == 'Chironomidae'").nlargest(50, "length_mm").specimen)
+
+
+def test_one_batch_is_enough_to_tell_which_animals_are_light():
+    in_batch = ANIMALS.index < 30
+    animals = ANIMALS.assign(batch=np.where(in_batch, "a", None), batch_mass_mg=np.where(in_batch, 45.0, np.nan))
+    assert pb.plan_weighing(animals, 30, balance_limit_mg=1).plan_batch.nunique() > 1
+
+
 def test_no_batches_with_neither_weights_nor_a_scale():
     with pytest.warns(pb.DataWarning, match="no batches"):
         assert "plan_batch" not in pb.plan_weighing(ANIMALS, 30, balance_limit_mg=0.1)

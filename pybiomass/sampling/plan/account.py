@@ -49,7 +49,7 @@ def _precision(planner: Planner, plan: list[Choice]) -> list[str]:
     if planner.animals.samples is not None:
         sentences.append("Any subsampling adds to that.")
     if not planner.expected.is_fitted:
-        sentences.append("That allows for animals that vary much. Plan again after 20 weighings, as fewer may do.")
+        sentences.append("That is a cautious guess. Plan again once 20 are weighed, for a closer one.")
     return sentences
 
 

@@ -40,8 +40,12 @@ class Loads(NamedTuple):
 
         code = np.arange(len(animals))
         code[light.index] = len(animals) + light.groupby(["taxon", number.rename("number")]).ngroup()
-        code, _ = pd.factorize(code)
-        return cls(code, is_light & (np.bincount(code, mass_mg)[code] < least_mg))
+        is_too_light = is_light & (np.bincount(code, mass_mg)[code] < least_mg)
+
+        last_resort = _heaviest_of_unweighable_taxa(animals, mass_mg, is_too_light)
+        code[last_resort] = code.max() + 1 + animals.taxon[last_resort]
+        is_too_light[last_resort] = False
+        return cls(pd.factorize(code)[0], is_too_light)
 
     @property
     def members(self) -> np.ndarray:
@@ -56,3 +60,12 @@ class Loads(NamedTuple):
         """For each load, the value of its first animal."""
         _, first_members = np.unique(self.code, return_index=True)
         return values[first_members]
+
+
+def _heaviest_of_unweighable_taxa(animals: Animals, mass_mg: np.ndarray, is_too_light: np.ndarray) -> np.ndarray:
+    """A batch for each taxon that would get no weight at all. Its expected mass is rough, so it is worth a try."""
+    gets_weight = animals.weighings.weighed | (animals.is_available & ~is_too_light)
+    is_left_out = is_too_light & ~np.isin(animals.taxon, animals.taxon[gets_weight])
+    left_out = pd.DataFrame({"taxon": animals.taxon, "mass": mass_mg})[is_left_out]
+    heaviest_first = left_out.sort_values("mass", ascending=False, kind="stable")
+    return heaviest_first.groupby("taxon").head(MOST_IN_BATCH).index.to_numpy()

@@ -17,7 +17,7 @@ from pybiomass.mass.fitting import fit
 from pybiomass.mass.model import Model
 from pybiomass.mass.taxa import find_taxon
 from pybiomass.sampling.plan.animals import Animals, dimensions_of
-from pybiomass.stats.weighings import Weighings
+from pybiomass.stats.weighings import Weighings, batch_shares
 
 LEAST_TO_FIT = 10  # weighings
 ASSUMED_SD = 0.66  # of log mass for one taxon and size; four fifths of the default model's prior lies below it
@@ -84,13 +84,20 @@ def _from_size(animals: Animals) -> Expected:
         mean_of_taxon = np.bincount(animals.taxon, mass) / np.bincount(animals.taxon)
         mass *= mean_of_taxon[animals.taxon] ** (BETWEEN_TAXA - 1)
 
-    weights = animals.weighings.own
+    weights = _weights_with_batches_shared(animals.weighings, mass)
     is_known = weights > 0
     if is_known.any():
         mass *= np.median(weights[is_known] / mass[is_known])
     may_be_mixed = (animals.taxon_names == UNIDENTIFIED)[animals.taxon]
     scatter = ASSUMED_SD**2 + TAXON_SD**2 * may_be_mixed
     return Expected(mass, scatter, animals.weighings, is_in_mg=has_equations or bool(is_known.any()), model=None)
+
+
+def _weights_with_batches_shared(weighings: Weighings, mass: np.ndarray) -> np.ndarray:
+    weights = weighings.own.copy()
+    members = weighings.batched
+    weights[members] = weighings.value[members] * batch_shares(weighings.batch[members], mass[members])
+    return weights
 
 
 def _by_equations(animals: Animals) -> np.ndarray:
