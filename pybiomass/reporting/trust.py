@@ -60,10 +60,9 @@ def trust(model: Model, total: GrandTotal, evidence: Evidence, caveats: list[str
         )
     if evidence.checks is not None:
         sentences += _failed_checks(evidence, may_reassure=not model.caveats())
-    sentences.append(
-        "The intervals assume that the weighed animals are like the others. "
-        "Only those of a site's mean cover the variation between field samples."
-    )
+    if not model.data.empty:
+        sentences.append("The intervals assume that the weighed animals are like the others.")
+    sentences.append("Only the intervals of a site's mean cover the variation between field samples.")
     return Section("How far to trust it", [bullets(sentences)])
 
 

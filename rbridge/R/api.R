@@ -604,6 +604,7 @@ bm_fit_pasture <- function(quadrats, components = NULL, method = "frozen", encod
 #' An equation of your own with no `residual_sd` gives no interval, and its sum is too low.
 #'
 #' @examples
+#' predict(bm_from_equations(), data.frame(taxon = c("Baetis rhodani", "Chironomini"), length_mm = c(5, 8)))
 #' # These coefficients are made up.
 #' equations <- data.frame(taxon = "Asellus", a = -4.7, b = 2.4, log_base = "e",
 #'                         predictor = "length_mm", residual_sd = 0.3)

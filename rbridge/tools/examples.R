@@ -59,6 +59,7 @@ bm_save(bm_fit(bm_example()$specimens), path)
 bm_load(path)
 
 ## from_equations
+predict(bm_from_equations(), data.frame(taxon = c("Baetis rhodani", "Chironomini"), length_mm = c(5, 8)))
 # These coefficients are made up.
 equations <- data.frame(taxon = "Asellus", a = -4.7, b = 2.4, log_base = "e",
                         predictor = "length_mm", residual_sd = 0.3)

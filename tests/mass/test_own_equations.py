@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 import pybiomass as pb
+from pybiomass.mass.equations.model import EquationModel
+from pybiomass.storage.linear import equations_from_format_2
 
 EQUATIONS = """Taxon;a;b;Log base;Predictor;Min;Max;Residual SD;Unit
 A;0,01;2;none;length_mm;1;5;;mg
@@ -75,6 +77,13 @@ def test_a_species_finds_its_family_and_its_stage():
     table = own(taxon=["Chironomidae", "Chironomidae", "Diptera"], a=[1, 2, 3], life_stage=["larva", "adult", None])
     taxa = ["Chironomus riparius", "Chironomus riparius", "Simulium sp."]
     assert medians(table, taxa, [1, 1, 1], life_stage=[None, "adult", None]) == pytest.approx([1, 2, 3])
+
+
+def test_a_model_of_format_2_takes_the_first_row_and_looks_up_no_name():
+    stored = {"table": own(taxon=["Baetidae"] * 2, a=[0.01, 0.04], size_max=[5, 9]), "conditions": {}}
+    model = EquationModel.from_fields(equations_from_format_2(stored))
+    animals = pd.DataFrame({"taxon": ["Baetidae"] * 3 + ["Baetis"], "length_mm": [2, 6, 10, 2]})
+    np.testing.assert_allclose(model.predict(animals).pred_median, [0.08, 8.64, 10, np.nan])
 
 
 def test_many_animals_do_not_average_out_the_error_between_studies():

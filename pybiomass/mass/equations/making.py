@@ -109,7 +109,7 @@ def from_equations(
         conditions = find_conditions(stated, mass_type, ethanol_pct)
 
     if without is not None:
-        table = without_sources(table, without if isinstance(without, list | tuple) else [without])
+        table = without_sources(table, [without] if isinstance(without, str) else without)
     table = table.fillna({name: float(share or 0) for name, share in shares.items()})
     if (table["ash_share"] > 0).any():
         conditions = _ash_free(conditions)

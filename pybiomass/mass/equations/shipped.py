@@ -6,7 +6,7 @@ models/equations.py writes data/equations.csv and data/sources.csv.
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 import numpy as np
@@ -41,6 +41,8 @@ def with_references(equations: pd.DataFrame) -> pd.DataFrame:
 
 def without_sources(equations: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     """The equations whose `source` starts with none of `names`, whatever their case and accents."""
+    if not isinstance(names, Iterable):
+        raise InputError(f"`without` must name sources, such as 'Benke', not {names!r}.")
     sources = equations["source"].fillna("").map(_plain).astype("str")
     kept = np.ones(len(equations), bool)
     for name in names:

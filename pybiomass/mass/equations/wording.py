@@ -27,9 +27,11 @@ def caveats(equations: pd.DataFrame, is_shipped: bool, life_stage: str | None) -
     ]
     if life_stage is None:
         sentences.append(
-            "An insect with no life stage is taken to be a larva if its taxon's larvae live in fresh water, and "
-            "otherwise an adult."
+            "An insect with no life stage is taken to be at the one in which it is usually caught: a larva for most "
+            "freshwater taxa, and an adult for the rest."
         )
+    if (equations["predictor"] == AREA).any():
+        sentences.append("Estimates from an area rest on adult insects and spiders, and may not suit other animals.")
     if (equations["ethanol_loss"] > 0).any():
         sentences.append(
             "The correction for ethanol is applied to every equation, though most of those for length are of animals "
