@@ -3,6 +3,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import browser
 import numpy as np
 import pandas as pd
 import pytest
@@ -23,6 +24,20 @@ def need(found, what):
 
 def find_r():
     return need(not os.environ.get("PYBIOMASS_TEST_NO_R") and shutil.which("Rscript"), "R")
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    """It is not kept for the whole session, because Playwright holds the thread's event loop while it runs."""
+    with browser.launched(need(browser.find_chromium(), "Chromium")) as running:
+        yield running
+
+
+@pytest.fixture
+def tab(chromium):
+    """A tab of Chromium, as Playwright's `Page`."""
+    with browser.new_tab(chromium) as opened:
+        yield opened
 
 
 @pytest.fixture(scope="session")

@@ -7,5 +7,6 @@
 | find the corrections, and recall what they meant in the last run | corrections.py |
 | measure, summarize and identify the animals | animals.py |
 | fit a model, apply one, or borrow equations | modelling.py |
-| write the tables, the model and the pages | writing.py |
+| write the tables, the model and the report | writing.py |
+| write the review page | reviewing.py |
 """

@@ -27,6 +27,7 @@ from pybiomass.pipeline.animals import identified, measured_frames, summarized
 from pybiomass.pipeline.inputs import read_inputs
 from pybiomass.pipeline.modelling import checked_basis, first_basis
 from pybiomass.pipeline.request import Request
+from pybiomass.pipeline.reviewing import write_review_page
 from pybiomass.sampling.sums import Samples
 from pybiomass.sampling.totals import taxon_column
 
@@ -159,7 +160,8 @@ def run(
     Notes
     -----
     The estimates are as good as the weighed animals are like the others. Open report.html first: it says how far off
-    the model was for animals that it had not seen, and which taxa were never weighed.
+    the model was for animals that it had not seen, and which taxa were never weighed. review.html shows the animals,
+    the most doubtful first, and saves your corrections for the next run.
 
     Examples
     --------
@@ -227,6 +229,7 @@ def _carry_out(request: Request) -> pd.DataFrame:
             estimates = writing.estimates_table(analysis, taxon)
             writing.write_tables(analysis, estimates, names, stage.new)
             writing.save_models(analysis, names, stage.new)
+            write_review_page(analysis, estimates, taxon, stage.new)
             writing.write_report(analysis, how_read + _distinct_messages(caught), stage.new)
             destination.publish(stage)
     return estimates

@@ -104,10 +104,14 @@ def report(
     return as_path(path)
 
 
+def is_simulated(specimens: pd.DataFrame) -> bool:
+    return "notes" in specimens and bool(specimens["notes"].isin(["simulated"]).any())
+
+
 def write_page(sections: list[Section], title: str, specimens: pd.DataFrame, path: PathLike) -> None:
     template = (files(__package__) / "page.html").read_text("utf-8")
     page = jinja2.Environment(autoescape=True, trim_blocks=True).from_string(template)
-    simulated = "notes" in specimens and specimens["notes"].isin(["simulated"]).any()
+    simulated = is_simulated(specimens)
     html = page.render(title=title, sections=[section for section in sections if section.blocks], simulated=simulated)
     with atomic(path) as scratch:
         scratch.write_bytes(sealed(html.replace("\r\n", "\n").encode(errors="replace")))

@@ -7,6 +7,7 @@ from PIL import Image
 
 from pybiomass.io.exports.frames import frames_of
 from pybiomass.io.text import as_text
+from pybiomass.jobs import for_each
 from pybiomass.measuring import flags as measuring
 from pybiomass.measuring.flags import flag
 from pybiomass.measuring.overlays import outlined
@@ -48,7 +49,7 @@ def _flag_counts(rows: pd.DataFrame, noun: str) -> list[Block]:
 def _thumbnails(specimens: pd.DataFrame, frames: pd.DataFrame) -> list[Block]:
     """A frame of each flagged animal, those with the rarest flags first."""
     readable = frames[frames["path"].notna() & ~flag(frames, "flag_unreadable")]
-    paths = readable["path"].groupby(readable["specimen"])
+    paths = readable.groupby("specimen")["path"]
     flags = pd.DataFrame({name: flag(specimens, name) for name in FLAG_MEANINGS})
     flags = flags.set_axis(as_text(specimens["specimen"]))
     if len(flags) > 1:
@@ -59,14 +60,28 @@ def _thumbnails(specimens: pd.DataFrame, frames: pd.DataFrame) -> list[Block]:
 
     rarity = (flags / flags.sum()).max(axis=1).to_numpy()
     rarest_first = (-rarity).argsort(kind="stable")[:MOST_THUMBNAILS]
-    tiles = [_tile(raised, paths.get_group(name)) for name, raised in flags.iloc[rarest_first].iterrows()]
+    shown = flags.iloc[rarest_first]
+    middle_frames = [own.iloc[len(own) // 2] for own in map(paths.get_group, shown.index)]
+    pictures = for_each(
+        _draw_batch,
+        middle_frames,
+        paths_of=lambda path: (path,),
+        settings=f"report tile {_THUMBNAIL_PX}",
+        label="Drawing thumbnails",
+        batch=MOST_THUMBNAILS,
+        workers=1,
+    )
+    tiles = [_tile(raised, picture) for (_, raised), picture in zip(shown.iterrows(), pictures, strict=True)]
     caption = (
         f"{len(tiles)} of the {len(flags):,} flagged animals with images. The line is the outline that was measured."
     )
     return [Tiles(tiles, caption)]
 
 
-def _tile(raised: pd.Series, paths: pd.Series) -> Tile:
-    middle_frame = Image.fromarray(outlined(paths.iloc[len(paths) // 2], _THUMBNAIL_PX))
+def _draw_batch(paths: list[str]) -> list[bytes | None]:
+    return [embedded(Image.fromarray(outlined(path, _THUMBNAIL_PX)), "jpeg").encode() for path in paths]
+
+
+def _tile(raised: pd.Series, picture: bytes | None) -> Tile:
     reasons = [name.removeprefix("flag_").replace("_", " ") for name in raised.index[raised]]
-    return Tile(embedded(middle_frame, "jpeg"), str(raised.name), ", ".join(reasons))
+    return Tile((picture or b"").decode(), str(raised.name), ", ".join(reasons))

@@ -1327,7 +1327,8 @@ bm_report <- function(model, specimens, path, frames = NULL, samples = NULL, by 
 #'   `pred_median`, `pred_mean`, `pred_lower`, `pred_upper`, `model_used` and the flags.
 #' @section Notes:
 #' The estimates are as good as the weighed animals are like the others. Open report.html first: it says how far off the
-#' model was for animals that it had not seen, and which taxa were never weighed.
+#' model was for animals that it had not seen, and which taxa were never weighed. review.html shows the animals, the
+#' most doubtful first, and saves your corrections for the next run.
 #'
 #' @examples
 #' folder <- bm_example()$folder

@@ -133,7 +133,8 @@ Repeat it as the season goes on, with more exports and weights. Only new images 
 \section{Notes}{
 
 The estimates are as good as the weighed animals are like the others. Open report.html first: it says how far off the
-model was for animals that it had not seen, and which taxa were never weighed.
+model was for animals that it had not seen, and which taxa were never weighed. review.html shows the animals, the
+most doubtful first, and saves your corrections for the next run.
 }
 
 \examples{

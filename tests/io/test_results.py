@@ -71,7 +71,7 @@ def test_only_an_earlier_runs_results_are_removed(run, out):
     run(classifier=CLASSIFIER)
     model = pb.load(out / "model.pbm")
     run(masses=None, model=model)
-    assert sorted(snapshot(out)) == sorted([*TABLES, "model.pbm", "report.html"])
+    assert sorted(snapshot(out)) == sorted([*TABLES, "model.pbm", "review.html", "report.html"])
 
     shutil.copy(CLASSIFIER, out)
     (out / "weight_problems.csv").write_text("mine")

@@ -6,6 +6,7 @@ from PIL import Image
 
 import pybiomass as pb
 from pybiomass.deep.views import image_table
+from pybiomass.io.corrections.fingerprints import fingerprints
 
 TAXA = {"a1": "Diptera", "a2": "Diptera", "a3": "Araneae"}
 
@@ -130,6 +131,13 @@ def test_an_export_tells_namesakes_apart_wherever_it_is():
     assert specimens.index.tolist() == ["may/a2", "may/a3", "june/a1", "june/a2", "june/a3"]
     with pytest.raises(pb.InputError, match="'a1' could be any of 'may/a1', 'june/a1'"):
         corrected({"specimen": "a1", "exclude": "yes"}, frames=both)
+
+
+def test_an_equal_area_alone_is_weak_proof_of_a_move():
+    fingerprint = fingerprints(pb.read_frames(export().drop(columns="path")))["a1"]
+    row = {"specimen": "a1", "export": "may", "exclude": "yes", "fingerprint": str(fingerprint)}
+    with pytest.warns(pb.DataWarning, match="applied, but there is no export 'may'"):
+        assert len(corrected(row, frames=export("/lab/spring").drop(columns="path"))) == 2
 
 
 def test_a_sheet_as_excel_saves_it_in_europe(tmp_path):

@@ -1,29 +1,16 @@
 """The report and the figures."""
 
-import os
 import re
-import shutil
-import subprocess
 from html.parser import HTMLParser
 
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import need, simulated_specimens
+from conftest import simulated_specimens
 from PIL import Image
 
 import pybiomass as pb
 
-BROWSERS = ["chromium", "chromium-browser", "google-chrome"]
-BROWSER_OPTIONS = [
-    "--headless",
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 HOSTILE = ["<script>document.title='run'</script>", "$\\frac{$ {{7*7}}", '"><img src=x onerror=alert(1)>']
 
 
@@ -43,23 +30,15 @@ class Page(HTMLParser):
         self.text += data
 
 
-def opened_in_a_browser(path, profile):
-    installed = [shutil.which(name) for name in BROWSERS if shutil.which(name)]
-    command = [need(installed, "Chromium")[0], *BROWSER_OPTIONS, f"--user-data-dir={profile}"]
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        command.append("--no-sandbox")
-    command += ["--dump-dom", path.as_uri()]
-    return Page(subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout)
-
-
-def test_report_in_a_browser(export, frames, tmp_path):
+def test_report_in_a_browser(export, frames, tmp_path, tab):
     specimens = pb.summarize(frames, export / "weights.csv")
     specimens["taxon"] = specimens.taxon.replace(["Araneae", "Diptera", "Hemiptera"], HOSTILE)
     model = pb.fit(specimens)
     path = pb.report(
         model, specimens, tmp_path / "r #1.html", frames=frames, samples=export / "samples.csv", title=HOSTILE[2]
     )
-    page = opened_in_a_browser(path, tmp_path / "profile")
+    tab.goto(path.as_uri())
+    page = Page(tab.content())
     assert "script" not in page.tags
     assert all(link.startswith(("data:image/", "#")) for link in page.links)
     assert all(name in page.text for name in HOSTILE)

@@ -41,6 +41,7 @@ def _announce(estimates: pd.DataFrame, out: str) -> None:
     n_estimated = estimates["pred_median"].count()
     done = f"Estimated {n_estimated:,} of" if n_estimated else "Counted"
     print(f"{done} {len(estimates):,} animals. Open {Path(out) / 'report.html'}")
+    print(f"To look through them and correct them, open {Path(out) / 'review.html'}")
 
 
 COMMANDS = [

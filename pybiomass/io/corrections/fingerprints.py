@@ -61,6 +61,7 @@ def fingerprints(frames: pd.DataFrame) -> dict[str, Fingerprint]:
     """That of each specimen in the standardized `frames`. It does not depend on their order, or on measuring."""
     columns = frames.reindex(columns=["specimen", "camera", "time", "path", "area_px"])
     columns["time"] = columns["time"].dt.tz_localize(None).dt.floor("ms")
+    columns["area_px"] = pd.to_numeric(columns["area_px"], errors="coerce").where(lambda area: area > 0)
     columns["lacks_image"] = columns["path"].isna()
     columns["start"] = columns.groupby("specimen")["time"].transform("min")
     first = columns.sort_values(["lacks_image", "time", "camera", "path", "area_px"]).drop_duplicates("specimen")

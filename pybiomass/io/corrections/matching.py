@@ -120,6 +120,8 @@ def _match(row: dict[str, str], namesakes: list[_Animal], exports: list[str], sh
     doubt = None
     if in_export and animal not in in_export:
         doubt = f"its fingerprint is that of '{animal.name}', though its export is that of '{in_export[0].name}'"
+    elif not in_export and fingerprint.time is None and fingerprint.kind == "size":
+        doubt = f"there is no export '{row['label']}', and only the name and area say that this is the same animal"
     elif fingerprint.is_of_another_image(animal.fingerprint):
         doubt = "the animal's image has changed since the correction was made"
     return sound[0]._replace(doubt=doubt)

@@ -23,10 +23,21 @@ MODEL = "model.pbm"
 RECALIBRATED_MODEL = "model_recalibrated.pbm"  # where model.pbm is the model that was given
 CLASSIFIER = "classifier.pbm"
 FITTED_CLASSIFIER = "classifier_fitted.pbm"  # where classifier.pbm is the user's
+REVIEW = "review.html"
 REPORT = "report.html"
 OVERLAYS = "overlays"
 # In the order in which they are moved into place: a report stands only beside a whole set.
-OUTPUTS = (*TABLES, PROBLEMS, APPLIED_CORRECTIONS, MODEL, RECALIBRATED_MODEL, CLASSIFIER, FITTED_CLASSIFIER, REPORT)
+OUTPUTS = (
+    *TABLES,
+    PROBLEMS,
+    APPLIED_CORRECTIONS,
+    MODEL,
+    RECALIBRATED_MODEL,
+    CLASSIFIER,
+    FITTED_CLASSIFIER,
+    REVIEW,
+    REPORT,
+)
 
 _COPY_OF_0_1_0 = "results-of-0.1.0"
 _LEFT_BY_RUN_OF_0_1_0 = (".lock", ".cache")
@@ -55,8 +66,8 @@ class ResultsFolder:
         return FITTED_CLASSIFIER if is_users else CLASSIFIER
 
     def check(self, other_names: Sequence[str | None]) -> None:
-        """Refuse, before the long work, if the tables, the report or any of `other_names` cannot be written."""
-        self._check([name for name in OUTPUTS if name in (*TABLES, REPORT, *other_names)])
+        """Refuse, before the long work, if the tables, the pages or any of `other_names` cannot be written."""
+        self._check([name for name in OUTPUTS if name in (*TABLES, REVIEW, REPORT, *other_names)])
 
     def publish(self, stage: Stage) -> None:
         """Put the results on the stage in place of the earlier run's."""
