@@ -58,7 +58,7 @@ jobs:
       - name: The tests of files and images
         env:
           PYBIOMASS_TEST_NO_R: "1"
-        run: env -u CI python -m pytest -q tests/io tests/measuring tests/storage tests/test_pipeline.py
+        run: env -u CI python -m pytest -q tests/io tests/measuring tests/storage tests/pipeline/test_weighed.py
 
   r:
     name: R on ${{ matrix.system }}

@@ -19,6 +19,7 @@ SPECIMEN_FROM = Argument(
 )
 SAMPLES = InputFile("--samples", "a sample sheet with sample, fraction and area_m2")
 CORRECTIONS = InputFile("--corrections", "a sheet of animals to leave out, and of taxa, samples and sizes to change")
+BALANCE_LIMIT = Argument("--balance-limit-mg", "the least mass that the balance weighs well, for batches", type=float)
 WEIGHTS_SHEET = [
     InputFile("--masses", "the weights sheet (CSV or Excel), or several", several=True),
     Argument("--unit", "mg, µg, ug or g, where the sheet's header gives none"),

@@ -7,6 +7,7 @@
 | find the corrections, and recall what they meant in the last run | corrections.py |
 | measure, summarize and identify the animals | animals.py |
 | fit a model, apply one, or borrow equations | modelling.py |
+| choose the animals to weigh next | planning.py |
 | write the tables, the model and the report | writing.py |
 | write the review page | reviewing.py |
 """

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from pybiomass.errors import BiomassError, warn
+from pybiomass.errors import BiomassError, check_columns, warn
 from pybiomass.identification import naming
 from pybiomass.identification.classifier import Classifier
 from pybiomass.identification.fitting import fit_classifier
@@ -15,6 +15,7 @@ from pybiomass.identification.labels import labels_of
 from pybiomass.io.exports.frames import frames_of
 from pybiomass.io.text import as_text
 from pybiomass.mass.impossible import with_insisted
+from pybiomass.mass.taxa import find_taxon
 from pybiomass.measuring.frames import read_frames
 from pybiomass.measuring.specimens import summarize
 from pybiomass.measuring.supplied import measure_the_rest
@@ -47,6 +48,17 @@ def summarized(frames: pd.DataFrame, request: Request, inputs: Inputs) -> Animal
     taxon = request.taxon if inputs.model is None else inputs.model.roles.taxon
     specimens = with_taxa_in(specimens, taxon, request.by)
     return Animals(frames, with_insisted(with_sites(specimens, inputs.sample_sheet), request.insist))
+
+
+def named_for_equations(animals: Animals, request: Request) -> Animals:
+    """Published equations go by the column `taxon`, so that gets the names in any other that the user chose."""
+    specimens = animals.specimens
+    if not isinstance(request.taxon, str) or request.taxon == find_taxon(specimens):
+        return animals
+    check_columns(specimens, [request.taxon], "`taxon` names a column, and the table of animals")
+    if "taxon" in specimens and specimens["taxon"].notna().any():
+        specimens = specimens.assign(taxon_given=specimens["taxon"])
+    return animals._replace(specimens=specimens.assign(taxon=specimens[request.taxon]))
 
 
 def identified(animals: Animals, taxon: str, request: Request, inputs: Inputs) -> Animals:

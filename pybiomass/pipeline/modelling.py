@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from pybiomass.errors import FitError, inform, warn
+from pybiomass.errors import FitError, InputError, inform, warn
 from pybiomass.mass.absent import NoModel
+from pybiomass.mass.equations import from_equations
 from pybiomass.mass.fitting import fit
 from pybiomass.mass.model import Model
 from pybiomass.mass.options import IMAGE_METHODS
@@ -19,6 +20,7 @@ from pybiomass.pipeline.animals import Animals
 from pybiomass.pipeline.inputs import Inputs
 from pybiomass.pipeline.request import Request
 
+_SIZES_WITH_EQUATIONS = ["length_mm", "body_length_mm", "area_mm2"]
 _FEW_WEIGHTS = 5  # a fit to fewer may fail for that reason alone
 _WEIGHTS_WORTH_A_REFIT = 10
 
@@ -26,6 +28,10 @@ _WEIGHTS_WORTH_A_REFIT = 10
 class Basis(NamedTuple):
     model: Model
     has_weights: bool  # whether it rests on weighed animals, now or earlier, and not on borrowed equations or nothing
+
+    @property
+    def is_provisional(self) -> bool:
+        return self.model.gives_estimates and not self.has_weights
 
     def images(self, animals: Animals) -> pd.DataFrame | None:
         return animals.frames if self.model.needs_frames else None
@@ -77,5 +83,12 @@ def _fitted(animals: Animals, request: Request) -> Model:
 
 
 def _without_weights(specimens: pd.DataFrame, request: Request) -> Basis:
-    taxon = choose_taxon(specimens, request.taxon).column
-    return Basis(NoModel.with_taxon(taxon), has_weights=False)
+    """The shipped equations, if the sizes are known in millimetres."""
+    if not specimens.filter(_SIZES_WITH_EQUATIONS).notna().any(axis=None):
+        return Basis(NoModel.with_taxon(choose_taxon(specimens, request.taxon).column), has_weights=False)
+    ethanol_loss, ash_share = request.conversion.ethanol_loss, request.conversion.ash_share
+    if isinstance(ethanol_loss, str) or isinstance(ash_share, str):
+        raise InputError("Until a model can be fitted, `ethanol_loss` and `ash_share` must be numbers, not columns.")
+    warn("The biomass is provisional: it comes from published equations, and not from weights of your own animals.")
+    model = from_equations(life_stage=request.life_stage, ethanol_loss=ethanol_loss, ash_share=ash_share)
+    return Basis(model, has_weights=False)

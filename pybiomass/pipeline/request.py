@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pybiomass.deep.arguments import check_device_and_encoder_dir
-from pybiomass.errors import InputError, check_choice, check_not_given
+from pybiomass.errors import InputError, check_between, check_choice, check_not_given, whole_number
 from pybiomass.identification.classifier import Classifier
 from pybiomass.io.corrections import CorrectionsSource
 from pybiomass.io.files import PathLike, paths_among
@@ -41,6 +41,10 @@ class Request:
     taxon: TaxonArgument
     split: str | None
     size: str | None
+    weigh: int | None
+    precision: float | None
+    balance_limit_mg: float | None
+    life_stage: str | None
     classifier: Classifier | PathLike | None
     identify: bool
     device: str
@@ -55,6 +59,7 @@ class Request:
     def __post_init__(self) -> None:
         for name in _SWITCHES:
             check_choice(name, getattr(self, name), [True, False])
+        check_choice("life_stage", self.life_stage, [None, "larva", "adult"])
         Options(**self.fitting)  # checks their values
         check_device_and_encoder_dir(self.device, self.encoder_dir)
         check_not_given("with identify=False", classifier=self.classifier is not None and not self.identify)
@@ -64,13 +69,32 @@ class Request:
         if self.model is None:
             check_not_given("without `model`", refit=self.refit)
         else:
-            self._refuse("with `model`, which is fitted already", "method", "by", "taxon", "size")
+            self._refuse("with `model`, which is fitted already", "method", "by", "taxon", "size", "life_stage")
         if self.masses is None and self.model is None:
             self._refuse("while nothing is weighed (`masses`)", "method", "by", "split")
         if self.masses is None and self.model is not None and self.conversion.description is not None:
             raise InputError("`ethanol_loss` and `ash_share` convert weights, and a fitted `model` keeps its own kind.")
+        self._check_plan()
         if self.folder.is_file():
             raise InputError(f"'{self.folder}' is a file; `out` must be a folder.")
+
+    def _check_plan(self) -> None:
+        if self.weigh is not None:
+            whole_number("weigh", self.weigh, 0)
+            self._refuse("with `weigh`; give one of the two", "precision")
+        if self.precision is not None:
+            check_between("precision", self.precision, 0, 1)
+        if self.balance_limit_mg is not None:
+            check_between("balance_limit_mg", self.balance_limit_mg, 0)
+        if not self.wants_plan:
+            self._refuse("where no weighing is planned", "balance_limit_mg")
+
+    @property
+    def wants_plan(self) -> bool:
+        """One who applies a model gets a plan only by asking."""
+        if self.weigh is not None or self.precision is not None:
+            return self.weigh != 0
+        return self.model is None
 
     def _refuse(self, reason: str, *names: str) -> None:
         check_not_given(reason, **{name: getattr(self, name) is not None for name in names})

@@ -18,7 +18,7 @@ from pybiomass.reporting.review import Review, write_review
 
 
 def write_review_page(analysis: Analysis, estimates: pd.DataFrame, taxon: str, folder: Path) -> None:
-    request, inputs, animals, basis = analysis
+    request, inputs, animals, basis, _ = analysis
     with quietly():  # summarizing has given every warning
         frames = standardize(animals.frames, ["specimen"])
         left_out = _left_out(frames, inputs.corrections)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import pandas as pd
 
-from pybiomass.errors import DataWarning, notices, warn
+from pybiomass.errors import DataWarning, inform, notices, warn
 from pybiomass.identification.classifier import Classifier
 from pybiomass.io.corrections import CorrectionsSource
 from pybiomass.io.files import PathLike, as_path, without_detours
@@ -23,9 +23,10 @@ from pybiomass.mass.taxa import TaxonArgument
 from pybiomass.measuring.conversion import Conversion
 from pybiomass.measuring.overlays import checked_sheets, draw_sheets
 from pybiomass.pipeline import writing
-from pybiomass.pipeline.animals import identified, measured_frames, summarized
+from pybiomass.pipeline.animals import identified, measured_frames, named_for_equations, summarized
 from pybiomass.pipeline.inputs import read_inputs
 from pybiomass.pipeline.modelling import checked_basis, first_basis
+from pybiomass.pipeline.planning import next_weighings, warn_of_unused_plans
 from pybiomass.pipeline.request import Request
 from pybiomass.pipeline.reviewing import write_review_page
 from pybiomass.sampling.sums import Samples
@@ -43,6 +44,10 @@ def run(
     samples: Samples = None,
     method: str | None = None,
     by: str | None = None,
+    weigh: int | None = None,
+    precision: float | None = None,
+    balance_limit_mg: float | None = None,
+    life_stage: str | None = None,
     classifier: Classifier | PathLike | None = None,
     identify: bool = True,
     device: str = "auto",
@@ -82,7 +87,8 @@ def run(
         other file is left alone, and so is a result that you have edited: it is an error if one is in the way.
     masses
         The weights sheet, with the animals' names and their masses; or a list of sheets. A model is fitted to them,
-        unless `model` is given. With neither, the animals are counted and measured.
+        unless `model` is given. With neither, the animals are counted and measured; and if their sizes are known in
+        millimetres, published equations give a provisional biomass.
     corrections
         The corrections sheet, which leaves out animals, runs or frames, changes taxa, samples and sizes, and insists
         on weights: see `summarize`. By default it is `out`/corrections.csv, if you have put one there. review.html
@@ -97,6 +103,16 @@ def run(
         The model to fit: "mixed" (the default), "ols", "deep" or "cnn".
     by
         A column of groups, in place of the taxon: each gets a line under "ols", and random effects under "mixed".
+    weigh
+        The number of further weighings for weighing_plan.csv, or 0 for no plan. By default the plan aims at a total
+        within 10%, and none is written once that is reached, or with `model`.
+    precision
+        In place of `weigh`, half the width of the 95% interval that you want for the total, such as 0.05.
+    balance_limit_mg
+        The least mass that your balance weighs well. The plan puts lighter animals into batches.
+    life_stage
+        "larva" or "adult": the stage of the insects, for the provisional biomass. By default it is the one in which
+        each taxon is usually caught.
     classifier
         A classifier, or its file, for the animals that have no taxon. By default one is fitted to the labelled animals,
         if there are three each of two taxa.
@@ -187,6 +203,10 @@ def run(
         taxon=taxon,
         split=split,
         size=size,
+        weigh=weigh,
+        precision=precision,
+        balance_limit_mg=balance_limit_mg,
+        life_stage=life_stage,
         classifier=classifier,
         identify=identify,
         device=device,
@@ -212,6 +232,7 @@ def _carry_out(request: Request) -> pd.DataFrame:
         inputs = read_inputs(request)
         names = writing.FileNames.choose(destination, request, inputs)
         destination.check(names)
+        warn_of_unused_plans(destination)
         sheets = None
         if request.overlays:
             sheets = checked_sheets(folder / results.OVERLAYS, len(inputs.listed_frames), writer)
@@ -222,16 +243,22 @@ def _carry_out(request: Request) -> pd.DataFrame:
                 draw_sheets(frames, sheets, request.workers)
             animals = summarized(frames, request, inputs)
             basis = first_basis(animals, request, inputs)
+            if basis.is_provisional:
+                animals = named_for_equations(animals, request)
             taxon = taxon_column(basis.model, animals.specimens) or "taxon"
             animals = identified(animals, taxon, request, inputs)
-            analysis = writing.Analysis(request, inputs, animals, checked_basis(basis, animals, request))
+            basis = checked_basis(basis, animals, request)
+            plan = next_weighings(animals, taxon, request, inputs) if request.wants_plan else None
+            analysis = writing.Analysis(request, inputs, animals, basis, plan)
 
             estimates = writing.estimates_table(analysis, taxon)
             writing.write_tables(analysis, estimates, names, stage.new)
             writing.save_models(analysis, names, stage.new)
             write_review_page(analysis, estimates, taxon, stage.new)
-            writing.write_report(analysis, how_read + _distinct_messages(caught), stage.new)
+            writing.write_report(analysis, names, how_read + _distinct_messages(caught), stage.new)
             destination.publish(stage)
+    if plan is not None and not plan.sheet.empty:
+        inform(f"To weigh next: '{folder / names.plan}'. {' '.join(plan.sentences)}")
     return estimates
 
 

@@ -16,11 +16,14 @@ from pybiomass.pipeline.animals import Animals
 from pybiomass.pipeline.corrections import record
 from pybiomass.pipeline.inputs import Inputs
 from pybiomass.pipeline.modelling import Basis
+from pybiomass.pipeline.planning import Plan
 from pybiomass.pipeline.request import Request
-from pybiomass.reporting.page import report, write_page
-from pybiomass.reporting.unweighed import unweighed_sections
+from pybiomass.reporting.masses import mass_sections
+from pybiomass.reporting.page import TITLE, write_page
+from pybiomass.reporting.plan import plan_section
+from pybiomass.reporting.unweighed import sizes, unweighed_sections
 from pybiomass.sampling.sums import Sums
-from pybiomass.sampling.totals import count_table, default_keys, totals_table
+from pybiomass.sampling.totals import count_table, default_keys, taxon_column, totals_table
 
 
 class FileNames(NamedTuple):
@@ -30,6 +33,7 @@ class FileNames(NamedTuple):
     corrections: str | None
     model: str | None
     classifier: str | None
+    plan: str
 
     @classmethod
     def choose(cls, destination: results.ResultsFolder, request: Request, inputs: Inputs) -> FileNames:
@@ -39,6 +43,7 @@ class FileNames(NamedTuple):
             corrections=results.APPLIED_CORRECTIONS if has_corrections else None,
             model=destination.model_file(request.model, may_change=request.masses is not None),
             classifier=destination.classifier_file(request.classifier) if request.identify else None,
+            plan=destination.plan_file(),
         )
 
 
@@ -47,6 +52,7 @@ class Analysis(NamedTuple):
     inputs: Inputs
     animals: Animals
     basis: Basis
+    plan: Plan | None
 
 
 def estimates_table(analysis: Analysis, taxon: str) -> pd.DataFrame:
@@ -55,11 +61,16 @@ def estimates_table(analysis: Analysis, taxon: str) -> pd.DataFrame:
     names = specimens.filter(dict.fromkeys(["specimen", "sample", taxon, "confidence", model.response]))
     predicted = model.predict(specimens, frames=analysis.basis.images(analysis.animals)).drop(columns="specimen")
     other_flags = specimens.filter(regex="^flag_").drop(columns=predicted.columns, errors="ignore")
-    return pd.concat([names, predicted, other_flags], axis=1)
+    return _labelled(pd.concat([names, predicted, other_flags], axis=1), analysis.basis)
+
+
+def _labelled(table: pd.DataFrame, basis: Basis) -> pd.DataFrame:
+    """A table outlives the report beside it, so it says for itself that its masses are provisional."""
+    return table.assign(provisional=True) if basis.is_provisional else table
 
 
 def write_tables(analysis: Analysis, estimates: pd.DataFrame, names: FileNames, folder: Path) -> None:
-    _, inputs, animals, basis = analysis
+    _, inputs, animals, basis, plan = analysis
     specimens = animals.specimens
     write_table(animals.frames, folder / "frames.csv")
     write_table(specimens, folder / "specimens.csv")
@@ -72,9 +83,11 @@ def write_tables(analysis: Analysis, estimates: pd.DataFrame, names: FileNames, 
         )
         score = sums.score
         write_table(estimates, folder / "estimates.csv")
-        write_table(totals_table(sums), folder / "totals.csv")
+        write_table(_labelled(totals_table(sums), basis), folder / "totals.csv")
     else:
         write_table(count_table(specimens, keys, inputs.sample_sheet), folder / "totals.csv")
+    if plan is not None and not plan.sheet.empty:
+        write_table(plan.sheet, folder / names.plan)
     if inputs.weight_problems is not None and names.problems is not None:
         impossible = impossible_weights(basis.model, specimens, score)
         write_table(pd.concat([inputs.weight_problems, as_problems(impossible)]), folder / names.problems)
@@ -100,28 +113,20 @@ def save_models(analysis: Analysis, names: FileNames, folder: Path) -> None:
             )
 
 
-def write_report(analysis: Analysis, notes: list[str], folder: Path) -> None:
-    request, inputs, animals, basis = analysis
-    if not basis.model.gives_estimates:
-        sections = unweighed_sections(
-            basis.model,
-            animals.specimens,
-            animals.frames,
-            inputs.sample_sheet,
-            animals.classifier,
-            inputs.corrections,
-            notes,
+def write_report(analysis: Analysis, names: FileNames, notes: list[str], folder: Path) -> None:
+    request, inputs, (frames, specimens, classifier), basis, plan = analysis
+    model = basis.model
+    sheet = inputs.sample_sheet
+    if model.gives_estimates:
+        title = "Provisional biomass" if basis.is_provisional else TITLE
+        sections = mass_sections(
+            model, specimens, frames, sheet, None, classifier, inputs.corrections, notes, request.split
         )
-        write_page(sections, "Counts and sizes", animals.specimens, folder / results.REPORT)
-        return
-    report(
-        basis.model,
-        animals.specimens,
-        folder / results.REPORT,
-        frames=animals.frames,
-        samples=inputs.sample_sheet,
-        classifier=animals.classifier,
-        corrections=inputs.corrections,
-        notes=notes,
-        split=request.split,
-    )
+    else:
+        title = "Counts and sizes"
+        sections = unweighed_sections(model, specimens, frames, sheet, classifier, inputs.corrections, notes)
+    if basis.is_provisional:
+        sections.insert(1, sizes(specimens, taxon_column(model, specimens)))
+    if plan is not None:
+        sections.insert(1, plan_section(plan.sheet, plan.sentences, names.plan))
+    write_page(sections, title, specimens, folder / results.REPORT)

@@ -23,6 +23,8 @@ from pybiomass.reporting.pasture import pasture_sections
 from pybiomass.sampling.cells import By
 from pybiomass.sampling.sums import Samples
 
+TITLE = "Biomass report"
+
 
 def report(
     model: Model | PastureModel,
@@ -34,7 +36,7 @@ def report(
     by: By = None,
     classifier: Classifier | None = None,
     corrections: CorrectionsSource | None = None,
-    title: str = "Biomass report",
+    title: str = TITLE,
     notes: Sequence[str] = (),
     split: str | None = None,
 ) -> Path:

@@ -1279,7 +1279,8 @@ bm_report <- function(model, specimens, path, frames = NULL, samples = NULL, by 
 #' @param out The folder for the results. An earlier run's results there are replaced, once all the new ones are ready.
 #'   Any other file is left alone, and so is a result that you have edited: it is an error if one is in the way.
 #' @param masses The weights sheet, with the animals' names and their masses; or a list of sheets. A model is fitted to
-#'   them, unless `model` is given. With neither, the animals are counted and measured.
+#'   them, unless `model` is given. With neither, the animals are counted and measured; and if their sizes are known in
+#'   millimetres, published equations give a provisional biomass.
 #' @param corrections The corrections sheet, which leaves out animals, runs or frames, changes taxa, samples and sizes,
 #'   and insists on weights: see [bm_summarize()]. By default it is `out`/corrections.csv, if you have put one there.
 #'   review.html saves such a sheet.
@@ -1290,6 +1291,12 @@ bm_report <- function(model, specimens, path, frames = NULL, samples = NULL, by 
 #'   densities.
 #' @param method The model to fit: "mixed" (the default), "ols", "deep" or "cnn".
 #' @param by A column of groups, in place of the taxon: each gets a line under "ols", and random effects under "mixed".
+#' @param weigh The number of further weighings for weighing_plan.csv, or 0 for no plan. By default the plan aims at a
+#'   total within 10%, and none is written once that is reached, or with `model`.
+#' @param precision In place of `weigh`, half the width of the 95% interval that you want for the total, such as 0.05.
+#' @param balance_limit_mg The least mass that your balance weighs well. The plan puts lighter animals into batches.
+#' @param life_stage "larva" or "adult": the stage of the insects, for the provisional biomass. By default it is the one
+#'   in which each taxon is usually caught.
 #' @param classifier A classifier, or its file, for the animals that have no taxon. By default one is fitted to the
 #'   labelled animals, if there are three each of two taxa.
 #' @param identify Whether animals with no taxon are identified, and then estimated and summed as that taxon.
@@ -1336,9 +1343,10 @@ bm_report <- function(model, specimens, path, frames = NULL, samples = NULL, by 
 #' head(estimates)
 #' @export
 bm_run <- function(export, out, masses = NULL, corrections = NULL, model = NULL, refit = FALSE, samples = NULL,
-                   method = NULL, by = NULL, classifier = NULL, identify = TRUE, device = "auto", encoder_dir = NULL,
-                   unit = NULL, mass_column = NULL, specimen_column = NULL, batch_column = NULL, decimal = NULL,
-                   worksheet = NULL, ethanol_loss = NULL, ash_share = NULL, px_per_mm = NULL, specimen_from = "auto",
+                   method = NULL, by = NULL, weigh = NULL, precision = NULL, balance_limit_mg = NULL, life_stage = NULL,
+                   classifier = NULL, identify = TRUE, device = "auto", encoder_dir = NULL, unit = NULL,
+                   mass_column = NULL, specimen_column = NULL, batch_column = NULL, decimal = NULL, worksheet = NULL,
+                   ethanol_loss = NULL, ash_share = NULL, px_per_mm = NULL, specimen_from = "auto",
                    device_areas = FALSE, overlays = FALSE, workers = NULL, cache = NULL, scheduler = NULL, taxon = NULL,
                    split = NULL, size = NULL, insist = FALSE, overwrite = FALSE) {
   result <- forward("run")

@@ -14,6 +14,10 @@ bm_run(
   samples = NULL,
   method = NULL,
   by = NULL,
+  weigh = NULL,
+  precision = NULL,
+  balance_limit_mg = NULL,
+  life_stage = NULL,
   classifier = NULL,
   identify = TRUE,
   device = "auto",
@@ -48,7 +52,8 @@ device's own areas are used. Sizes that you give in a table, beside each \code{p
 Any other file is left alone, and so is a result that you have edited: it is an error if one is in the way.}
 
 \item{masses}{The weights sheet, with the animals' names and their masses; or a list of sheets. A model is fitted to
-them, unless \code{model} is given. With neither, the animals are counted and measured.}
+them, unless \code{model} is given. With neither, the animals are counted and measured; and if their sizes are known in
+millimetres, published equations give a provisional biomass.}
 
 \item{corrections}{The corrections sheet, which leaves out animals, runs or frames, changes taxa, samples and sizes,
 and insists on weights: see \code{\link[=bm_summarize]{bm_summarize()}}. By default it is \code{out}/corrections.csv, if you have put one there.
@@ -65,6 +70,16 @@ densities.}
 \item{method}{The model to fit: "mixed" (the default), "ols", "deep" or "cnn".}
 
 \item{by}{A column of groups, in place of the taxon: each gets a line under "ols", and random effects under "mixed".}
+
+\item{weigh}{The number of further weighings for weighing_plan.csv, or 0 for no plan. By default the plan aims at a
+total within 10\%, and none is written once that is reached, or with \code{model}.}
+
+\item{precision}{In place of \code{weigh}, half the width of the 95\% interval that you want for the total, such as 0.05.}
+
+\item{balance_limit_mg}{The least mass that your balance weighs well. The plan puts lighter animals into batches.}
+
+\item{life_stage}{"larva" or "adult": the stage of the insects, for the provisional biomass. By default it is the one
+in which each taxon is usually caught.}
 
 \item{classifier}{A classifier, or its file, for the animals that have no taxon. By default one is fitted to the
 labelled animals, if there are three each of two taxa.}

@@ -15,6 +15,7 @@ import pybiomass as pb
 from pybiomass.cli.commands import COMMANDS
 from pybiomass.cli.definitions import InputFile
 from pybiomass.cli.outputs import MODEL_OUTPUT
+from pybiomass.pipeline import writing
 from pybiomass.reporting import page
 
 MODELS = Path(__file__).parents[1] / "models" / "format-2"
@@ -93,6 +94,7 @@ def files(laboratory, tmp_path, monkeypatch):
     (tmp_path / "dangling.csv").symlink_to("gone.csv")
     (tmp_path / "twin.csv").hardlink_to(tmp_path / DEVICE_TABLE)
     monkeypatch.setattr(page, "mass_sections", lambda *_: [])
+    monkeypatch.setattr(writing, "mass_sections", lambda *_: [])
     monkeypatch.setattr(page, "pasture_sections", lambda *_: [])
 
 

@@ -11,8 +11,7 @@ from file_system import open_in_excel, snapshot
 import pybiomass as pb
 from pybiomass.cli import main
 from pybiomass.io.outputs.results import TABLES
-from pybiomass.pipeline import animals
-from pybiomass.reporting import page
+from pybiomass.pipeline import animals, writing
 
 CLASSIFIER = Path(__file__).parents[1] / "models" / "format-2" / "classifier.pbm"
 REPORT_OF_0_1_0 = "<!DOCTYPE html>\ndefault-src 'none'; img-src data:\nMasses were estimated with pybiomass 0.1.0"
@@ -33,7 +32,7 @@ def out(tmp_path):
 
 @pytest.fixture(autouse=True)
 def quick_reports(monkeypatch):
-    monkeypatch.setattr(page, "mass_sections", lambda *_: [])
+    monkeypatch.setattr(writing, "mass_sections", lambda *_: [])
 
 
 @pytest.fixture
@@ -126,7 +125,7 @@ def test_a_result_that_is_taken_during_the_run_loses_nothing(run, out, monkeypat
 
     run()
     expected = snapshot(out) | ({"specimens.csv": b"edited"} if meanwhile == "edited" else {})
-    monkeypatch.setattr(page, "mass_sections", sections)
+    monkeypatch.setattr(writing, "mass_sections", sections)
     with pytest.raises(pb.InputError, match=r"specimens\.csv'.*the new results are in"):
         run(px_per_mm=50)
     assert snapshot(out) == expected

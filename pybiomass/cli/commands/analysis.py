@@ -40,7 +40,8 @@ def _run(out: str, overlays: bool | str = False, **arguments: Any) -> None:
 def _announce(estimates: pd.DataFrame, out: str) -> None:
     n_estimated = estimates["pred_median"].count()
     done = f"Estimated {n_estimated:,} of" if n_estimated else "Counted"
-    print(f"{done} {len(estimates):,} animals. Open {Path(out) / 'report.html'}")
+    how = ", provisionally" if "provisional" in estimates else ""
+    print(f"{done} {len(estimates):,} animals{how}. Open {Path(out) / 'report.html'}")
     print(f"To look through them and correct them, open {Path(out) / 'review.html'}")
 
 
@@ -75,6 +76,10 @@ COMMANDS = [
             options.SIZE,
             options.INSIST,
             options.SPLIT,
+            Argument("--weigh", "the number of further weighings to plan; 0 for no plan", type=int),
+            Argument("--precision", "or half the width of the total's interval to plan for, such as 0.1", type=float),
+            options.BALANCE_LIMIT,
+            Argument("--life-stage", "of the insects, for the provisional biomass", choices=["larva", "adult"]),
             InputFile("--classifier", "a saved classifier, for the animals that have no taxon"),
             Switch(
                 "--no-identify", "leave the animals that have no taxon without one", parameter="identify", value=False

@@ -91,7 +91,7 @@ COMMANDS = [
             replace(options.SIZE, help="the column of sizes; area_px, or else the only one, by default"),
             *options.TAXON_OR_NONE,
             options.SAMPLES,
-            Argument("--balance-limit-mg", "the least mass that the balance weighs well, for batches", type=float),
+            options.BALANCE_LIMIT,
             options.SEED,
         ],
         output=TABLE_OUTPUT,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import filecmp
+import itertools
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ FITTED_CLASSIFIER = "classifier_fitted.pbm"  # where classifier.pbm is the user'
 REVIEW = "review.html"
 REPORT = "report.html"
 OVERLAYS = "overlays"
+_PLAN_STEM = "weighing_plan"  # with a number, where the earlier plans have been filled in
 # In the order in which they are moved into place: a report stands only beside a whole set.
 OUTPUTS = (
     *TABLES,
@@ -65,18 +67,39 @@ class ResultsFolder:
         is_users = is_taken(path) and not self.writer.wrote(path)
         return FITTED_CLASSIFIER if is_users else CLASSIFIER
 
+    def plan_file(self) -> str:
+        """The name for a new weighing plan. An earlier one that has been typed into is the user's, and stays."""
+        numbered = (f"{_PLAN_STEM}_{number}.csv" for number in itertools.count(2))
+        names = itertools.chain([f"{_PLAN_STEM}.csv"], numbered)
+        return next(name for name in names if not self._is_users(self.path / name))
+
+    def _is_users(self, path: Path) -> bool:
+        return is_taken(path) and (not self.writer.wrote(path) or is_among(path, self.writer.inputs))
+
+    def unused_plans(self) -> list[Path]:
+        """The plans that have been typed into, or saved as workbooks, and that this run does not read."""
+        plans = sorted(self.path.glob(f"{_PLAN_STEM}*"))
+        return [path for path in plans if not self.writer.wrote(path) and not is_among(path, self.writer.inputs)]
+
+    @property
+    def _outputs(self) -> list[str]:
+        """`OUTPUTS`, after the plans."""
+        earlier_plans = [path.name for path in self.path.glob(f"{_PLAN_STEM}*.csv")]
+        return [*sorted({*earlier_plans, self.plan_file()}), *OUTPUTS]
+
     def check(self, other_names: Sequence[str | None]) -> None:
         """Refuse, before the long work, if the tables, the pages or any of `other_names` cannot be written."""
-        self._check([name for name in OUTPUTS if name in (*TABLES, REVIEW, REPORT, *other_names)])
+        self._check([name for name in self._outputs if name in (*TABLES, REVIEW, REPORT, *other_names)])
 
     def publish(self, stage: Stage) -> None:
         """Put the results on the stage in place of the earlier run's."""
-        names = [name for name in OUTPUTS if (stage.new / name).exists()]
+        names = sorted(path.name for path in stage.new.iterdir())
         stage.is_kept = True
         try:
             self._check(names)  # again, since a file may have been edited or opened during the work
             giving_way = {*names, *self._outdated(names)}
-            stage.publish([name for name in OUTPUTS if name in giving_way], self.writer.name)
+            plans = sorted(giving_way.difference(OUTPUTS))
+            stage.publish([*plans, *(name for name in OUTPUTS if name in giving_way)], self.writer.name)
         except InputError as error:
             raise InputError(
                 f"{error} Then run it again; no image is measured twice. Until then the new results are in "
@@ -91,7 +114,7 @@ class ResultsFolder:
 
     def _outdated(self, names: Sequence[str]) -> list[str]:
         """An earlier run's results that are not among `names`, and that this run does not read."""
-        others = [name for name in OUTPUTS if name not in names]
+        others = [name for name in self._outputs if name not in names]
         ours = [name for name in others if self.writer.wrote(self.path / name)]
         return [name for name in ours if not is_among(self.path / name, self.writer.inputs)]
 
