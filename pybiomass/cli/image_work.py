@@ -108,8 +108,13 @@ def _run_estimates_from_images(given: Given) -> bool:
 
 
 def _has_images(given: Given) -> bool:
-    from pybiomass.io.exports.frames import list_frames  # deferred: it loads pandas
+    # Deferred: these load pandas.
+    from pybiomass.io.animal_tables import holds_animals
+    from pybiomass.io.exports.frames import list_frames
+    from pybiomass.io.weights import SheetOptions
 
+    if holds_animals(given["export"], SheetOptions()):
+        return False
     with quietly():  # `run` lists the frames again, and warns then
         frames = list_frames(given["export"], given.get("specimen_from", "auto"))
     return bool(frames["path"].notna().any())

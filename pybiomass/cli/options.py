@@ -20,6 +20,11 @@ SPECIMEN_FROM = Argument(
 SAMPLES = InputFile("--samples", "a sample sheet with sample, fraction and area_m2")
 CORRECTIONS = InputFile("--corrections", "a sheet of animals to leave out, and of taxa, samples and sizes to change")
 BALANCE_LIMIT = Argument("--balance-limit-mg", "the least mass that the balance weighs well, for batches", type=float)
+SAMPLE_FROM = InputFile(
+    "--sample-from",
+    'where the samples come from: folder, export, "station + date", "{sample}_*", or a sheet with specimen and sample',
+    several=True,
+)
 WEIGHTS_SHEET = [
     InputFile("--masses", "the weights sheet (CSV or Excel), or several", several=True),
     Argument("--unit", "mg, µg, ug or g, where the sheet's header gives none"),
@@ -48,7 +53,7 @@ CONVERSIONS = [
 
 MASS_METHOD = Argument("--method", "by default the table decides", choices=["ols", "mixed", "deep", "cnn"])
 BY = Argument("--by", "a column of groups, in place of the taxon")
-SIZE = Argument("--size", "the column of sizes for the default model; area_px by default")
+SIZE = Argument("--size", "the column of sizes for the default model; by default area_px, or else the only one")
 INSIST = Argument("--insist", "specimens whose weights are right, however unlikely", several=True)
 TAXON_OR_NONE = [
     Argument("--taxon", "the column of taxa; by default taxon, or else one such as species or family"),

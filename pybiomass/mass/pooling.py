@@ -15,6 +15,7 @@ import pandas as pd
 from pybiomass.errors import InputError, check_columns
 from pybiomass.io.text import as_text, key
 from pybiomass.mass.conditions import check_same_conversion, find_conditions, mismatched_rows
+from pybiomass.mass.counts import counted
 from pybiomass.mass.default import DefaultSpecification
 from pybiomass.mass.linear import LinearModel
 from pybiomass.mass.model import Model
@@ -28,7 +29,7 @@ def refitted(model: Model, specimens: pd.DataFrame) -> Model:
     """A model of the same form, fitted to the weighed animals of both. An animal that is in both counts once."""
     model = refittable(model)
     check_no_summary_rows(specimens)
-    specimens = model.in_own_terms(specimens)
+    specimens = counted(model.in_own_terms(specimens), model.roles).table
     weighed = specimens[model.roles.weighings(specimens).weighed]
     if weighed.empty:
         raise InputError(f"No row has a value of '{model.response}', so there is nothing to update the model with.")

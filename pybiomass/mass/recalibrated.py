@@ -13,6 +13,7 @@ from pybiomass.io.files import PathLike
 from pybiomass.io.text import as_text
 from pybiomass.mass import figures
 from pybiomass.mass.conditions import Conditions, find_conditions
+from pybiomass.mass.counts import counted
 from pybiomass.mass.impossible import INSIST_COLUMN, Impossible, impossible_message
 from pybiomass.mass.model import MassSpecification, Model
 from pybiomass.mass.pooling import refitted
@@ -74,9 +75,9 @@ def recalibrate(
     check_choice("refit", refit, [True, False])
     if refit:
         return refitted(model, specimens)
-    specimens = model.in_own_terms(specimens)
+    specimens, _, is_mean = counted(model.in_own_terms(specimens), model.roles)
     check_columns(specimens, [model.response], "`specimens`")
-    weight = model.weighings(specimens).own
+    weight = model.weighings(specimens).only(~is_mean).own
     if (weight <= 0).any():
         raise InputError(f"'{model.response}' is zero or negative in {(weight <= 0).sum()} rows. Correct those.")
     weighed = specimens[~np.isnan(weight)].reset_index(drop=True)

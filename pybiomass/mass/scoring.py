@@ -34,8 +34,11 @@ class Score:
     left_out: pd.DataFrame  # the same, as `Impossible.table` gives them
 
     @classmethod
-    def of(cls, model: Model, specimens: pd.DataFrame, forecasts: list[Forecast]) -> Score | None:
-        """None if the specimens have no new weight that the model has an estimate for."""
+    def of(cls, model: Model, specimens: pd.DataFrame, forecasts: list[Forecast], is_mean: np.ndarray) -> Score | None:
+        """None if the specimens have no new weight that the model has an estimate for.
+
+        A weight that `is_mean`, of a row of several animals, is scored as a batch is.
+        """
         weighings = model.weighings(specimens)
         if not weighings.weighed.any():
             return None
@@ -52,7 +55,8 @@ class Score:
         group = model.roles.group
         estimates["group"] = as_text(specimens[group]).array if group in specimens else None
         estimates["observed"] = weighings.value
-        table = _with_batches_summed(estimates[scored], weighings.batch[scored])
+        batch = np.where(is_mean, len(specimens) + np.arange(len(specimens)), weighings.batch)
+        table = _with_batches_summed(estimates[scored], batch[scored])
         return cls(table, impossible, impossible.table(specimens, weighings, left_out=True))
 
     @property

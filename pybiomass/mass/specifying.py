@@ -11,6 +11,7 @@ import pandas as pd
 from pybiomass.errors import InputError, check_columns, check_not_given
 from pybiomass.mass.coding import coded_formula, in_subset
 from pybiomass.mass.conditions import Conditions, find_conditions
+from pybiomass.mass.counts import counted, warn_of_totals_in_formula
 from pybiomass.mass.default import DefaultSpecification
 from pybiomass.mass.default_predictors import Columns
 from pybiomass.mass.formula import FormulaSpecification
@@ -20,6 +21,7 @@ from pybiomass.mass.options import CaseWeights, Options
 from pybiomass.mass.places import find_places
 from pybiomass.mass.regressions import Settings
 from pybiomass.mass.roles import Roles
+from pybiomass.mass.sizes import only_size
 from pybiomass.mass.specimen_table import check_no_summary_rows, warn_of_excluded, warn_of_spellings, with_our_names
 from pybiomass.mass.taxa import choose_taxon, ranks_above, warn_of_finer_taxa
 from pybiomass.stats.formula import Formula, Grouping, parse_formula
@@ -40,10 +42,14 @@ def specify(data: pd.DataFrame, options: Options) -> Specified:
     specified = _specify(data, options)
     roles = specified.specification.roles
     table = specified.table
+    if options.formula is None:
+        table = counted(table, roles).table
+    else:
+        warn_of_totals_in_formula(table, roles)
     if roles.response in table:
         warn_of_excluded(table, "fitted", among=table[roles.response].notna())
     warn_of_spellings(table, roles.taxon)
-    return specified
+    return specified._replace(table=table)
 
 
 def _specify(data: pd.DataFrame, options: Options) -> Specified:
@@ -66,7 +72,7 @@ def _specify(data: pd.DataFrame, options: Options) -> Specified:
 
 
 def _default(table: pd.DataFrame, options: Options, weights: str | None) -> DefaultSpecification:
-    size = options.size or _default_size(table)
+    size = options.size or only_size(table)
     check_columns(table, options.named_columns.values())
     taxon = choose_taxon(table, options.taxon, [options.by] if options.by else []).column
     if taxon is not None and options.taxon is None and options.by is None:
@@ -98,14 +104,6 @@ def _check_no_unnamed_batches(table: pd.DataFrame, options: Options, response: s
             f"The rows of each 'batch' have one value of '{response}'. If that is their total, give batch='batch'. "
             "If each was weighed alone, rename the column."
         )
-
-
-def _default_size(table: pd.DataFrame) -> str:
-    try:
-        check_columns(table, ["area_px"])
-    except InputError as error:
-        raise InputError(f"{error} Name another measure of size in `size`, or give a formula.") from error
-    return "area_px"
 
 
 def _conditions(table: pd.DataFrame, options: Options, predictors: list[str]) -> Conditions:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import pandas as pd
 
 from pybiomass.errors import BiomassError, InputError, quietly, warn
+from pybiomass.mass.counts import counted
 from pybiomass.mass.model import Model
 from pybiomass.mass.recalibrated import recalibrate
 from pybiomass.mass.scoring import Score
@@ -12,10 +13,11 @@ from pybiomass.mass.scoring import Score
 
 def in_line_with_weights(model: Model, specimens: pd.DataFrame, frames: pd.DataFrame | None) -> Model:
     """The model; or, if the specimens' new weights contradict it, the model recalibrated on them."""
+    specimens, _, is_mean = counted(specimens, model.roles)
     is_new = model.weighings(specimens).weighed & ~model.has_seen(specimens)
     if not is_new.any():
         return model
-    score = Score.of(model, specimens, model.forecasts(specimens, frames))
+    score = Score.of(model, specimens, model.forecasts(specimens, frames), is_mean)
     if score is None or score.contradiction is None:
         return model
 

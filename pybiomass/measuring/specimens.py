@@ -7,16 +7,18 @@ import pandas as pd
 
 from pybiomass.errors import InputError, check_between, check_not_given, listed, quietly, warn
 from pybiomass.io.corrections import Corrections, CorrectionsSource, corrections_for
-from pybiomass.io.exports.animals import export_labels
+from pybiomass.io.exports.animals import export_labels, only_export
 from pybiomass.io.exports.frames import named_rows, with_our_headers
 from pybiomass.io.factors import with_levels_of, without_levels
 from pybiomass.io.files import one_or_several
+from pybiomass.io.sample_sources import Animals, SampleFrom, Sources
 from pybiomass.io.weights import BatchArgument, SheetOptions, Sheets, read_weights, standard_names
-from pybiomass.measuring.carried import with_frames_columns, with_weights, without_own_millimetres
+from pybiomass.measuring.carried import with_frames_columns, without_own_millimetres
 from pybiomass.measuring.columns import SIZE_COLUMNS, add_millimetres
 from pybiomass.measuring.conversion import Conversion
 from pybiomass.measuring.corrections import corrected, without_excluded_parts
 from pybiomass.measuring.flags import SpecimenLimits, specimen_flags, track_codes, usable_frames
+from pybiomass.measuring.joining import WeightsToJoin, with_sheets
 from pybiomass.measuring.speed import specimen_speeds
 from pybiomass.measuring.tracks import checked_frames, track_table
 
@@ -28,6 +30,7 @@ def summarize(
     frames: pd.DataFrame,
     masses: Sheets | None = None,
     *,
+    sample_from: SampleFrom | None = None,
     corrections: CorrectionsSource | None = None,
     unit: str | None = None,
     mass_column: str | None = None,
@@ -55,6 +58,11 @@ def summarize(
     masses
         The weights sheet, as a file or a data frame; or a list of them. Its other columns are carried along. Weights
         that cannot be used are named in a warning, and listed by `check_masses`.
+    sample_from
+        Where each animal's sample comes from: "folder", the one that holds it, or "folder 2", the one above; "export";
+        a column, such as "station"; a piece of its name, as in "{sample}_*"; or a sheet with `specimen` and `sample`.
+        Several are joined, as in "station + date". Samples of one name on several dates, or in several exports, are
+        kept apart.
     corrections
         The corrections sheet, as a file or a data frame. Each row has a `specimen`, perhaps its `export`, and a
         `reason`. It says yes under `exclude`, for the animal or for one `run` or `frame` of it; or gives another
@@ -117,6 +125,7 @@ def summarize(
         check_between("px_per_mm", px_per_mm, 0)
     options = SheetOptions(unit, mass_column, specimen_column, batch_column, decimal, worksheet)
     conversion = Conversion(ethanol_loss, ash_share)
+    sources = None if sample_from is None else Sources.of(sample_from)
     if masses is None:
         options.check_none_given(_NO_SHEET)
         check_not_given(_NO_SHEET, ethanol_loss=ethanol_loss is not None, ash_share=ash_share is not None)
@@ -125,13 +134,13 @@ def summarize(
     frames = checked_frames(without_levels(frames))
     changes = None if corrections is None else corrections_for(frames, corrections)
     specimens = _specimen_table(frames if changes is None else without_excluded_parts(frames, changes), limits)
-    if masses is not None:
-        sheets = one_or_several(masses, "masses")
-        given += [_with_standard_names(sheet) for sheet in sheets if isinstance(sheet, pd.DataFrame)]
-        sheets = [without_levels(sheet) if isinstance(sheet, pd.DataFrame) else sheet for sheet in sheets]
-        exports = specimens["export"] if "export" in specimens else _only_export(frames)
-        weights = read_weights(sheets, specimens["specimen"], exports, options, _left_out(changes))
-        specimens = conversion.applied(with_weights(specimens, weights))
+    sheets = [] if masses is None else one_or_several(masses, "masses")
+    given += [_with_standard_names(sheet) for sheet in sheets if isinstance(sheet, pd.DataFrame)]
+    sheets = [without_levels(sheet) if isinstance(sheet, pd.DataFrame) else sheet for sheet in sheets]
+    if sources is not None:
+        given += [_with_standard_names(sheet) for sheet in sources.sheets if isinstance(sheet, pd.DataFrame)]
+    to_join = WeightsToJoin(sheets, options, conversion, _left_out(changes))
+    specimens = with_sheets(Animals(specimens, frames), sources, to_join).specimens
     names = [table.select_dtypes("category").drop(columns=_NEVER_FACTORS, errors="ignore") for table in given]
     specimens = _with_millimetres(specimens, px_per_mm)
     if changes is not None:
@@ -191,7 +200,7 @@ def check_masses(
         raise InputError("The frames table has no rows.")
     names = rows["specimen"].drop_duplicates()
     labels = export_labels(rows)
-    exports = _only_export(rows) if labels is None else names.map(labels)
+    exports = only_export(rows) if labels is None else names.map(labels)
     options = SheetOptions(unit, mass_column, specimen_column, batch_column, decimal, worksheet)
     with quietly():  # these warnings are not about the weights, and `summarize` gives them
         changes = None if corrections is None else corrections_for(rows, corrections)
@@ -204,13 +213,6 @@ def _left_out(corrections: Corrections | None) -> list[str]:
 
 def _with_standard_names(sheet: pd.DataFrame) -> pd.DataFrame:
     return sheet.set_axis(standard_names([str(header) for header in sheet.columns]), axis=1)
-
-
-def _only_export(frames: pd.DataFrame) -> str | None:
-    """The path of the export, for frames that are all from one."""
-    if "export" not in frames or frames["export"].isna().all():
-        return None
-    return str(frames["export"].dropna().iloc[0])
 
 
 def _specimen_table(frames: pd.DataFrame, limits: SpecimenLimits) -> pd.DataFrame:

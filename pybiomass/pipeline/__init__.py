@@ -5,6 +5,7 @@
 | check the arguments | request.py |
 | read every file, before any long work | inputs.py |
 | find the corrections, and recall what they meant in the last run | corrections.py |
+| in place of images, take a table of sizes | tables.py |
 | measure, summarize and identify the animals | animals.py |
 | fit a model, apply one, or borrow equations | modelling.py |
 | choose the animals to weigh next | planning.py |

@@ -36,6 +36,8 @@ class Animals(NamedTuple):
 
 
 def measured_frames(request: Request, inputs: Inputs) -> pd.DataFrame:
+    if inputs.hand_measured is not None:
+        return inputs.listed_frames
     if not inputs.uses_device_areas:
         return measure_the_rest(inputs.listed_frames, inputs.has_supplied_size, request.workers, request.px_per_mm)
     warn(f"The areas are the device's own, {'as asked' if request.device_areas else 'because no images were found'}.")
@@ -43,8 +45,12 @@ def measured_frames(request: Request, inputs: Inputs) -> pd.DataFrame:
 
 
 def summarized(frames: pd.DataFrame, request: Request, inputs: Inputs) -> Animals:
-    of_weights = {} if request.masses is None else asdict(request.sheet) | asdict(request.conversion)
-    specimens = summarize(frames, request.masses, corrections=inputs.corrections, **of_weights)
+    specimens = inputs.hand_measured
+    if specimens is None:
+        of_weights = {} if request.masses is None else asdict(request.sheet) | asdict(request.conversion)
+        specimens = summarize(
+            frames, request.masses, sample_from=request.sample_from, corrections=inputs.corrections, **of_weights
+        )
     taxon = request.taxon if inputs.model is None else inputs.model.roles.taxon
     specimens = with_taxa_in(specimens, taxon, request.by)
     return Animals(frames, with_insisted(with_sites(specimens, inputs.sample_sheet), request.insist))
@@ -64,7 +70,7 @@ def named_for_equations(animals: Animals, request: Request) -> Animals:
 def identified(animals: Animals, taxon: str, request: Request, inputs: Inputs) -> Animals:
     """The animals, with the column `taxon` filled in where a classifier is at hand or can be fitted."""
     classifier = inputs.classifier
-    if request.identify and classifier is None:
+    if request.identify and classifier is None and inputs.hand_measured is None:
         classifier = _own_classifier(animals, taxon, request)
     if classifier is None:
         return animals

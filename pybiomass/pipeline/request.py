@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,9 @@ from pybiomass.deep.arguments import check_device_and_encoder_dir
 from pybiomass.errors import InputError, check_between, check_choice, check_not_given, whole_number
 from pybiomass.identification.classifier import Classifier
 from pybiomass.io.corrections import CorrectionsSource
+from pybiomass.io.exports.frames import Source
 from pybiomass.io.files import PathLike, paths_among
+from pybiomass.io.sample_sources import SampleFrom, Sources
 from pybiomass.io.weights import SheetOptions, Sheets
 from pybiomass.mass.model import Model
 from pybiomass.mass.options import Insist, Options
@@ -26,7 +27,7 @@ _SWITCHES = ("identify", "device_areas", "overlays", "overwrite", "refit")
 class Request:
     """`run` describes each. Making one refuses a bad value, and an argument that would have no effect."""
 
-    export: PathLike | Sequence[PathLike]
+    export: Source
     folder: Path
     masses: Sheets | None
     corrections: CorrectionsSource | None
@@ -34,6 +35,7 @@ class Request:
     conversion: Conversion
     insist: Insist
     samples: Samples
+    sample_from: SampleFrom | None
     model: Model | PathLike | None
     refit: bool
     method: str | None
@@ -63,17 +65,10 @@ class Request:
         Options(**self.fitting)  # checks their values
         check_device_and_encoder_dir(self.device, self.encoder_dir)
         check_not_given("with identify=False", classifier=self.classifier is not None and not self.identify)
-        if self.masses is None:
-            self.sheet.check_none_given("without `masses`")
-            check_not_given("without `masses`", insist=self.insist is not False, refit=self.refit)
         if self.model is None:
             check_not_given("without `model`", refit=self.refit)
         else:
             self._refuse("with `model`, which is fitted already", "method", "by", "taxon", "size", "life_stage")
-        if self.masses is None and self.model is None:
-            self._refuse("while nothing is weighed (`masses`)", "method", "by", "split")
-        if self.masses is None and self.model is not None and self.conversion.description is not None:
-            raise InputError("`ethanol_loss` and `ash_share` convert weights, and a fitted `model` keeps its own kind.")
         self._check_plan()
         if self.folder.is_file():
             raise InputError(f"'{self.folder}' is a file; `out` must be a folder.")
@@ -96,6 +91,26 @@ class Request:
             return self.weigh != 0
         return self.model is None
 
+    def check_weights_arguments(self, has_weights: bool, unused: SheetOptions) -> None:
+        """For a run without `masses`. A table of sizes `has_weights` if it has a column of them."""
+        if has_weights:
+            return
+        unused.check_none_given("without `masses`")
+        check_not_given("without `masses`", insist=self.insist is not False, refit=self.refit)
+        if self.model is None:
+            self._refuse("while nothing is weighed (`masses`)", "method", "by", "split")
+        elif self.conversion.description is not None:
+            raise InputError("`ethanol_loss` and `ash_share` convert weights, and a fitted `model` keeps its own kind.")
+
+    @property
+    def table_options(self) -> SheetOptions:
+        """For an `export` that is a table of sizes. Where there is a weights sheet, the options are that one's."""
+        return self.sheet if self.masses is None else SheetOptions()
+
+    @property
+    def sources(self) -> Sources | None:
+        return None if self.sample_from is None else Sources.of(self.sample_from)
+
     def _refuse(self, reason: str, *names: str) -> None:
         check_not_given(reason, **{name: getattr(self, name) is not None for name in names})
 
@@ -107,4 +122,5 @@ class Request:
     @property
     def input_paths(self) -> list[Path]:
         """The files and folders that are read, and so are never written over."""
-        return paths_among([self.export, self.masses, self.corrections, self.samples, self.model, self.classifier])
+        sheets = [self.masses, self.corrections, self.samples, None if self.sources is None else self.sources.sheets]
+        return paths_among([self.export, *sheets, self.model, self.classifier])

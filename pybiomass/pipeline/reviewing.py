@@ -39,7 +39,10 @@ def write_review_page(analysis: Analysis, estimates: pd.DataFrame, taxon: str, f
 def _left_out(frames: pd.DataFrame, corrections: Corrections | None) -> pd.DataFrame:
     if corrections is None or corrections.left_out.empty:
         return pd.DataFrame()
-    return summarize(frames[frames["specimen"].isin(corrections.left_out)])
+    frames = frames[frames["specimen"].isin(corrections.left_out)]
+    if "area_px" not in frames:  # the sizes were measured by hand
+        return frames[["specimen", "taxon"]]
+    return summarize(frames)
 
 
 def _sheet_path(request: Request) -> Path:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import pandas as pd
@@ -11,10 +11,12 @@ import pandas as pd
 from pybiomass.errors import DataWarning, inform, notices, warn
 from pybiomass.identification.classifier import Classifier
 from pybiomass.io.corrections import CorrectionsSource
+from pybiomass.io.exports.frames import Source
 from pybiomass.io.files import PathLike, as_path, without_detours
 from pybiomass.io.outputs import results
 from pybiomass.io.outputs.staging import staged
 from pybiomass.io.outputs.writer import RUN, Writer
+from pybiomass.io.sample_sources import SampleFrom
 from pybiomass.io.weights import BatchArgument, SheetOptions, Sheets
 from pybiomass.jobs import configured
 from pybiomass.mass.model import Model
@@ -34,7 +36,7 @@ from pybiomass.sampling.totals import taxon_column
 
 
 def run(
-    export: PathLike | Sequence[PathLike],
+    export: Source,
     out: PathLike,
     *,
     masses: Sheets | None = None,
@@ -42,6 +44,7 @@ def run(
     model: Model | PathLike | None = None,
     refit: bool = False,
     samples: Samples = None,
+    sample_from: SampleFrom | None = None,
     method: str | None = None,
     by: str | None = None,
     weigh: int | None = None,
@@ -81,7 +84,9 @@ def run(
     ----------
     export
         An export folder, a folder of images, or a table; or a list of them. Where there are no images, the device's
-        own areas are used. Sizes that you give in a table, beside each `path`, are used as they are.
+        own areas are used. Sizes that you give in a table, beside each `path`, are used as they are. A table
+        of lengths, with a row for each animal and no images, may also have their names, taxa, samples, `count` and
+        weights.
     out
         The folder for the results. An earlier run's results there are replaced, once all the new ones are ready. Any
         other file is left alone, and so is a result that you have edited: it is an error if one is in the way.
@@ -99,6 +104,12 @@ def run(
         Whether `model` is fitted again, to its own weighed animals and the new ones together.
     samples
         A sample sheet, with `sample`, the `fraction` of it that was imaged, and its `area_m2`. It adds densities.
+        A sample that was sorted in parts has a row for each, named in `part`.
+    sample_from
+        Where each animal's sample comes from: "folder", the one that holds it, or "folder 2", the one above; "export";
+        a column, such as "station"; a piece of its name, as in "{sample}_*"; or a sheet with `specimen` and `sample`.
+        Several are joined, as in "station + date". Samples of one name on several dates, or in several exports, are
+        kept apart.
     method
         The model to fit: "mixed" (the default), "ols", "deep" or "cnn".
     by
@@ -161,7 +172,7 @@ def run(
     split
         A column whose rows stay together when the accuracy is cross-validated, such as the individual.
     size
-        The column of sizes for the model, such as "area_mm2"; `area_px` by default.
+        The column of sizes for the model, such as "area_mm2". By default it is `area_px`, or a table's only size.
     insist
         The names of specimens whose weights you have checked, or True for all. Otherwise a weight that cannot be
         right is listed in weight_problems.csv and left out, and its animal is estimated.
@@ -196,6 +207,7 @@ def run(
         conversion=Conversion(ethanol_loss, ash_share),
         insist=insist,
         samples=samples,
+        sample_from=sample_from,
         model=model,
         refit=refit,
         method=method,

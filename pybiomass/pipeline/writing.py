@@ -8,8 +8,11 @@ from typing import NamedTuple
 import pandas as pd
 
 from pybiomass.errors import warn
+from pybiomass.io.headers.counts import MASS_OF
 from pybiomass.io.outputs import results
+from pybiomass.io.samples import PART
 from pybiomass.io.sheets import write_table
+from pybiomass.mass.counts import find_counts
 from pybiomass.mass.impossible import as_problems
 from pybiomass.mass.scoring import impossible_weights
 from pybiomass.pipeline.animals import Animals
@@ -39,9 +42,9 @@ class FileNames(NamedTuple):
     def choose(cls, destination: results.ResultsFolder, request: Request, inputs: Inputs) -> FileNames:
         has_corrections = inputs.corrections is not None and not inputs.corrections.sheet.rows.empty
         return cls(
-            problems=None if request.masses is None else results.PROBLEMS,
+            problems=None if inputs.weight_problems is None else results.PROBLEMS,
             corrections=results.APPLIED_CORRECTIONS if has_corrections else None,
-            model=destination.model_file(request.model, may_change=request.masses is not None),
+            model=destination.model_file(request.model, may_change=inputs.weight_problems is not None),
             classifier=destination.classifier_file(request.classifier) if request.identify else None,
             plan=destination.plan_file(),
         )
@@ -58,7 +61,8 @@ class Analysis(NamedTuple):
 def estimates_table(analysis: Analysis, taxon: str) -> pd.DataFrame:
     model = analysis.basis.model
     specimens = analysis.animals.specimens
-    names = specimens.filter(dict.fromkeys(["specimen", "sample", taxon, "confidence", model.response]))
+    described = ["specimen", "sample", PART, taxon, "confidence", find_counts(specimens, model.roles), model.response]
+    names = specimens.filter(dict.fromkeys([*described, MASS_OF]))
     predicted = model.predict(specimens, frames=analysis.basis.images(analysis.animals)).drop(columns="specimen")
     other_flags = specimens.filter(regex="^flag_").drop(columns=predicted.columns, errors="ignore")
     return _labelled(pd.concat([names, predicted, other_flags], axis=1), analysis.basis)
@@ -72,7 +76,8 @@ def _labelled(table: pd.DataFrame, basis: Basis) -> pd.DataFrame:
 def write_tables(analysis: Analysis, estimates: pd.DataFrame, names: FileNames, folder: Path) -> None:
     _, inputs, animals, basis, plan = analysis
     specimens = animals.specimens
-    write_table(animals.frames, folder / "frames.csv")
+    if inputs.hand_measured is None:
+        write_table(animals.frames, folder / "frames.csv")
     write_table(specimens, folder / "specimens.csv")
     keys = default_keys(basis.model, specimens)
     score = None

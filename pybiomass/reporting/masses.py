@@ -11,8 +11,9 @@ from pybiomass.evaluation.fitted import HeldOut, held_out
 from pybiomass.evaluation.mass_metrics import metrics
 from pybiomass.identification.classifier import Classifier
 from pybiomass.io.corrections import Corrections
-from pybiomass.io.samples import read_samples
+from pybiomass.io.samples import read_samples, whole_samples
 from pybiomass.io.text import key
+from pybiomass.mass.counts import counted
 from pybiomass.mass.model import Model
 from pybiomass.mass.scoring import impossible_weights
 from pybiomass.reporting.accuracy import accuracy
@@ -47,13 +48,15 @@ def mass_sections(
         raise InputError(f"`model` must be a mass model, not {type(model).__name__}.")
     if not isinstance(classifier, Classifier | None):
         raise InputError(f"`classifier` must be a classifier, not {type(classifier).__name__}.")
-    specimens = model.in_own_terms(specimens)
+    specimens, n_animals, _ = counted(model.in_own_terms(specimens), model.roles)
     images = frames if model.needs_frames else None
     sheet = None if samples is None else read_samples(samples)
     sums = Sums.of(model, specimens, None, sheet, use_weights=True, frames=images, per_frame=False)
     with quietly():  # the grand total has given the warnings
         results = _results(model, specimens, sums, sheet, by, images)
-    flagged = specimens.assign(**{name: sums.flags[name] for name in IMAGE_FLAGS if name in sums.flags})
+    flagged = specimens.assign(
+        **{name: sums.flags[name][: len(specimens)] for name in IMAGE_FLAGS if name in sums.flags}
+    )
 
     tested, why_not = _held_out(model, split, specimens)
     evidence = Evidence(
@@ -65,7 +68,7 @@ def mass_sections(
     )
     return [
         answer(model, specimens, results, sums.score),
-        taxa(model, specimens),
+        taxa(model, specimens, n_animals),
         trust(model, results.total, evidence, caveats(flagged, classifier)),
         new_weights(model, sums.score),
         further_totals(model, results),
@@ -84,10 +87,11 @@ def _results(
         return totals(model, specimens, keys, samples=sheet, frames=images)
 
     sample = "sample" if sheet is not None else sample_column(specimens)
-    places = [] if sheet is None else [name for name in sheet.columns if key(name) in ("site", "date")]
+    whole = pd.DataFrame() if sheet is None else whole_samples(sheet)
+    places = [name for name in whole.columns if key(name) in ("site", "date")]
     by_sample = None if sample is None else summed([*places, sample])
     by_site = None
-    if sheet is not None and "site" in map(key, places) and sheet.duplicated(places).any():
+    if sheet is not None and "site" in map(key, places) and whole.duplicated(places).any():
         by_site = sample_means(model, specimens, sheet, places, frames=images)
     others = [summed(keys) for keys in _keys(model, specimens, by) if keys != [sample]]
     return Results(GrandTotal.of(totals_table(sums)), by_sample, by_site, others)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numpy as np
 import pandas as pd
 
 from pybiomass.io.text import as_text
@@ -13,7 +14,7 @@ from pybiomass.sampling.totals import taxon_column
 from pybiomass.stats.columns import holds_numbers, numbers_or_missing
 
 
-def taxa(model: Model, specimens: pd.DataFrame) -> Section:
+def taxa(model: Model, specimens: pd.DataFrame, n_animals: np.ndarray) -> Section:
     equations = model.taxon_lines()
     group = model.roles.group if len(equations) else taxon_column(model, specimens)
     size = next((name for name in model.predictors(specimens) if _is_size(specimens, name)), None)
@@ -21,8 +22,9 @@ def taxa(model: Model, specimens: pd.DataFrame) -> Section:
     names = pd.Series(ALL_ANIMALS, specimens.index, dtype="str")
     if group in specimens:
         names = as_text(specimens[group]).fillna(UNIDENTIFIED)
-    sizes = pd.Series(numbers_or_missing(specimens, size)).groupby(names.rename("level").reset_index(drop=True))
-    here = sizes.agg(n="size", smallest="min", largest="max").reset_index()
+    animals = pd.DataFrame({"level": names.array, "size": numbers_or_missing(specimens, size), "n": n_animals})
+    levels = animals.groupby("level")
+    here = levels.agg(n=("n", "sum"), smallest=("size", "min"), largest=("size", "max")).reset_index()
     rows = here.merge(equations, how="outer", on="level")
     rows["n"] = rows["n"].fillna(0)
     if len(equations):

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import numpy as np
 import pandas as pd
 
 from pybiomass.errors import quietly
 from pybiomass.identification.classifier import Classifier
 from pybiomass.io.corrections import Corrections
 from pybiomass.io.text import as_text
+from pybiomass.mass.counts import counted
 from pybiomass.mass.model import Model
+from pybiomass.mass.roles import Roles
 from pybiomass.measuring.methods import measuring_steps
 from pybiomass.plots.data import plot_masses
 from pybiomass.reporting.blocks import Block, Columns, Section, count, figures, lead, number, span, table, text, words
@@ -61,6 +64,8 @@ def _count_tables(specimens: pd.DataFrame, keys: list[str], sample_sheet: pd.Dat
 
 
 def sizes(specimens: pd.DataFrame, taxon: str | None) -> Section:
+    specimens = specimens.iloc[np.repeat(np.arange(len(specimens)), counted(specimens, Roles()).n_animals)]
+    specimens = specimens.reset_index(drop=True)
     size = next((name for name in _SIZES if name in specimens and specimens[name].notna().any()), None)
     if size is None:
         return Section("Sizes")

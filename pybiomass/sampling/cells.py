@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import InputError, check_columns, check_keys_are_free, column_list, listed
+from pybiomass.errors import check_keys_are_free, column_list
 from pybiomass.io.factors import is_factor, with_levels, with_levels_of, without_levels
+from pybiomass.io.samples import PART, whole_samples
 from pybiomass.io.sheets.sheet import PLACES, TAXONOMY
 from pybiomass.io.text import as_text, key, one_case, one_spelling
-from pybiomass.io.weights import match_names
+from pybiomass.sampling.matching import SheetRows, sheet_rows
 from pybiomass.sampling.order import row_order
-from pybiomass.stats.columns import row_names
 
 type By = str | Sequence[str] | None
 
@@ -23,52 +23,73 @@ type By = str | Sequence[str] | None
 class Crossing:
     """With a sample sheet, each cell is a group of samples, such as a site, crossed with a kind of animal."""
 
-    sheet: pd.DataFrame
+    sheet: pd.DataFrame  # with a row for each sample, however many parts it has
     sample: np.ndarray  # each animal's row of the sheet
     group_of_sample: np.ndarray  # for each row of the sheet
     group: np.ndarray  # each cell's, from its keys that are the sheet's
     kind: np.ndarray  # each cell's, from its other keys
+    part: np.ndarray  # each animal's, as a code for its name, such as "fine"
+    least_fraction: np.ndarray  # (cells, names of parts), among the cell's samples; 1 where they have no such part
 
     @classmethod
-    def of(cls, keys: pd.DataFrame, sheet: pd.DataFrame, sample: np.ndarray) -> Crossing:
+    def of(cls, keys: pd.DataFrame, parts: pd.DataFrame, rows: SheetRows) -> Crossing:
+        """`parts` is the sample sheet as it was read."""
+        sheet = whole_samples(parts)
         of_samples = [name for name in keys.columns if name in sheet]
-        _, groups = distinct_rows(pd.concat([sheet[of_samples], keys[of_samples]]))
+        group_of_sample, group = _groups(sheet[of_samples], keys)
         _, kind = distinct_rows(keys.drop(columns=of_samples))
-        return cls(sheet, sample, groups[: len(sheet)], groups[len(sheet) :], kind)
+        _, part = distinct_rows(parts[[PART] if len(parts) > len(sheet) else []])
+        return cls(sheet, rows.sample, group_of_sample, group, kind, part[rows.part], _least(parts, part, keys))
 
-    def over_samples(self, column: str, how: str) -> np.ndarray:
-        """For each cell, the "sum", "min" or "size" of a column of the sheet, over the cell's samples."""
-        return self.sheet[column].groupby(self.group_of_sample).agg(how).reindex(self.group).to_numpy()
+    @property
+    def area_m2(self) -> np.ndarray | None:
+        """For each cell, that of its samples together."""
+        if "area_m2" not in self.sheet:
+            return None
+        return self.sheet["area_m2"].groupby(self.group_of_sample).sum().reindex(self.group).to_numpy()
+
+
+def _groups(rows: pd.DataFrame, keys: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """A code for each of the `rows` and for each cell, which is the same where they agree in the rows' columns."""
+    _, groups = distinct_rows(pd.concat([rows, keys[rows.columns]]))
+    return groups[: len(rows)], groups[len(rows) :]
+
+
+def _least(parts: pd.DataFrame, part: np.ndarray, keys: pd.DataFrame) -> np.ndarray:
+    group_of_row, group = _groups(parts[[name for name in keys.columns if name in parts]], keys)
+    least = np.ones((len(parts) + len(keys), part.max(initial=0) + 1))
+    np.minimum.at(least, (group_of_row, part), parts["fraction"].to_numpy())
+    return least[group]
 
 
 @dataclass(frozen=True)
 class Cells:
     keys: pd.DataFrame  # a row for each cell, with the columns that are summed by
     codes: np.ndarray  # each animal's cell
-    fraction: np.ndarray | None  # for each animal, the share of its sample that was imaged; None with no sample sheet
+    n_animals: np.ndarray  # that each row of the specimens stands for; an "animal" below is such a row
+    fraction: np.ndarray | None  # for each animal, the share of its sample or part that was imaged; None with no sheet
     area_m2: np.ndarray | None  # sampled for each cell; None unless the sheet has it
     crossing: Crossing | None  # None with no sample sheet
 
     @classmethod
-    def of(cls, specimens: pd.DataFrame, by: By, sheet: pd.DataFrame | None) -> Cells:
+    def of(cls, specimens: pd.DataFrame, n_animals: np.ndarray, by: By, sheet: pd.DataFrame | None) -> Cells:
         """With a sample sheet, every sample is crossed with every taxon (or other key), so that absences are zeros.
 
         The cells are sorted by their values, so that the draws do not depend on the order of a factor or of the sheet.
         """
         if sheet is None:
             keys, codes = distinct_rows(_respelled(without_levels(specimens[column_list(specimens, by)])))
-            return cls(with_levels_of(keys, specimens), codes, None, None, None)
+            return cls(with_levels_of(keys, specimens), codes, n_animals, None, None, None)
 
         sheet_with_levels = _with_specimens_levels(sheet, specimens)
         sheet = without_levels(sheet)
-        sample = sheet_rows(specimens, sheet)
-        animals = _with_samples(specimens, sheet.iloc[sample])
+        rows = sheet_rows(specimens, sheet)
+        animals = _with_samples(specimens, sheet.iloc[rows.part])
         own_keys = _respelled(without_levels(animals[column_list(animals, by)]), leave=sheet.columns)
         keys, codes = distinct_rows(pd.concat([own_keys, _every_combination(own_keys, sheet)], ignore_index=True))
-        crossing = Crossing.of(keys, sheet, sample)
-        area_m2 = crossing.over_samples("area_m2", "sum") if "area_m2" in sheet else None
+        crossing = Crossing.of(keys, sheet, rows)
         keys = with_levels_of(keys, sheet_with_levels, specimens.drop(columns=sheet.columns, errors="ignore"))
-        return cls(keys, codes[: len(animals)], animals["fraction"].to_numpy(), area_m2, crossing)
+        return cls(keys, codes[: len(animals)], n_animals, animals["fraction"].to_numpy(), crossing.area_m2, crossing)
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -88,7 +109,7 @@ class Cells:
 
     def sum(self, values: np.ndarray | float) -> np.ndarray:
         """Each cell's sum of a value for each animal."""
-        return np.bincount(self.codes, np.broadcast_to(values, self.codes.shape), len(self)).astype(float)
+        return np.bincount(self.codes, values * self.n_animals, len(self)).astype(float)
 
     def count(self, chosen: np.ndarray | bool = True) -> np.ndarray:
         return self.sum(chosen).astype(int)
@@ -130,20 +151,6 @@ def distinct_rows(keys: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
     codes = keys.groupby(list(keys.columns), dropna=False).ngroup().to_numpy()
     _, first_rows = np.unique(codes, return_index=True)
     return keys.iloc[first_rows].reset_index(drop=True), codes
-
-
-def sheet_rows(specimens: pd.DataFrame, sheet: pd.DataFrame) -> np.ndarray:
-    """Each animal's row of the sample sheet."""
-    check_columns(specimens, ["sample"], "With a sample sheet, `specimens`")
-    names = as_text(specimens["sample"])
-    known = as_text(sheet["sample"])
-    matched = match_names(names, known)
-    if names.hasnans:
-        noun, lacking = row_names(specimens, names.isna().to_numpy())
-        raise InputError(f"A sample sheet needs each animal's `sample`, which is missing for {noun} {listed(lacking)}.")
-    if matched.hasnans:
-        raise InputError(f"The sample sheet lacks the samples {listed(names[matched.isna()].unique())}.")
-    return pd.Index(known).get_indexer(pd.Index(matched))
 
 
 def _with_samples(specimens: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:

@@ -9,10 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from pybiomass.parallel import map_threads, progress_bar, single_threaded_blas
+from pybiomass.sampling.cells import Cells
 from pybiomass.sampling.masses import Masses, quantiles_below
 from pybiomass.stats.forecast import Errors, named_generator
 
 _NUMBERS_AT_ONCE = 2_000_000  # drawn on each thread
+# Of a row that stands for very many animals, fewer are drawn. That adds at most 1% of one animal's CV to its total's.
+_ENOUGH_OF_ROW = 1000
+_ENOUGH_OF_CELL = 10_000
 
 
 class CellDraws(NamedTuple):
@@ -20,25 +24,27 @@ class CellDraws(NamedTuple):
     sums: np.ndarray  # (cells, kinds of sum, draws)
 
 
-def draw_sums(masses: Masses, cells: np.ndarray, factors: np.ndarray, draws: int, seed: int) -> Iterator[CellDraws]:
+def draw_sums(masses: Masses, cells: Cells, factors: np.ndarray, draws: int, seed: int) -> Iterator[CellDraws]:
     """Yield the cells, some at a time, with a sum for each column of the (animals, kinds of sum) `factors`.
 
     Only the animals whose mass is uncertain are summed, and cells with none are passed over.
     """
     errors = [forecast.errors(seed, draws) for forecast in masses.forecasts]
-    uncertain = np.flatnonzero(masses.source >= 0)
-    by_cell = uncertain[np.argsort(cells[uncertain], kind="stable")]
+    n_drawn = _numbers_drawn(masses, cells)
+    stands_for = masses.draw_factor * cells.n_animals / np.maximum(n_drawn, 1)
+    in_order = np.argsort(cells.codes, kind="stable")
+    by_cell = np.repeat(in_order, n_drawn[in_order])
     at_once = max(_NUMBERS_AT_ONCE // draws, 1)
 
     def draw_chunk(start: int) -> CellDraws:
         animals = by_cell[start : start + at_once]
         rng = named_generator(seed, "animals", str(start))
-        present, local_cells = np.unique(cells[animals], return_inverse=True)
+        present, local_cells = np.unique(cells.codes[animals], return_inverse=True)
         sums = np.zeros((len(present) * factors.shape[1], draws))
         for source in np.unique(masses.source[animals]):
             own = masses.source[animals] == source
             drawn = _draw_masses(masses, animals[own], errors[source], rng)
-            own_factors = factors[animals[own]] * masses.draw_factor[animals[own], None]
+            own_factors = factors[animals[own]] * stands_for[animals[own], None]
             sums += _summing_matrix(local_cells[own], own_factors, len(present)) @ drawn
         return CellDraws(present, sums.reshape(len(present), -1, draws))
 
@@ -50,6 +56,16 @@ def draw_sums(masses: Masses, cells: np.ndarray, factors: np.ndarray, draws: int
                 bar.update(min(at_once, len(by_cell) - start))
 
     return _with_whole_cells(chunks())
+
+
+def _numbers_drawn(masses: Masses, cells: Cells) -> np.ndarray:
+    """How many of each row's animals are drawn. Each has its own error, as if it had its own row."""
+    is_uncertain = masses.source >= 0
+    mass = np.abs(np.nan_to_num(masses.expected)) * is_uncertain
+    of_cell = cells.sum(mass)[cells.codes]
+    share = np.divide(mass * cells.n_animals, of_cell, out=np.zeros(len(mass)), where=of_cell > 0)
+    enough = np.maximum(np.ceil(share * _ENOUGH_OF_CELL), _ENOUGH_OF_ROW).astype(int)
+    return np.minimum(cells.n_animals, enough) * is_uncertain
 
 
 def _draw_masses(masses: Masses, animals: np.ndarray, errors: Errors, rng: np.random.Generator) -> np.ndarray:

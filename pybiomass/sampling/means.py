@@ -105,9 +105,9 @@ def sample_means(
     cells = sums.cells
     references = None if reference is None else reference_rows(cells.keys, reference)
 
-    per_area = 1 / (sheet["fraction"] * sheet.get("area_m2", 1)).to_numpy()  # what an animal of each sample counts for
-    replicates = _replicates(cells, sums.mass, per_area)
-    factors = per_area[replicates.crossing.sample] / replicates.count[cells.codes]
+    per_area = _per_area(cells)
+    replicates = _replicates(cells, sums.mass * per_area)
+    factors = per_area / replicates.count[cells.codes]
     mean = np.where(np.isnan(sums.estimates[:, 0]), np.nan, replicates.mean)
     model_variance, ratio_model_variance = _model_variances(sums, factors, mean, references, draws, seed)
     lower, upper = _limits(replicates, model_variance, level)
@@ -139,12 +139,22 @@ def _checked_sheet(samples: PathLike | pd.DataFrame) -> pd.DataFrame:
     return sheet
 
 
-def _replicates(cells: Cells, mass: np.ndarray, per_area: np.ndarray) -> Replicates:
+def _per_area(cells: Cells) -> np.ndarray:
+    """What each animal counts for in its sample's density; or, with no areas, in its whole sample."""
+    assert cells.crossing is not None
+    assert cells.fraction is not None
+    if cells.area_m2 is None:
+        return 1 / cells.fraction
+    return 1 / (cells.fraction * cells.crossing.sheet["area_m2"].to_numpy()[cells.crossing.sample])
+
+
+def _replicates(cells: Cells, density: np.ndarray) -> Replicates:
+    """From the `density` that each animal adds to its sample."""
     crossing = cells.crossing
     assert crossing is not None
-    imaged = np.zeros((len(per_area), crossing.kind.max() + 1))
-    np.add.at(imaged, (crossing.sample, crossing.kind[cells.codes]), mass)
-    return Replicates.of(crossing, imaged * per_area[:, None])
+    densities = np.zeros((len(crossing.sheet), crossing.kind.max() + 1))
+    np.add.at(densities, (crossing.sample, crossing.kind[cells.codes]), density * cells.n_animals)
+    return Replicates.of(crossing, densities)
 
 
 def _model_variances(

@@ -9,6 +9,9 @@ from pybiomass.sampling.sums import Sums
 from pybiomass.sampling.totals import DRAWS, LEVEL
 from pybiomass.steps import Step
 
+_BY_FRACTION = Step("Each sample's total was divided by the fraction of it that was imaged.")
+_BY_PARTS = Step("Each part of a sample was divided by the fraction of it that was imaged, and the parts were added.")
+_COUNTED = Step("Where animals were tallied, each one that was counted was estimated from the size of its row.")
 _SUBSAMPLING = Step(
     "The intervals include the error of subsampling: the mass that was not imaged was drawn from a gamma distribution, "
     "with a log-normal allowance for heavy animals that the subsample missed."
@@ -20,6 +23,8 @@ def total_steps(sums: Sums) -> list[Step]:
     scatter = _scatter_of_drawn(sums)
     has_intervals = len(scatter) > 0 and not np.isnan(scatter).any()
     steps = [_what_was_summed(sums), *_back_transform(sums, scatter)]
+    if (sums.cells.n_animals > 1).any():
+        steps.append(_COUNTED)
     if has_intervals:
         how = f"{DRAWS:,} draws in which all animals share the model's errors"
         steps.append(Step(f"The totals' {LEVEL:.0%} intervals come from {how}."))
@@ -56,7 +61,7 @@ def _back_transform(sums: Sums, scatter: np.ndarray) -> list[Step]:
 def _scaling(sums: Sums, has_intervals: bool) -> list[Step]:
     steps = []
     if _is_subsampled(sums):
-        steps.append(Step("Each sample's total was divided by the fraction of it that was imaged."))
+        steps.append(_BY_PARTS if _has_parts(sums) else _BY_FRACTION)
         if has_intervals:
             steps.append(_SUBSAMPLING)
     if sums.cells.area_m2 is not None:
@@ -66,7 +71,12 @@ def _scaling(sums: Sums, has_intervals: bool) -> list[Step]:
 
 def _is_subsampled(sums: Sums) -> bool:
     crossing = sums.cells.crossing
-    return crossing is not None and bool((crossing.sheet["fraction"] < 1).any())
+    return crossing is not None and bool((crossing.least_fraction < 1).any())
+
+
+def _has_parts(sums: Sums) -> bool:
+    crossing = sums.cells.crossing
+    return crossing is not None and crossing.least_fraction.shape[1] > 1
 
 
 def mean_steps(means: pd.DataFrame) -> list[Step]:

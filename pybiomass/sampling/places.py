@@ -6,21 +6,22 @@ import pandas as pd
 
 from pybiomass.errors import InputError, check_columns, listed, warn
 from pybiomass.io.factors import without_levels
-from pybiomass.io.text import as_text, key, with_names
-from pybiomass.io.weights import match_names
+from pybiomass.io.samples import whole_samples
+from pybiomass.io.samples.matching import match_samples
+from pybiomass.io.text import key, with_names
 from pybiomass.mass.taxa import TAXON_NAMES
-from pybiomass.sampling.cells import By, key_names, sheet_rows
+from pybiomass.sampling.cells import By, key_names
+from pybiomass.sampling.matching import sheet_rows
 
 
 def with_sites(specimens: pd.DataFrame, sheet: pd.DataFrame | None) -> pd.DataFrame:
     """The specimens with their samples' `site`, unless they have their own. The default model has an effect for it."""
     if sheet is None or "sample" not in specimens or "site" in map(key, specimens.columns):
         return specimens
-    sheet = without_levels(with_names(sheet, ["site"]))
+    sheet = whole_samples(without_levels(with_names(sheet, ["site"])))
     if "site" not in sheet:
         return specimens
-    samples = match_names(as_text(specimens["sample"]), sheet["sample"])
-    return specimens.assign(site=samples.map(sheet.set_index("sample")["site"]).array)
+    return specimens.assign(site=sheet["site"].reindex(match_samples(specimens, sheet)).array)
 
 
 def with_keys(sheet: pd.DataFrame, specimens: pd.DataFrame, by: By, taxon: str | None) -> pd.DataFrame:
@@ -36,13 +37,13 @@ def with_keys(sheet: pd.DataFrame, specimens: pd.DataFrame, by: By, taxon: str |
         return sheet
     check_columns(specimens, candidates, "`specimens`")
     sheet = sheet.reset_index(drop=True)
-    rows = sheet_rows(specimens, sheet)
+    samples = whole_samples(sheet)["sample"].to_numpy()[sheet_rows(specimens, sheet).sample]
     for name in candidates:
-        by_sample = specimens[name].groupby(rows)
+        by_sample = specimens[name].groupby(samples)
         if specimens[name].nunique() < 2 or by_sample.nunique().max() > 1:
             continue
-        sheet[name] = by_sample.first()
-        unknown = sheet["sample"][sheet[name].isna()]
+        sheet[name] = by_sample.first().reindex(sheet["sample"].to_numpy()).array
+        unknown = sheet["sample"][sheet[name].isna()].unique()
         if len(unknown):
             raise InputError(
                 f"No animal gives the '{name}' of the samples {listed(unknown)}. Add it to the sample sheet."

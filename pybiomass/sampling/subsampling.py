@@ -3,7 +3,8 @@
 It has two parts. Animals like those that were imaged are a compound Poisson sum, taken as a gamma with that sum's mean
 and variance. But masses are skewed, so a small subsample usually lacks the heaviest animals, and then shows no sign
 of them. So some of the draws add what one more imaged animal would stand for, as in Fay and Feuer's gamma interval.
-Its mass is the greatest of n + 1 from a log-normal, where n were imaged.
+Its mass is the greatest of n + 1 from a log-normal, where n were imaged. Each part of a sample has such an animal of
+its own, since the fine sieve cannot have missed one like the large animals that were picked whole.
 
 The constants were chosen by simulation, for coverage against width. benchmarks/sampling.py measures both.
 """
@@ -29,12 +30,10 @@ _LEAST_KEPT = 0.5  # of the gamma part, when it makes room for the missed animal
 class Subsampling:
     """Each array has an entry for each cell."""
 
-    least_fraction: np.ndarray  # among the cell's samples
-    count: np.ndarray  # of imaged animals in those that were subsampled
     mean: np.ndarray  # of the mass that was not imaged
     shape: np.ndarray  # of its gamma
-    log_mean: np.ndarray  # of the mass of an animal of the cell's kind
-    log_sd: np.ndarray
+    missed: list[MissedAnimal]  # for each name of a part
+    is_subsampled: np.ndarray
 
     @classmethod
     def of(cls, cells: Cells, mass: np.ndarray) -> Subsampling:
@@ -48,18 +47,18 @@ class Subsampling:
         variance = cells.sum(mass**2 * not_imaged / fraction)
         shape = np.divide(mean**2, variance, out=np.ones(len(cells)), where=(variance > 0) & (mean != 0))
 
-        least_fraction = crossing.over_samples("fraction", "min")
-        known = mass > 0
-        if (least_fraction < 1).any() and not known.any():
+        is_subsampled = crossing.least_fraction < 1
+        if is_subsampled.any() and not (mass * cells.n_animals > 0).any():
             warn("No animal has a mass, so there is no limit for what the subsamples missed.")
-        log_mean, log_sd = _log_normals(np.log(mass[known]), crossing.kind[cells.codes[known]], len(cells))
-        count = cells.count(known & (fraction < 1))
-        return cls(least_fraction, count, mean, shape, log_mean[crossing.kind], log_sd[crossing.kind])
+        missed = [MissedAnimal.of(cells, mass, int(part)) for part in np.flatnonzero(is_subsampled.any(axis=0))]
+        return cls(mean, shape, missed, is_subsampled.any(axis=1))
 
     def draw(self, cells: np.ndarray, expected: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """The (cells, draws) mass that was not imaged, given the model's draws of what it is `expected` to be."""
         draws = expected.shape[1]
-        drawn = self._missed(cells, draws, rng)
+        drawn = np.zeros((len(cells), draws))
+        for animal in self.missed:
+            drawn += animal.draw(cells, draws, rng)
 
         found = self.mean[cells] != 0
         mean = self.mean[cells[found], None]
@@ -69,8 +68,31 @@ class Subsampling:
         drawn[found] += expected[found] * kept * rng.standard_gamma(shape, (len(shape), draws)) / shape
         return drawn
 
-    def _missed(self, cells: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
-        """The (cells, draws) mass that one more imaged animal would stand for."""
+
+@dataclass(frozen=True)
+class MissedAnimal:
+    """One more animal, that the subsample of one part of the samples might have held. Each array is by cell."""
+
+    least_fraction: np.ndarray  # among the cell's samples
+    count: np.ndarray  # of imaged animals in those that were subsampled
+    log_mean: np.ndarray  # of the mass of an animal of the cell's kind
+    log_sd: np.ndarray
+
+    @classmethod
+    def of(cls, cells: Cells, mass: np.ndarray, part: int) -> MissedAnimal:
+        crossing = cells.crossing
+        assert crossing is not None
+        assert cells.fraction is not None
+        known = mass * cells.n_animals > 0
+        in_part = known & (crossing.part == part)
+        alike = in_part if in_part.any() else known
+        kind = crossing.kind[cells.codes[alike]]
+        log_mean, log_sd = _log_normals(np.log(mass[alike]), cells.n_animals[alike], kind, len(cells))
+        count = cells.count(in_part & (cells.fraction < 1))
+        return cls(crossing.least_fraction[:, part], count, log_mean[crossing.kind], log_sd[crossing.kind])
+
+    def draw(self, cells: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
+        """The (cells, draws) mass that it would stand for."""
         subsampled = self.least_fraction[cells, None] < 1
         present = subsampled & (rng.random((len(cells), draws), np.float32) < _CHANCE_OF_MISSED)
         cell = np.repeat(cells, present.sum(axis=1))
@@ -86,23 +108,26 @@ class Subsampling:
         return missed
 
 
-def _log_normals(log_mass: np.ndarray, kind: np.ndarray, kinds: int) -> tuple[np.ndarray, np.ndarray]:
+def _log_normals(
+    log_mass: np.ndarray, n_animals: np.ndarray, kind: np.ndarray, kinds: int
+) -> tuple[np.ndarray, np.ndarray]:
     """The mean and the predictive SD of log mass for each kind. A kind with no mass gets those of all the animals.
 
     A kind's variance is shrunk to the one within the other kinds, and that to a prior.
     """
     if len(log_mass) == 0:
         return np.full(kinds, np.nan), np.full(kinds, np.nan)
-    count = np.bincount(kind, minlength=kinds)
+    count = np.bincount(kind, n_animals, kinds)
     divisor = np.maximum(count, 1)
-    mean = np.bincount(kind, log_mass, kinds) / divisor
-    squares = np.bincount(kind, (log_mass - mean[kind]) ** 2, kinds)
+    mean = np.bincount(kind, n_animals * log_mass, kinds) / divisor
+    squares = np.bincount(kind, n_animals * (log_mass - mean[kind]) ** 2, kinds)
     df = divisor - 1
     within_others = _shrunk(squares.sum() - squares, df.sum() - df, _PRIOR_SD**2)
     variance = _shrunk(squares, df, within_others) * (1 + 1 / divisor)
 
-    overall = _shrunk(len(log_mass) * log_mass.var(), len(log_mass) - 1, _PRIOR_SD**2)
-    return np.where(count > 0, mean, log_mass.mean()), np.sqrt(np.where(count > 0, variance, overall))
+    overall_mean = np.average(log_mass, weights=n_animals)
+    overall = _shrunk(n_animals @ (log_mass - overall_mean) ** 2, n_animals.sum() - 1, _PRIOR_SD**2)
+    return np.where(count > 0, mean, overall_mean), np.sqrt(np.where(count > 0, variance, overall))
 
 
 def _shrunk(squares: np.ndarray, df: np.ndarray | int, prior_variance: np.ndarray | float) -> np.ndarray:

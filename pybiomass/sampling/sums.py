@@ -14,6 +14,7 @@ from pybiomass.io.files import PathLike
 from pybiomass.io.samples import read_samples
 from pybiomass.io.text import with_names
 from pybiomass.mass.conditions import check_same_conversion, mismatched_rows
+from pybiomass.mass.counts import Counted, counted, warn_of_unused_counts
 from pybiomass.mass.impossible import impossible_message
 from pybiomass.mass.model import Model
 from pybiomass.mass.scoring import Score
@@ -24,7 +25,12 @@ from pybiomass.sampling.draws import CellDraws, draw_sums
 from pybiomass.sampling.masses import Masses
 from pybiomass.sampling.places import with_keys, with_sites
 from pybiomass.sampling.subsampling import Subsampling
-from pybiomass.sampling.warnings import warn_of_empty_samples, warn_of_repeats, warn_of_unused_columns
+from pybiomass.sampling.warnings import (
+    warn_of_empty_samples,
+    warn_of_merged_samples,
+    warn_of_repeats,
+    warn_of_unused_fractions,
+)
 from pybiomass.stats.columns import row_names
 from pybiomass.stats.forecast import named_generator
 from pybiomass.stats.weighings import Weighings
@@ -63,29 +69,30 @@ class Sums:
             raise InputError(f"`model` must be a mass model, not {type(model).__name__}.")
         check_columns(specimens, [], "`specimens`")
         check_choice("use_weights", use_weights, [True, False])
-        specimens = _checked_specimens(model, specimens, by, has_sample_sheet=samples is not None)
+        specimens, n_animals, is_mean = _checked_specimens(model, specimens, by, has_sample_sheet=samples is not None)
         sheet = None if samples is None else with_keys(read_samples(samples), specimens, by, model.roles.taxon)
-        cells = Cells.of(specimens, by, sheet)
+        cells = Cells.of(specimens, n_animals, by, sheet)
         if cells.crossing is not None:
             warn_of_empty_samples(cells.crossing)
+        warn_of_merged_samples(specimens, cells)
         if use_weights:
             _check_conversion(model, specimens)
             specimens = _without_other_kinds_of_mass(model, specimens)
         weighings = _weighings(model, specimens) if use_weights else Weighings.plain(np.full(len(specimens), np.nan))
         forecasts = model.checked_forecasts(with_sites(specimens, sheet), frames, per_frame)
-        score = Score.of(model, specimens, forecasts) if use_weights else None
+        score = Score.of(model, specimens, forecasts, is_mean) if use_weights else None
         if score is not None:
             _warn_of(score)
             weighings = weighings.only(~score.impossible.mask(len(specimens)))
         masses = Masses.of(forecasts, weighings, cells.codes)
-        lacking = np.isnan(masses.expected).sum()
+        lacking = n_animals[np.isnan(masses.expected)].sum()
         if lacking and model.gives_estimates:
             warn(
-                f"{lacking} of {len(specimens)} animals have no estimate, "
+                f"{lacking} of {n_animals.sum()} animals have no estimate, "
                 "and are missing from the biomass (`n_no_estimate`)."
             )
         flags = model.flags(specimens, forecasts)
-        _warn_of_giants(specimens, masses, flags["flag_extrapolated"] & ~weighings.weighed)
+        _warn_of_giants(specimens, masses.expected * n_animals, flags["flag_extrapolated"] & ~weighings.weighed)
         return cls(cells, masses, weighings.weighed, flags, model.unit, score)
 
     @property
@@ -137,7 +144,7 @@ class Sums:
     def model_draws(self, factors: np.ndarray, draws: int, seed: int) -> Iterator[CellDraws]:
         """`draw_sums`, with the animals whose mass is exact added in. They carry the model's error and no other."""
         exact_sums = self._exact_sums(factors)
-        for cells, sums in draw_sums(self.masses, self.cells.codes, factors, draws, seed):
+        for cells, sums in draw_sums(self.masses, self.cells, factors, draws, seed):
             yield CellDraws(cells, sums + exact_sums[cells, :, None])
 
     def _exact_sums(self, factors: np.ndarray) -> np.ndarray:
@@ -156,7 +163,7 @@ class Sums:
             return CellDraws(cells, sums)
 
         factors = np.column_stack([np.ones(len(fraction)), 1 / fraction - 1])
-        still_to_draw = (subsampling.least_fraction < 1) & ~np.isnan(self.estimates[:, 0])
+        still_to_draw = subsampling.is_subsampled & ~np.isnan(self.estimates[:, 0])
         for cells, sums in self.model_draws(factors, draws, seed):
             still_to_draw[cells] = False
             yield scaled_up(cells, sums)
@@ -170,13 +177,15 @@ class Sums:
             yield scaled_up(cells, np.repeat(exact_sums[cells, :, None], draws, axis=2))
 
 
-def _checked_specimens(model: Model, specimens: pd.DataFrame, by: By, has_sample_sheet: bool) -> pd.DataFrame:
+def _checked_specimens(model: Model, specimens: pd.DataFrame, by: By, has_sample_sheet: bool) -> Counted:
     check_no_summary_rows(specimens)
     specimens = with_names(model.in_own_terms(specimens), key_names(by))
     warn_of_repeats(specimens)
     warn_of_excluded(specimens, "summed")
-    warn_of_unused_columns(specimens, has_sample_sheet)
-    return specimens
+    warn_of_unused_counts(specimens, model.roles)
+    if not has_sample_sheet:
+        warn_of_unused_fractions(specimens)
+    return counted(specimens, model.roles).with_weighed_apart(model.roles)
 
 
 def _check_conversion(model: Model, specimens: pd.DataFrame) -> None:
@@ -206,9 +215,9 @@ def _without_other_kinds_of_mass(model: Model, specimens: pd.DataFrame) -> pd.Da
     return specimens.assign(**{column: specimens[column].mask(is_other) for column in weights})
 
 
-def _warn_of_giants(specimens: pd.DataFrame, masses: Masses, extrapolated: np.ndarray) -> None:
+def _warn_of_giants(specimens: pd.DataFrame, mass: np.ndarray, extrapolated: np.ndarray) -> None:
     """One mistyped size can outweigh all the other animals."""
-    is_giant = extrapolated & (masses.expected > _MOST_SHARE * np.nansum(masses.expected))
+    is_giant = extrapolated & (mass > _MOST_SHARE * np.nansum(mass))
     if is_giant.any() and len(specimens) >= _LEAST_FOR_GIANT:
         noun, names = row_names(specimens, is_giant)
         warn(

@@ -6,9 +6,12 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import check_columns, listed, warn
-from pybiomass.io.headers.marks import is_count_header
 from pybiomass.io.samples.fractions import is_fraction_header
-from pybiomass.sampling.cells import Crossing
+from pybiomass.io.samples.names import GIVEN_NAME, as_label, occasion_headers, recurring
+from pybiomass.io.text import as_text
+from pybiomass.measuring.columns import column_or_missing
+from pybiomass.measuring.flags import flag
+from pybiomass.sampling.cells import Cells, Crossing
 from pybiomass.stats.columns import holds_numbers
 
 _MOST_SAMPLES_NAMED = 30
@@ -35,20 +38,32 @@ def warn_of_empty_samples(crossing: Crossing) -> None:
         )
 
 
-def warn_of_unused_columns(specimens: pd.DataFrame, has_sample_sheet: bool) -> None:
-    """Name the columns that seem to say that a row stands for more than one animal."""
+def warn_of_merged_samples(specimens: pd.DataFrame, cells: Cells) -> None:
+    """Laboratories use names such as S1 again on every visit."""
+    if cells.crossing is None and "sample" not in cells.keys:
+        return
+    names = as_text(specimens["sample"])
+    if cells.crossing is not None:
+        names = as_text(cells.crossing.sheet["sample"]).iloc[cells.crossing.sample]
+    is_settled = flag(specimens, "flag_sample_corrected") | column_or_missing(specimens, GIVEN_NAME).notna()
+    names = names.reset_index(drop=True).mask(is_settled.to_numpy())
+    headers = occasion_headers(specimens)
+    if cells.crossing is None and cells.keys.columns.isin(headers.values()).any():
+        return
+    for header in headers.values():
+        merged = names[recurring(names, as_label(specimens[header]).reset_index(drop=True))].unique()
+        if len(merged):
+            warn(
+                f"The animals of the samples {listed(merged)} differ in '{header}', and are summed as one sample each. "
+                "If a name was used for several samples, give each its own, or give `summarize` or `run` "
+                "sample_from='sample', which tells them apart."
+            )
+            return
+
+
+def warn_of_unused_fractions(specimens: pd.DataFrame) -> None:
+    """For where there is no sample sheet."""
     for header, column in specimens.items():
-        if is_count_header(header) and _is_numeric(column) and _counts_animals(specimens, column):
-            warn(f"'{header}' looks like a count of animals, but each row is summed as one animal.")
-        if not has_sample_sheet and is_fraction_header(header) and _is_numeric(column) and column.min() < 1:
+        is_numeric = holds_numbers(column) and not pd.api.types.is_bool_dtype(column)
+        if is_fraction_header(header) and is_numeric and column.min() < 1:
             warn(f"'{header}' is not used: only a sample sheet (`samples`) scales subsamples up to whole samples.")
-
-
-def _is_numeric(column: pd.Series) -> bool:
-    return holds_numbers(column) and not pd.api.types.is_bool_dtype(column)
-
-
-def _counts_animals(specimens: pd.DataFrame, counts: pd.Series) -> bool:
-    """The members of a batch have rows of their own, and a column that runs 1, 2, 3 only numbers the rows."""
-    alone = counts[specimens["batch_size"].isna()] if "batch_size" in specimens else counts
-    return bool((alone > 1).any() and not (counts.diff().iloc[1:] == 1).all())

@@ -451,7 +451,8 @@ bm_evaluate <- function(specimens, frames = NULL, by = NULL, folds = 5, seed = 0
 #'   Each taxon gets its own scatter in `pred_mean` and the intervals.
 #' @param weights Case weights, as in lm and lmer: a column's name, or a number for each row. A row's residual variance
 #'   is inversely proportional to its weight. A row with a weight of zero, or none, is not fitted.
-#' @param size The column of sizes for the default model, such as "length_mm"; `area_px` by default.
+#' @param size The column of sizes for the default model, such as "length_mm". By default it is `area_px`, or else the
+#'   table's only measure of size.
 #' @param insist The names of specimens whose weights you have checked, or TRUE for all. Otherwise a weight that cannot
 #'   be right, such as one in another unit, is named in a warning, and the default model leaves it out.
 #' @param subset The rows to fit: true or false for each row, a column that says so, or a condition such as "length_mm >
@@ -1275,7 +1276,8 @@ bm_report <- function(model, specimens, path, frames = NULL, samples = NULL, by 
 #' Repeat it as the season goes on, with more exports and weights. Only new images are measured.
 #'
 #' @param export An export folder, a folder of images, or a table; or a list of them. Where there are no images, the
-#'   device's own areas are used. Sizes that you give in a table, beside each `path`, are used as they are.
+#'   device's own areas are used. Sizes that you give in a table, beside each `path`, are used as they are. A table of
+#'   lengths, with a row for each animal and no images, may also have their names, taxa, samples, `count` and weights.
 #' @param out The folder for the results. An earlier run's results there are replaced, once all the new ones are ready.
 #'   Any other file is left alone, and so is a result that you have edited: it is an error if one is in the way.
 #' @param masses The weights sheet, with the animals' names and their masses; or a list of sheets. A model is fitted to
@@ -1288,7 +1290,11 @@ bm_report <- function(model, specimens, path, frames = NULL, samples = NULL, by 
 #'   on them.
 #' @param refit Whether `model` is fitted again, to its own weighed animals and the new ones together.
 #' @param samples A sample sheet, with `sample`, the `fraction` of it that was imaged, and its `area_m2`. It adds
-#'   densities.
+#'   densities. A sample that was sorted in parts has a row for each, named in `part`.
+#' @param sample_from Where each animal's sample comes from: "folder", the one that holds it, or "folder 2", the one
+#'   above; "export"; a column, such as "station"; a piece of its name, as in "{sample}_*"; or a sheet with `specimen`
+#'   and `sample`. Several are joined, as in "station + date". Samples of one name on several dates, or in several
+#'   exports, are kept apart.
 #' @param method The model to fit: "mixed" (the default), "ols", "deep" or "cnn".
 #' @param by A column of groups, in place of the taxon: each gets a line under "ols", and random effects under "mixed".
 #' @param weigh The number of further weighings for weighing_plan.csv, or 0 for no plan. By default the plan aims at a
@@ -1325,7 +1331,8 @@ bm_report <- function(model, specimens, path, frames = NULL, samples = NULL, by 
 #' @param taxon The column of taxa for the model, such as one from the weights sheet, or FALSE for none. By default it
 #'   is the one named taxon, or else taxa, morphospecies, species, genus, family or order.
 #' @param split A column whose rows stay together when the accuracy is cross-validated, such as the individual.
-#' @param size The column of sizes for the model, such as "area_mm2"; `area_px` by default.
+#' @param size The column of sizes for the model, such as "area_mm2". By default it is `area_px`, or a table's only
+#'   size.
 #' @param insist The names of specimens whose weights you have checked, or TRUE for all. Otherwise a weight that cannot
 #'   be right is listed in weight_problems.csv and left out, and its animal is estimated.
 #' @param overwrite Whether to replace those files too, where they are in the way. An input, or a file of the export,
@@ -1343,12 +1350,12 @@ bm_report <- function(model, specimens, path, frames = NULL, samples = NULL, by 
 #' head(estimates)
 #' @export
 bm_run <- function(export, out, masses = NULL, corrections = NULL, model = NULL, refit = FALSE, samples = NULL,
-                   method = NULL, by = NULL, weigh = NULL, precision = NULL, balance_limit_mg = NULL, life_stage = NULL,
-                   classifier = NULL, identify = TRUE, device = "auto", encoder_dir = NULL, unit = NULL,
-                   mass_column = NULL, specimen_column = NULL, batch_column = NULL, decimal = NULL, worksheet = NULL,
-                   ethanol_loss = NULL, ash_share = NULL, px_per_mm = NULL, specimen_from = "auto",
-                   device_areas = FALSE, overlays = FALSE, workers = NULL, cache = NULL, scheduler = NULL, taxon = NULL,
-                   split = NULL, size = NULL, insist = FALSE, overwrite = FALSE) {
+                   sample_from = NULL, method = NULL, by = NULL, weigh = NULL, precision = NULL,
+                   balance_limit_mg = NULL, life_stage = NULL, classifier = NULL, identify = TRUE, device = "auto",
+                   encoder_dir = NULL, unit = NULL, mass_column = NULL, specimen_column = NULL, batch_column = NULL,
+                   decimal = NULL, worksheet = NULL, ethanol_loss = NULL, ash_share = NULL, px_per_mm = NULL,
+                   specimen_from = "auto", device_areas = FALSE, overlays = FALSE, workers = NULL, cache = NULL,
+                   scheduler = NULL, taxon = NULL, split = NULL, size = NULL, insist = FALSE, overwrite = FALSE) {
   result <- forward("run")
   invisible(result)
 }
@@ -1453,6 +1460,10 @@ bm_simulate <- function(folder, specimens = 60, layout = "2021", sideways = FALS
 #'   of several exports may be stacked.
 #' @param masses The weights sheet, as a file or a data frame; or a list of them. Its other columns are carried along.
 #'   Weights that cannot be used are named in a warning, and listed by [bm_check_masses()].
+#' @param sample_from Where each animal's sample comes from: "folder", the one that holds it, or "folder 2", the one
+#'   above; "export"; a column, such as "station"; a piece of its name, as in "{sample}_*"; or a sheet with `specimen`
+#'   and `sample`. Several are joined, as in "station + date". Samples of one name on several dates, or in several
+#'   exports, are kept apart.
 #' @param corrections The corrections sheet, as a file or a data frame. Each row has a `specimen`, perhaps its `export`,
 #'   and a `reason`. It says yes under `exclude`, for the animal or for one [bm_run()] or `frame` of it; or gives
 #'   another `taxon`, `sample` or size, such as `area_px`; or says yes under `insist`, for a weight that you have
@@ -1488,7 +1499,7 @@ bm_simulate <- function(folder, specimens = 60, layout = "2021", sideways = FALS
 #' example <- bm_example()
 #' head(bm_summarize(example$frames, masses = file.path(example$folder, "weights.csv")))
 #' @export
-bm_summarize <- function(frames, masses = NULL, corrections = NULL, unit = NULL, mass_column = NULL,
+bm_summarize <- function(frames, masses = NULL, sample_from = NULL, corrections = NULL, unit = NULL, mass_column = NULL,
                          specimen_column = NULL, batch_column = NULL, decimal = NULL, worksheet = NULL,
                          ethanol_loss = NULL, ash_share = NULL, px_per_mm = NULL, min_frames = 4, min_speed_px_s = 5.0,
                          speed_ratio = 1.3, camera_area_ratio = 2.5, drop_area_ratio = 1.5) {

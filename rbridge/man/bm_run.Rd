@@ -12,6 +12,7 @@ bm_run(
   model = NULL,
   refit = FALSE,
   samples = NULL,
+  sample_from = NULL,
   method = NULL,
   by = NULL,
   weigh = NULL,
@@ -46,7 +47,8 @@ bm_run(
 }
 \arguments{
 \item{export}{An export folder, a folder of images, or a table; or a list of them. Where there are no images, the
-device's own areas are used. Sizes that you give in a table, beside each \code{path}, are used as they are.}
+device's own areas are used. Sizes that you give in a table, beside each \code{path}, are used as they are. A table of
+lengths, with a row for each animal and no images, may also have their names, taxa, samples, \code{count} and weights.}
 
 \item{out}{The folder for the results. An earlier run's results there are replaced, once all the new ones are ready.
 Any other file is left alone, and so is a result that you have edited: it is an error if one is in the way.}
@@ -65,7 +67,12 @@ on them.}
 \item{refit}{Whether \code{model} is fitted again, to its own weighed animals and the new ones together.}
 
 \item{samples}{A sample sheet, with \code{sample}, the \code{fraction} of it that was imaged, and its \code{area_m2}. It adds
-densities.}
+densities. A sample that was sorted in parts has a row for each, named in \code{part}.}
+
+\item{sample_from}{Where each animal's sample comes from: "folder", the one that holds it, or "folder 2", the one
+above; "export"; a column, such as "station"; a piece of its name, as in "{sample}_*"; or a sheet with \code{specimen}
+and \code{sample}. Several are joined, as in "station + date". Samples of one name on several dates, or in several
+exports, are kept apart.}
 
 \item{method}{The model to fit: "mixed" (the default), "ols", "deep" or "cnn".}
 
@@ -130,7 +137,8 @@ is the one named taxon, or else taxa, morphospecies, species, genus, family or o
 
 \item{split}{A column whose rows stay together when the accuracy is cross-validated, such as the individual.}
 
-\item{size}{The column of sizes for the model, such as "area_mm2"; \code{area_px} by default.}
+\item{size}{The column of sizes for the model, such as "area_mm2". By default it is \code{area_px}, or a table's only
+size.}
 
 \item{insist}{The names of specimens whose weights you have checked, or TRUE for all. Otherwise a weight that cannot
 be right is listed in weight_problems.csv and left out, and its animal is estimated.}

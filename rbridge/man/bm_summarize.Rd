@@ -7,6 +7,7 @@
 bm_summarize(
   frames,
   masses = NULL,
+  sample_from = NULL,
   corrections = NULL,
   unit = NULL,
   mass_column = NULL,
@@ -31,6 +32,11 @@ of several exports may be stacked.}
 
 \item{masses}{The weights sheet, as a file or a data frame; or a list of them. Its other columns are carried along.
 Weights that cannot be used are named in a warning, and listed by \code{\link[=bm_check_masses]{bm_check_masses()}}.}
+
+\item{sample_from}{Where each animal's sample comes from: "folder", the one that holds it, or "folder 2", the one
+above; "export"; a column, such as "station"; a piece of its name, as in "{sample}_*"; or a sheet with \code{specimen}
+and \code{sample}. Several are joined, as in "station + date". Samples of one name on several dates, or in several
+exports, are kept apart.}
 
 \item{corrections}{The corrections sheet, as a file or a data frame. Each row has a \code{specimen}, perhaps its \code{export},
 and a \code{reason}. It says yes under \code{exclude}, for the animal or for one \code{\link[=bm_run]{bm_run()}} or \code{frame} of it; or gives

@@ -215,12 +215,6 @@ def several_surbers_pooled_in_each_sample():
     return delimited(table(header, SAMPLES, SURBER, [3, 3, 5, 2], PART))
 
 
-@samples(SAMPLES, None, ordinary=False)
-def coarse_and_fine_sieves_split_differently():
-    sieves = [">1 mm"] * 4 + ["0.25-1 mm"] * 4
-    return delimited(table("Sample|Size fraction|Fraction sorted|Area (m2)", SAMPLES * 2, sieves, [1] * 4 + PART, 0.09))
-
-
 @samples(SAMPLES, [0.125, 1.0, 0.125, 0.125], SURBER, ordinary=False)
 def sorted_then_subsampled_again_for_imaging():
     header = "Sample|Fraction sorted|Fraction of sorted animals imaged|Area (m2)"

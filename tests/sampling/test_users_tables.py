@@ -56,7 +56,7 @@ def test_a_sample_with_no_animals_is_named(model, function):
         function(model, SPECIMENS[SPECIMENS["sample"] == "S1"], samples=SHEET)
 
 
-@pytest.mark.parametrize("column", [{"count": 3}, {"Exclude": True}, {"fraction": 0.5}])
+@pytest.mark.parametrize("column", [{"no_ind": 3}, {"Exclude": True}, {"fraction": 0.5}])
 def test_a_column_that_would_change_the_total_is_named(model, column):
     with pytest.warns(pb.DataWarning, match=f"'{next(iter(column))}'"):
         pb.totals(model, SPECIMENS.assign(**column))

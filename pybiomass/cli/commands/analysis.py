@@ -38,10 +38,13 @@ def _run(out: str, overlays: bool | str = False, **arguments: Any) -> None:
 
 
 def _announce(estimates: pd.DataFrame, out: str) -> None:
+    from pybiomass.io.headers.counts import is_count_header  # deferred: it loads pandas
+
     n_estimated = estimates["pred_median"].count()
     done = f"Estimated {n_estimated:,} of" if n_estimated else "Counted"
     how = ", provisionally" if "provisional" in estimates else ""
-    print(f"{done} {len(estimates):,} animals{how}. Open {Path(out) / 'report.html'}")
+    noun = "rows of animals" if any(map(is_count_header, estimates.columns)) else "animals"
+    print(f"{done} {len(estimates):,} {noun}{how}. Open {Path(out) / 'report.html'}")
     print(f"To look through them and correct them, open {Path(out) / 'review.html'}")
 
 
@@ -70,6 +73,7 @@ COMMANDS = [
             InputFile("--model", "a saved model to apply"),
             options.REFIT,
             options.SAMPLES,
+            options.SAMPLE_FROM,
             options.MASS_METHOD,
             *options.TAXON_OR_NONE,
             options.BY,

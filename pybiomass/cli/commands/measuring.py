@@ -72,6 +72,7 @@ COMMANDS = [
             inputs.MEASURED_FRAMES,
             *options.WEIGHTS_SHEET,
             *options.CONVERSIONS,
+            options.SAMPLE_FROM,
             options.CORRECTIONS,
             options.PX_PER_MM,
             Argument("--min-frames", "flag a shorter sequence", type=int),

@@ -13,7 +13,7 @@ from pybiomass.io.corrections.reading import CorrectionsSheet
 from pybiomass.io.exports.animals import animal_names, is_label_of
 from pybiomass.io.exports.exclusions import has_file_name
 from pybiomass.io.exports.layout import label_of_only_export, parts_of
-from pybiomass.io.weights.matching import could_be_several, match_names
+from pybiomass.io.matching import could_be_several, match_names
 
 
 class Match(NamedTuple):

@@ -83,6 +83,13 @@ def animal_names(frames: pd.DataFrame) -> pd.DataFrame:
     return animals.assign(label=animals["specimen"].map(lasting_export_labels(frames)))
 
 
+def only_export(frames: pd.DataFrame) -> str | None:
+    """The path of the export, for frames that are all from one."""
+    if "export" not in frames or frames["export"].isna().all():
+        return None
+    return str(frames["export"].dropna().iloc[0])
+
+
 def without_season(specimen: pd.Series) -> pd.Series:
     return map_distinct(specimen, lambda names: names.str.replace(_SEASON_LABEL, "", regex=True))
 

@@ -1,4 +1,4 @@
-"""Columns that change what a row counts for: one that leaves it out, and one that says how many animals it holds."""
+"""Columns that leave a row out, or cast doubt on it."""
 
 from __future__ import annotations
 
@@ -23,12 +23,6 @@ _DOUBTFUL_REMARK = (
     r"(?i)\b(?:together|pooled|combined|lost|missing|broken|damaged"
     r"|wet|not dry|contaminat|wrong|error|unreliable|suspect|incl|with tin|forgot)"
 )
-_ANIMALS = r"(ind|inds|indiv|individuals|animals|specimens|organisms|larvae|insects)"
-_COUNT = (
-    r"(n|count|abundance|qty|quantity|anzahl|antal|kpl|individuals"
-    rf"|(n|no|nr|num|number|count)( of)? ({_ANIMALS}|pooled|weighed)( pooled| weighed)?)( (in|per) \w+)?"
-    rf"|(no|nr|num|number|{_ANIMALS}) (in|per) \w+"
-)
 _YES = ("yes", "y", "true", "t", "1", "x", "ok", "ja", "j", "oui", "si", "sí", "kyllä", "ano", "wahr", "✓")
 _NO = ("no", "n", "false", "f", "0", "nein", "nej", "non", "ei", "ne", "falsch")
 _UNDECIDED = r"^\?+$|^(?:maybe|perhaps|unsure|not sure)\b"
@@ -48,26 +42,22 @@ _ALL_IS_WELL = (
 )
 
 
-def _plain_words(header: object) -> str:
+def plain_words(header: object) -> str:
     return " ".join(words_of(str(header).replace("#", " no ")))
 
 
 def is_exclusion_header(header: object) -> bool:
     """Whether a column says which rows to leave out, as 'exclude' does, or which to use, as 'keep' does."""
-    return re.fullmatch(f"{_EXCLUDE}|{_INCLUDE}", _plain_words(header)) is not None
-
-
-def is_count_header(header: object) -> bool:
-    return re.fullmatch(_COUNT, _plain_words(header)) is not None
+    return re.fullmatch(f"{_EXCLUDE}|{_INCLUDE}", plain_words(header)) is not None
 
 
 def is_remark_header(header: object) -> bool:
-    return re.search(_REMARK, _plain_words(header)) is not None
+    return re.search(_REMARK, plain_words(header)) is not None
 
 
 def rejected_rows(column: pd.Series) -> pd.Series:
     """The rows of which a remark or a status says such as 'do not use'."""
-    if is_remark_header(column.name) or re.search(_DOUBT, _plain_words(column.name)):
+    if is_remark_header(column.name) or re.search(_DOUBT, plain_words(column.name)):
         return as_text(column).str.contains(_REJECTION)
     return pd.Series(False, column.index)
 
@@ -78,7 +68,7 @@ def casts_doubt(note: str) -> bool:
 
 def doubted_rows(column: pd.Series) -> pd.Series:
     """The rows on which a column casts doubt without leaving them out: by a mark under 'outlier', or in a remark."""
-    words = _plain_words(column.name)
+    words = plain_words(column.name)
     if re.search(_DOUBT, words):
         return _is_marked(column)
     if re.search(_REMARK, words):
@@ -94,7 +84,7 @@ def _is_marked(column: pd.Series) -> pd.Series:
 def excluded_rows(column: pd.Series, table_name: str) -> pd.Series:
     """The rows that a column with such a header leaves out. Under 'exclude', a reason is as good as a yes."""
     answers = _answers(column)
-    if re.fullmatch(_EXCLUDE, _plain_words(column.name)):
+    if re.fullmatch(_EXCLUDE, plain_words(column.name)):
         return _is_marked(column)
     unclear = answers[answers.notna() & ~answers.isin([*_YES, *_NO])]
     if len(unclear):

@@ -1,6 +1,6 @@
-"""The sample sheet, read into a row for each sample.
+"""The sample sheet, read into a row for each sample, or for each of its parts.
 
-fractions.py and areas.py find those two columns. Any other column, such as `site`, is carried along as it is.
+fractions.py, areas.py and parts.py find those columns. Any other column, such as `site`, is carried along.
 """
 
 from __future__ import annotations
@@ -16,6 +16,8 @@ from pybiomass.io.headers.marks import excluded_rows, is_exclusion_header, rejec
 from pybiomass.io.samples.areas import find_areas, is_area_header
 from pybiomass.io.samples.candidates import Found
 from pybiomass.io.samples.fractions import describes_place, find_fractions, is_fraction_header
+from pybiomass.io.samples.names import GIVEN_NAME, occasions_of, told_apart
+from pybiomass.io.samples.parts import PART, find_part_column, with_samples_values
 from pybiomass.io.sheets import Sheet, read_sheet
 from pybiomass.io.text import has_any_header, one_case
 
@@ -30,35 +32,58 @@ _ANIMAL_HEADERS = ("specimen", "specimen id", "individual", "animal")
 
 
 def read_samples(source: PathLike | pd.DataFrame) -> pd.DataFrame:
-    """A row for each sample, with `sample`, `fraction`, `area_m2` if the sheet has it, and its other columns."""
+    """A row for each sample, with `sample`, `fraction`, `area_m2` if the sheet has it, and its other columns.
+
+    A sample that was sorted in parts has a row for each, named in `part`. `whole_samples` gives one for each sample.
+    """
     sheet = read_sheet(source, _header_score, what="The sample sheet", takes_arguments=False)
     with sheet.blaming_encoding():
         sample_header = _find_sample_column(sheet)
         headers = [header for header in sheet.cells.columns if header != sample_header]
-        fractions = find_fractions(sheet, headers)
-        areas = find_areas(sheet, headers)
+        table = _names(sheet, sample_header)
+        part_header = find_part_column(sheet, table["sample"], headers)
+        others = [header for header in headers if header != part_header]
+        fractions = find_fractions(sheet, others)
+        areas = find_areas(sheet, others)
 
-    table = pd.DataFrame({"sample": sheet.text(sample_header).str.strip()})
     table["fraction"] = 1.0 if fractions is None else fractions.values
     if areas is not None:
         table["area_m2"] = areas.values
     used = [found.header for found in (fractions, areas) if found is not None]
+    if part_header is not None:
+        table[PART] = one_case(sheet.written(part_header), "parts")
+        if part_header in table:
+            used.append(part_header)
     for header in headers:
         if header not in used:
-            table[f"{header}_sheet" if header in ("sample", "fraction", "area_m2") else header] = sheet.typed(header)
+            table[f"{header}_sheet" if header in [*table, "area_m2"] else header] = sheet.typed(header)
     site_headers = [header for header in headers if has_any_header([header], _SITE_HEADERS)]
     renamed = {"sample": sheet.cells[sample_header]}
     if len(site_headers) == 1 and sheet.find("site") is None:
         table["site"] = one_case(sheet.text(site_headers[0]), "sites")
         renamed["site"] = sheet.cells[site_headers[0]]
 
-    table = _without_excluded(table, sheet)
-    _check_values(table, sheet.name)
+    table = _without_excluded(table, sheet, has_parts=part_header is not None)
+    if part_header is not None:
+        table = with_samples_values(table.assign(sample=one_case(table["sample"], "samples")), sheet.name)
+    _check_values(table, sheet.name, has_parts=part_header is not None)
     if fractions is None:
-        _name_unused_numbers(sheet, [header for header in headers if header not in used])
-    _say_what_was_read(sheet, fractions, areas)
-    carried = sheet.cells.drop(columns=["fraction", "area_m2"], errors="ignore")
-    return with_levels_of(table, carried.assign(**renamed))
+        _name_unused_numbers(sheet, [header for header in others if header not in used])
+    _say_what_was_read(sheet, fractions, areas, part_header)
+    carried = sheet.cells.drop(columns=["fraction", "area_m2"], errors="ignore").assign(**renamed)
+    if GIVEN_NAME in table and GIVEN_NAME not in sheet.cells:  # a factor's levels are no longer the names
+        carried = carried.drop(columns="sample")
+    return with_levels_of(table, carried)
+
+
+def _names(sheet: Sheet, header: str) -> pd.DataFrame:
+    """`sample`, in which a name that is used on several dates, or at several sites, is told apart."""
+    given = sheet.text(header).str.strip()
+    names = told_apart(given, occasions_of(sheet.cells))
+    if names.equals(given) or GIVEN_NAME in sheet.cells:
+        return pd.DataFrame({"sample": names})
+    inform(f"{sheet.name}: samples that have the same name are called such as {listed(names[names != given], 2)}.")
+    return pd.DataFrame({"sample": names, GIVEN_NAME: given})
 
 
 def _header_score(cells: Sequence[str]) -> int:
@@ -79,14 +104,21 @@ def _find_sample_column(sheet: Sheet) -> str:
     return header
 
 
-def _without_excluded(table: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
+def _without_excluded(table: pd.DataFrame, sheet: Sheet, has_parts: bool) -> pd.DataFrame:
     """A sample that was lost must not count as one with no animals."""
     excluded = sheet.is_crossed_out(_find_sample_column(sheet))
     headers = list(filter(is_exclusion_header, sheet.cells.columns))
     for header in headers:
         excluded = excluded | excluded_rows(sheet.cells[header], sheet.name)
+    left_out = table["sample"][excluded].drop_duplicates()
+    in_part = left_out[left_out.isin(table["sample"][~excluded])]
+    if has_parts and len(in_part):
+        raise InputError(
+            f"{sheet.name} excludes only some rows of the samples {listed(in_part)}, and a sample that lacks a part "
+            "would be too light. Exclude all of its rows, or delete a row that is no part of it."
+        )
     if excluded.any():
-        warn(f"{sheet.name} excludes the samples {listed(table['sample'][excluded])}, and they are left out.")
+        warn(f"{sheet.name} excludes the samples {listed(left_out)}, and they are left out.")
     for header in sheet.cells.columns:
         is_rejected = rejected_rows(sheet.cells[header]) & ~excluded
         if is_rejected.any():
@@ -97,12 +129,14 @@ def _without_excluded(table: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
     return table[~excluded].reset_index(drop=True)
 
 
-def _check_values(table: pd.DataFrame, sheet_name: str) -> None:
+def _check_values(table: pd.DataFrame, sheet_name: str, has_parts: bool) -> None:
     names = table["sample"]
     if names.str.match(_HEADER_AS_NAME).any():
         raise InputError(f"{sheet_name} seems to have a column for each sample. Turn it, so that each has a row.")
+    is_repeated = names.str.casefold().duplicated() & (not has_parts)
+    how_to_divide = f"If a sample has several fractions, name each of its rows in a column '{PART}'"
     faults = {
-        "are listed twice, or have no name": names.str.casefold().duplicated() | names.isna(),
+        f"are listed twice, or have no name. {how_to_divide}": is_repeated | names.isna(),
         "need a fraction above 0 and at most 1": ~((table["fraction"] > 0) & (table["fraction"] <= 1)),
     }
     if "area_m2" in table:
@@ -122,13 +156,14 @@ def _name_unused_numbers(sheet: Sheet, headers: list[str]) -> None:
         )
 
 
-def _say_what_was_read(sheet: Sheet, fractions: Found | None, areas: Found | None) -> None:
+def _say_what_was_read(sheet: Sheet, fractions: Found | None, areas: Found | None, part_header: str | None) -> None:
     """A data frame whose columns have our names left nothing to choose."""
     has_our_names = {found.header for found in (fractions, areas) if found is not None} <= {"fraction", "area_m2"}
-    if sheet.has_types and has_our_names:
+    if sheet.has_types and has_our_names and part_header in (None, PART):
         return
     of_fractions = "no column gives a fraction, so each sample counts as whole"
     if fractions is not None:
         of_fractions = f"the fractions are '{fractions.header}'{fractions.how}"
     of_areas = "no column gives an area" if areas is None else f"the areas are '{areas.header}'{areas.how}"
-    inform(f"{sheet.name}: {of_fractions}; {of_areas}.")
+    of_parts = "" if part_header is None else f" '{part_header}' names the parts of a sample, whose area counts once."
+    inform(f"{sheet.name}: {of_fractions}; {of_areas}.{of_parts}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -100,6 +100,12 @@ class Sheet:
         if column is None:
             raise InputError(f"{self.name} has no column '{name}'. Its columns are {listed(self.cells.columns, 12)}.")
         return column
+
+    def with_column(self, header: str, text: pd.Series, in_place_of: list[str]) -> Sheet:
+        """The sheet with one more column of text, and without some others."""
+        workbook = None if self.workbook is None else self.workbook.with_plain_column(header)
+        cells = self.cells.drop(columns=in_place_of).assign(**{header: text})
+        return replace(self, cells=cells, workbook=workbook, _written={})
 
     @contextmanager
     def blaming_encoding(self) -> Iterator[None]:

@@ -32,6 +32,15 @@ class WorkbookCells(NamedTuple):
         """Those of some rows, with the columns named."""
         return WorkbookCells(*(table.loc[rows].set_axis(names, axis=1).reset_index(drop=True) for table in self))
 
+    def with_plain_column(self, header: str) -> WorkbookCells:
+        """With a column of text, of which the workbook knows nothing more."""
+        return WorkbookCells(
+            numbers=self.numbers.assign(**{header: float("nan")}),
+            merged_from=self.merged_from.assign(**{header: float("nan")}),
+            is_percentage=self.is_percentage.assign(**{header: False}),
+            is_crossed_out=self.is_crossed_out.assign(**{header: False}),
+        )
+
 
 class WorkbookRows(NamedTuple):
     rows: pd.DataFrame  # text, from the header down

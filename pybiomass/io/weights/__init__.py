@@ -7,7 +7,7 @@ reading.py holds `read_weights`, which takes these steps:
 | find the column of weights, and that of names | mass_column.py, headers.py |
 | read the weights, in mg | amounts.py |
 | read a row for each name on the sheet | rows.py, batches.py |
-| match those names to the imaged specimens | matching.py, exports.py |
+| match those names to the imaged specimens | exports.py, ../matching.py |
 | find the weights that cannot be used | problems.py |
 | say what was read, and what was not | account.py |
 | leave behind the columns that a weighing plan added | plans.py |
@@ -16,9 +16,9 @@ To add a column to the sheet, start at the top of headers.py.
 """
 
 from pybiomass.io.headers.units import MG_PER_UNIT
+from pybiomass.io.matching import match_names
 from pybiomass.io.weights.batches import BatchArgument
 from pybiomass.io.weights.headers import standard_names
-from pybiomass.io.weights.matching import match_names
 from pybiomass.io.weights.reading import WEIGHT_COLUMNS, SheetOptions, Sheets, Weights, read_weights
 
 __all__ = [

@@ -7,10 +7,10 @@ from typing import Literal
 import pandas as pd
 
 from pybiomass.errors import InputError, listed
+from pybiomass.io.matching import match_names
 from pybiomass.io.sheets import Sheet
 from pybiomass.io.text import has_any_header
 from pybiomass.io.weights.headers import BATCH_HEADERS, POOL_HEADERS
-from pybiomass.io.weights.matching import match_names
 
 type BatchArgument = str | Literal[False] | None  # a column; False for none; None to find it
 

@@ -11,8 +11,8 @@ import pandas as pd
 
 from pybiomass.errors import InputError, inform, listed
 from pybiomass.io.files import PathLike, as_path
+from pybiomass.io.matching import match_names
 from pybiomass.io.sheets import Sheet
-from pybiomass.io.weights.matching import match_names
 
 _MOST_LEVELS = 2  # of the folders above a sheet, that may say which export it is for
 

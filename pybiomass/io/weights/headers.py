@@ -15,12 +15,13 @@ from collections.abc import Collection, Sequence
 import pandas as pd
 
 from pybiomass.errors import InputError, listed
+from pybiomass.io.headers.counts import MASS_OF
 from pybiomass.io.headers.masses import mentions_mass, part_weighed
+from pybiomass.io.matching import match_names
 from pybiomass.io.samples import SAMPLE_HEADERS
 from pybiomass.io.sheets import Sheet
 from pybiomass.io.text import has_any_header
 from pybiomass.io.weights import plans
-from pybiomass.io.weights.matching import match_names
 
 # The headers that each column may have. Case and punctuation are ignored.
 SPECIMEN_HEADERS = ("specimen", "specimen id", "specimen name", "individual", "individual id", "animal", "animal id")
@@ -38,6 +39,7 @@ DESCRIPTIVE_HEADERS = {
     "insist": ("insist",),
     "export": ("export",),
     "mass_type": ("mass type",),
+    MASS_OF: ("mass of",),
 }
 
 _MAX_HEADER_LENGTH = 49  # a longer cell that mentions a mass is a title or a note
@@ -63,9 +65,9 @@ def standard_names(headers: Sequence[str]) -> list[str]:
     return names
 
 
-def find_specimen_column(sheet: Sheet, mass_headers: Collection[str], known_names: pd.Series) -> str:
+def find_specimen_column(sheet: Sheet, used_headers: Collection[str], known_names: pd.Series, remedy: str) -> str:
     """The only column that holds any of the imaged names, among those headed as names if there are such."""
-    others = [header for header in sheet.cells.columns if header not in mass_headers]
+    others = [header for header in sheet.cells.columns if header not in used_headers]
     for header in others:
         if has_any_header([header], [*SPECIMEN_HEADERS, *NAME_HEADERS]):
             sheet.check_not_repeated(header)
@@ -88,7 +90,7 @@ def find_specimen_column(sheet: Sheet, mass_headers: Collection[str], known_name
     else:
         cause = f"none of the columns {listed(others)} holds the specimens' names"
     examples = listed(known_names, 3)
-    raise InputError(f"{sheet.name}: {cause} (such as {examples}). Name the one to use (`specimen_column`).")
+    raise InputError(f"{sheet.name}: {cause} (such as {examples}). {remedy}")
 
 
 def _holds_any(sheet: Sheet, header: str, known_names: pd.Series) -> bool:

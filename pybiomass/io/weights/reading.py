@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -11,6 +11,8 @@ import pandas as pd
 
 from pybiomass.errors import InputError, check_not_given, listed, warn
 from pybiomass.io.files import PathLike, one_or_several
+from pybiomass.io.headers.counts import is_count_header
+from pybiomass.io.matching import could_be_several, is_among, match_names
 from pybiomass.io.sheets import Sheet, read_sheet
 from pybiomass.io.sheets.sheet import FORMULA, HOW_TO_CALCULATE
 from pybiomass.io.text import missing_text
@@ -20,7 +22,6 @@ from pybiomass.io.weights.batches import BatchArgument, find_batch_column, split
 from pybiomass.io.weights.exports import export_of_file, match_in_exports, names_in_exports, only_export_as_named
 from pybiomass.io.weights.headers import find_specimen_column, standard_names, weights_header_score
 from pybiomass.io.weights.mass_column import find_mass_column, named_mass_column
-from pybiomass.io.weights.matching import could_be_several, is_among, match_names
 from pybiomass.io.weights.plans import is_plan, without_plan_headers
 from pybiomass.io.weights.problems import problem_table, with_problems, without_animals
 from pybiomass.io.weights.rows import read_rows
@@ -63,7 +64,7 @@ class _SheetRows(NamedTuple):
 
 
 def read_weights(
-    sources: Sheets,
+    sources: Sheets | Sequence[PathLike | pd.DataFrame | Sheet],
     specimens: pd.Series,
     exports: pd.Series | str | None,
     options: SheetOptions,
@@ -72,11 +73,16 @@ def read_weights(
     """The weights of the imaged `specimens`, in mg and in their order, and every weight that cannot be used.
 
     `exports` holds each specimen's export, where there are several; or else the path of the only one, if known. The
-    specimens that are `left_out` get no weight, and theirs is no problem.
+    specimens that are `left_out` get no weight, and theirs is no problem. A source that is a `Sheet` is the table of
+    the animals themselves, with their names under 'specimen'.
     """
     sources = one_or_several(sources, "masses")
     sheets = []
     for source in sources:
+        if isinstance(source, Sheet):
+            own_options = options if all(isinstance(each, Sheet) for each in sources) else SheetOptions()
+            sheets.append(_read_own(source, specimens, own_options))
+            continue
         home = None
         if len(sources) > 1 and isinstance(exports, pd.Series) and not isinstance(source, pd.DataFrame):
             home = export_of_file(source, exports)
@@ -97,6 +103,12 @@ def _opened(source: PathLike | pd.DataFrame, options: SheetOptions) -> Sheet:
     return read_sheet(source, is_header, what="The weights table", decimal=options.decimal, worksheet=options.worksheet)
 
 
+def _read_own(sheet: Sheet, specimens: pd.Series, options: SheetOptions) -> _SheetRows:
+    """The specimens have its other columns already."""
+    read = _read_one(sheet, specimens, None, None, replace(options, specimen_column="specimen"))
+    return read._replace(other_columns=read.other_columns[[]])
+
+
 def _read_one(
     sheet: Sheet,
     specimens: pd.Series,
@@ -112,7 +124,8 @@ def _read_one(
         if options.specimen_column:
             name_header = sheet.require(options.specimen_column)
         else:
-            name_header = find_specimen_column(sheet, mass.headers, known_names)
+            remedy = "Name the one to use (`specimen_column`)."
+            name_header = find_specimen_column(sheet, mass.headers, known_names, remedy)
         batch_header = find_batch_column(sheet, options.batch_column)
         amounts = read_amounts(sheet, mass, options.unit)
         rows = read_rows(sheet, name_header, mass, amounts, batch_header, is_batch_named=bool(options.batch_column))
@@ -121,11 +134,12 @@ def _read_one(
         if batch_header is not None and rows["batch"].notna().any():
             used_headers.append(batch_header)
         other_headers = [header for header in without_plan_headers(sheet.cells.columns) if header not in used_headers]
-        rows = _with_specimens(split_names(rows, known_names), sheet, name_header, specimens, exports, home)
+        rows = with_specimens(split_names(rows, known_names), sheet, name_header, specimens, exports, home)
 
     rows = with_problems(rows)
     _check_some_are_readable(rows, sheet.name, mass.header)
     other_columns = _other_columns(sheet, other_headers).iloc[rows["sheet_row"]].set_axis(rows.index)
+    other_columns = _without_numbers_weighed(other_columns, rows, sheet.name)
 
     say_what_was_read(sheet, mass, amounts.units, rows["kind"][rows["usable"]].dropna().unique().tolist())
     name_unused_columns(sheet, rows, other_headers)
@@ -141,7 +155,7 @@ def _stacked(sheets: list[_SheetRows]) -> _SheetRows:
     return _SheetRows("The weights sheets", with_problems(rows), other_columns)
 
 
-def _with_specimens(
+def with_specimens(
     rows: pd.DataFrame,
     sheet: Sheet,
     name_header: str,
@@ -189,6 +203,19 @@ def _other_columns(sheet: Sheet, headers: list[str]) -> pd.DataFrame:
     table = pd.DataFrame({header: sheet.typed(header) for header in headers}, index=sheet.cells.index)
     names = [f"{name}_sheet" if name in WEIGHT_COLUMNS else name for name in standard_names(headers)]
     return table.set_axis(pd.Index(names), axis=1)
+
+
+def _without_numbers_weighed(other_columns: pd.DataFrame, rows: pd.DataFrame, sheet_name: str) -> pd.DataFrame:
+    """A count beside a weight is of the animals in the tin. Under its own header, totals would multiply by it."""
+    is_weighed = rows["written"].notna()
+    for header in filter(is_count_header, other_columns.select_dtypes("number").columns):
+        is_several = (other_columns[header] > 1).fillna(False)
+        if not (is_several & is_weighed).any():
+            continue
+        other_columns = other_columns.rename(columns={header: f"{header}_sheet"})
+        if (is_several & ~is_weighed).any() and other_columns[f"{header}_sheet"].duplicated().any():
+            warn(f"{sheet_name}: '{header}' is taken for the number that were weighed, and is not used in totals.")
+    return other_columns
 
 
 def _check_one_sample_each(rows: pd.DataFrame, other_columns: pd.DataFrame, sheet_name: str) -> None:

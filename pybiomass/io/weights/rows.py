@@ -22,13 +22,8 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError
-from pybiomass.io.headers.marks import (
-    excluded_rows,
-    is_count_header,
-    is_exclusion_header,
-    is_remark_header,
-    rejected_rows,
-)
+from pybiomass.io.headers.counts import is_count_header, whose_mass
+from pybiomass.io.headers.marks import excluded_rows, is_exclusion_header, is_remark_header, rejected_rows
 from pybiomass.io.headers.masses import kind_in_title, kind_of_mass
 from pybiomass.io.headers.units import as_words, has_word, mass_units_in
 from pybiomass.io.sheets import Sheet
@@ -36,7 +31,6 @@ from pybiomass.io.weights.amounts import Amounts
 from pybiomass.io.weights.batches import batches_in_column, batches_in_merged_cells, with_batch_weights
 from pybiomass.io.weights.mass_column import MassColumn
 
-_PER_ANIMAL = r"(\bper |/ ?)(ind|animal|specimen|capita)|\b(mean|average|avg|individual|ind)\b"
 _ESTIMATED = r"(?i)regression|^(?:mass |weight )?(?:estimated|predicted|modell?ed|imputed)\b"
 _MISSING_CODE = r"(?i)(-?\d+) ?(?:=|means) ?(?:not|no|missing|lost|n/?a)\b"  # as in '999 = not weighed'
 _KIND_HEADER = r"\b(type|kind|state|basis|measure(ment)?|variable|parameter|weighing)\b"
@@ -109,7 +103,7 @@ def _counts(sheet: Sheet, mass_header: str, name_header: str) -> pd.Series:
     """A count says nothing of a mass for each animal, and a column that runs 1, 2, 3 only numbers the rows."""
     headers = [header for header in sheet.cells.columns if is_count_header(header) and header != name_header]
     header = sheet.only([header for header in headers if sheet.has_numbers(header)], "number of animals")
-    if header is not None and not re.search(_PER_ANIMAL, as_words(mass_header)):
+    if header is not None and whose_mass(mass_header) != "each":
         counts = sheet.parse_numbers(sheet.cells[header])
         if len(counts) < 4 or not (counts.diff().iloc[1:] == 1).all():
             return counts

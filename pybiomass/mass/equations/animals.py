@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import check_columns, listed, warn
+from pybiomass.io.headers.sizes import LENGTH
 from pybiomass.io.text import MISSING, as_text, key, missing_text, with_names
 from pybiomass.mass.equations.taxonomy import ANY_STAGE, Taxon, taxon_named
 from pybiomass.mass.taxa import find_taxon, ranks_above
 from pybiomass.stats.columns import numbers_or_missing
 
-LENGTH = "length_mm"
 AREA = "area_mm2"
 LENGTHS = (LENGTH, "body_length_mm")  # either stands in for the other
 LARVA = "larva"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, check_columns, listed
-from pybiomass.io.headers.units import as_words
 from pybiomass.io.samples import read_samples
 from pybiomass.io.text import as_text
+from pybiomass.mass.counts import counted, warn_of_unused_counts
 from pybiomass.mass.default_predictors import UNIDENTIFIED
 from pybiomass.mass.roles import Roles
+from pybiomass.mass.sizes import only_size
 from pybiomass.mass.specimen_table import (
     check_no_summary_rows,
     warn_of_excluded,
@@ -27,21 +27,13 @@ from pybiomass.measuring.flags import flag
 from pybiomass.sampling.cells import Cells
 from pybiomass.sampling.places import with_sites
 from pybiomass.sampling.sums import Samples
-from pybiomass.sampling.warnings import warn_of_unused_columns
-from pybiomass.stats.columns import holds_numbers, numbers
+from pybiomass.sampling.warnings import warn_of_unused_fractions
+from pybiomass.stats.columns import numbers
 from pybiomass.stats.weighings import Weighings
 
 # The size may be wrong. The flags of speed are not among these: short runs are the dense animals, and a fit without
 # them would be biased.
 AVOIDED_FLAGS = ("flag_edge", "flag_multiple", "flag_resized", "flag_cameras_disagree", "flag_drops_disagree")
-
-# Words in the name of a measure of size, by its number of dimensions.
-_MEASURES = {
-    3: r"volume|\b[mc]m3\b",
-    2: r"area|\b[mc]m2\b",
-    1: r"length|width|feret|diameter|perimeter|\b[mcµ]m\b",
-}
-_NOT_OF_THE_ANIMAL = r"\b(batch|sample|mesh|sieve|image|speed|per|m2)\b|^(width|height) px$"
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +47,7 @@ class Animals:
     size: np.ndarray
     taxon: np.ndarray  # a code, for one of `taxon_names`
     taxon_names: pd.Index
+    n_animals: np.ndarray  # in each row
     stands_for: np.ndarray  # how many times its mass counts in the total
     weighings: Weighings
     is_flagged: np.ndarray
@@ -63,21 +56,23 @@ class Animals:
     @classmethod
     def of(cls, specimens: pd.DataFrame, size: str | None, taxon: TaxonArgument, samples: Samples) -> Animals:
         table = _checked_table(specimens, size, has_sample_sheet=samples is not None)
-        size = _only_size(table) if size is None else size
+        size = only_size(table) if size is None else size
         taxon_column = choose_taxon(table, taxon).column
         warn_of_spellings(table, taxon_column)
         sheet = None if samples is None else read_samples(samples)
-        table = with_sites(table, sheet)
+        table, n_animals, _ = counted(with_sites(table, sheet), Roles())
 
-        has_size = numbers(table, size) > 0
+        has_size = (numbers(table, size) > 0) & (n_animals > 0)
         if not has_size.any():
             raise InputError(f"No animal has a size above zero in '{size}'.")
-        n_without_size = int((~has_size & ~Roles().weighings(table).weighed).sum())
-        table = table[has_size].sort_values("specimen", key=as_text).reset_index(drop=True)
+        n_without_size = int(n_animals[~has_size & ~Roles().weighings(table).weighed].sum())
+        table = table[has_size].sort_values("specimen", key=as_text)
+        n_animals = n_animals[table.index]
+        table = table.reset_index(drop=True)
 
         taxa = pd.Series(UNIDENTIFIED, table.index) if taxon_column is None else as_text(table[taxon_column])
         codes, taxon_names = pd.factorize(taxa.fillna(UNIDENTIFIED), sort=True)
-        fraction = Cells.of(table, None, sheet).fraction
+        fraction = Cells.of(table, n_animals, None, sheet).fraction
         return cls(
             table=table,
             samples=samples,
@@ -86,7 +81,8 @@ class Animals:
             size=numbers(table, size),
             taxon=codes,
             taxon_names=taxon_names,
-            stands_for=np.ones(len(table)) if fraction is None else 1 / fraction,
+            n_animals=n_animals,
+            stands_for=n_animals / (1.0 if fraction is None else fraction),
             weighings=Roles().weighings(table),
             is_flagged=np.any([flag(table, name) for name in AVOIDED_FLAGS], axis=0),
             n_without_size=n_without_size,
@@ -109,11 +105,6 @@ class Animals:
         return int((weighings.weighed & ~weighings.batched).sum() + len(np.unique(weighings.batch[weighings.batched])))
 
 
-def dimensions_of(size_column: str) -> int | None:
-    """1 for a length, 2 for an area and 3 for a volume; None if the name does not tell."""
-    return next((count for count, words in _MEASURES.items() if re.search(words, as_words(size_column))), None)
-
-
 def _checked_table(specimens: pd.DataFrame, size: str | None, has_sample_sheet: bool) -> pd.DataFrame:
     check_columns(specimens, [], "`specimens`")
     if size is not None and not isinstance(size, str):
@@ -130,26 +121,7 @@ def _checked_table(specimens: pd.DataFrame, size: str | None, has_sample_sheet: 
         repeated = listed(names[names.duplicated()].unique())
         raise InputError(f"A plan needs one row for each animal, and the specimens {repeated} have several.")
     warn_of_excluded(table, "planned for")
-    warn_of_unused_columns(table, has_sample_sheet)
+    warn_of_unused_counts(table, Roles())
+    if not has_sample_sheet:
+        warn_of_unused_fractions(table)
     return table
-
-
-def _only_size(table: pd.DataFrame) -> str:
-    if "area_px" in table:
-        return "area_px"
-    found = [str(name) for name, column in table.items() if _names_size(str(name)) and _has_numbers(column)]
-    if len(found) == 1:
-        return found[0]
-    if found:
-        raise InputError(f"Any of {listed(found)} could be the animals' size. Name one in `size`.")
-    raise InputError(f"`specimens` has no 'area_px' or other measure of size among {listed(table, 12)}. Give `size`.")
-
-
-def _names_size(name: str) -> bool:
-    words = as_words(name)
-    is_measure = dimensions_of(name) is not None or "size" in words.split()
-    return is_measure and not re.search(_NOT_OF_THE_ANIMAL, words)
-
-
-def _has_numbers(column: pd.Series) -> bool:
-    return holds_numbers(column) and not pd.api.types.is_bool_dtype(column) and bool(column.notna().any())

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import FitError, quietly
+from pybiomass.io.headers.sizes import dimensions_of
 from pybiomass.mass.default_formula import TAXON_SD
 from pybiomass.mass.default_predictors import UNIDENTIFIED
 from pybiomass.mass.equations.animals import AREA, LENGTH, sizes_of
@@ -16,7 +17,7 @@ from pybiomass.mass.equations.making import from_equations
 from pybiomass.mass.fitting import fit
 from pybiomass.mass.model import Model
 from pybiomass.mass.taxa import find_taxon
-from pybiomass.sampling.plan.animals import Animals, dimensions_of
+from pybiomass.sampling.plan.animals import Animals
 from pybiomass.stats.weighings import Weighings, batch_shares
 
 LEAST_TO_FIT = 10  # weighings

@@ -71,13 +71,14 @@ class Precision:
         earlier = self._earlier_weighings()
         weighing = np.where(weighing >= 0, weighing + earlier.max() + 1, earlier)
         part = self.animals.stands_for * self.expected.mass
-        unweighed_share = np.where(weighing >= 0, 0, part / part.sum())
+        n_unweighed = self.animals.n_animals - (weighing >= 0)
+        unweighed_share = part / part.sum() * n_unweighed / self.animals.n_animals
 
         rows, variance = self._observations(weighing)
         information = rows.T @ sparse.diags_array(1 / variance) @ rows + sparse.eye_array(self.design.shape[1])
         gradient = self.design.T @ unweighed_share
         of_effects = gradient @ spsolve(information.tocsc(), gradient)
-        of_animals = unweighed_share**2 @ self.expected.relative_variance
+        of_animals = (unweighed_share**2 / np.maximum(n_unweighed, 1)) @ self.expected.relative_variance
         quantile = special.stdtrit(max(_DF_PER_WEIGHING * len(variance), 1), (1 + LEVEL) / 2)
         return float(quantile * np.sqrt(of_effects + of_animals))
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, check_between, warn, whole_number
+from pybiomass.io.headers.counts import MASS_OF
 from pybiomass.io.text import as_text
 from pybiomass.io.weights import plans
 from pybiomass.mass.taxa import TaxonArgument
@@ -154,6 +155,8 @@ def _sheet(planner: Planner, plan: list[Choice]) -> pd.DataFrame:
     if "export" in chosen:
         sheet["export"] = as_text(chosen["export"])
     sheet["mass_mg"] = np.nan
+    if (animals.n_animals[rows] > 1).any():
+        sheet[MASS_OF] = "one"
     if not place.is_unique:
         sheet[plans.BATCH] = _batch_names(place, animals.table)
     for header, column in {plans.SAMPLE: sample_column(animals.table), plans.TAXON: animals.taxon_column}.items():
