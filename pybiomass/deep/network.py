@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import threading
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import zip_longest
@@ -15,9 +15,10 @@ import numpy as np
 from cachetools import LRUCache
 
 from pybiomass.deep.arguments import check_device_and_encoder_dir
+from pybiomass.deep.canvas import canvas_side, masked, on_canvases
 from pybiomass.deep.framing import Framing, Window
 from pybiomass.deep.pretrained import encoder_graph, read_card
-from pybiomass.deep.runtime import CPU, Session, open_session
+from pybiomass.deep.runtime import CPU, CUDA, GPU_BATCH_SIZE, Session, choose_provider, open_session
 from pybiomass.io.cache import result_key
 from pybiomass.io.files import PathLike
 from pybiomass.jobs import elsewhere, for_each
@@ -110,10 +111,25 @@ class Network:
     @cached_property
     def session(self) -> Session:
         """The loaded network."""
-        if self.encoder:
-            graph = encoder_graph(self.encoder, self.encoder_dir)
-            return open_session(graph, self.device, f"The encoder {self.encoder}")
-        return open_session(self.graph, self.device, "The network")
+        return self._open(GPU_BATCH_SIZE)
+
+    @cached_property
+    def large_session(self) -> Session:
+        """The network loaded again for the larger canvas, which has four times the pixels. Each keeps to its shape."""
+        return self._open(GPU_BATCH_SIZE // 4)
+
+    def _open(self, gpu_batch_size: int) -> Session:
+        if not self.encoder:
+            return open_session(self.graph, self.device, "The network", gpu_batch_size)
+        graph = encoder_graph(self.encoder, self.encoder_dir)
+        if self.uses_canvas:
+            graph = masked(graph)
+        return open_session(graph, self.device, f"The encoder {self.encoder}", gpu_batch_size)
+
+    @cached_property
+    def uses_canvas(self) -> bool:
+        """Whether windows of many sizes are given one shape, as a GPU needs."""
+        return self.framing.elastic and choose_provider(self.device) == CUDA
 
     @property
     def layers(self) -> list[int]:
@@ -167,6 +183,12 @@ class _FramedSample(NamedTuple):
     cut: bool
 
 
+class _Batch(NamedTuple):
+    session: Session
+    samples: list[_FramedSample]
+    inputs: list[np.ndarray]  # in the graph's order
+
+
 def _run_batch(network: Network, samples: list[Sample]) -> list[bytes | None]:
     """The result of each sample, or None if one of its images cannot be read.
 
@@ -174,8 +196,10 @@ def _run_batch(network: Network, samples: list[Sample]) -> list[bytes | None]:
     and then the network's outputs.
     """
     results: list[bytes | None] = [None] * len(samples)
-    for group in _framed_by_size(network.framing, samples):
-        outputs = network.session.run(_inputs(network, group))
+    framed = _framed(network.framing, samples)
+    batches = _canvas_batches(network, framed) if network.uses_canvas else _batches_by_size(network, framed)
+    for session, group, inputs in batches:
+        outputs = session.run(dict(zip(session.inputs, inputs, strict=True)))
         cut = [sample.cut for sample in group]
         rows = np.column_stack([cut, outputs]).astype(np.float32)
         for sample, row in zip(group, rows, strict=True):
@@ -183,9 +207,9 @@ def _run_batch(network: Network, samples: list[Sample]) -> list[bytes | None]:
     return results
 
 
-def _framed_by_size(framing: Framing, samples: list[Sample]) -> list[list[_FramedSample]]:
-    """The samples that can be read, grouped by the size of their windows, which an elastic framing varies."""
-    groups = defaultdict(list)
+def _framed(framing: Framing, samples: list[Sample]) -> list[_FramedSample]:
+    """The samples that can be read."""
+    framed = []
     for position, sample in enumerate(samples):
         windows = [window for window in sample.windows(framing) if window is not None]
         if len(windows) < len(sample.paths):
@@ -194,18 +218,40 @@ def _framed_by_size(framing: Framing, samples: list[Sample]) -> list[list[_Frame
         if sample.mirrored:
             images = [np.fliplr(image) for image in images]
         cut = any(window.cut for window in windows)
-        groups[images[0].shape].append(_FramedSample(position, images, sample.metadata, cut))
-    return list(groups.values())
+        framed.append(_FramedSample(position, images, sample.metadata, cut))
+    return framed
 
 
-def _inputs(network: Network, samples: list[_FramedSample]) -> dict[str, np.ndarray]:
-    """The graph's inputs by name. It takes each of the images in turn, and then any metadata."""
+def _batches_by_size(network: Network, samples: list[_FramedSample]) -> Iterator[_Batch]:
+    """A batch for each size of window, which an elastic framing varies."""
+    groups = defaultdict(list)
+    for sample in samples:
+        groups[sample.images[0].shape].append(sample)
+    for group in groups.values():
+        yield _Batch(network.session, group, _inputs(network.framing, group))
+
+
+def _canvas_batches(network: Network, samples: list[_FramedSample]) -> Iterator[_Batch]:
+    """One batch for all but outsize animals."""
+    groups = defaultdict(list)
+    for sample in samples:
+        groups[canvas_side(network.framing, sample.images[0])].append(sample)
+    for side, group in groups.items():
+        session = network.session if side == network.framing.side else network.large_session
+        for start in range(0, len(group), session.batch_size):
+            some = group[start : start + session.batch_size]
+            windows = [sample.images[0] for sample in some]
+            yield _Batch(session, some, on_canvases(network.framing, windows, side))
+
+
+def _inputs(framing: Framing, samples: list[_FramedSample]) -> list[np.ndarray]:
+    """A graph takes each of the images in turn, and then any metadata."""
     images_by_input = zip(*(sample.images for sample in samples), strict=True)
-    arrays = [network.framing.normalised(np.stack(images)) for images in images_by_input]
+    arrays = [framing.normalised(np.stack(images)) for images in images_by_input]
     metadata = np.array([sample.metadata for sample in samples], np.float32)
     if metadata.size:
         arrays.append(metadata)
-    return dict(zip(network.session.inputs, arrays, strict=True))
+    return arrays
 
 
 def _unpacked(results: list[bytes | None]) -> Outputs:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import contextlib
 import io
 import platform
+import threading
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pybiomass.errors import BiomassError, InputError, check_choice
+from pybiomass.errors import BiomassError, InputError, check_choice, warn
 from pybiomass.extras import optional
 from pybiomass.parallel import worker_count
 
@@ -23,10 +24,11 @@ DEVICES = ("auto", "cpu", "cuda")
 CPU = "CPUExecutionProvider"
 CUDA = "CUDAExecutionProvider"
 
-# TF32 would move the results, and an exhaustive search for algorithms would be repeated for each size of input.
+# TF32 would move the results, and an exhaustive search for algorithms takes longer than most jobs.
 _CUDA_OPTIONS = {"use_tf32": "0", "cudnn_conv_algo_search": "HEURISTIC"}
 _CPU_BATCH_SIZE = 4
-_CUDA_BATCH_SIZE = 64
+GPU_BATCH_SIZE = 32
+_PROBE_SHAPE = (1, 3, 8, 8)
 _LOG_FATAL_ONLY = 4
 _LONGEST_REASON = 300  # characters of ONNX Runtime's own complaint that are quoted
 
@@ -44,39 +46,51 @@ def choose_provider(device: str) -> str:
         return CUDA
     if device == "cuda":
         raise BiomassError(f"device='cuda' cannot be used: {problem}.")
+    if has_gpu_build():
+        warn(f"Networks run on the CPU, since CUDA cannot be used: {problem}.")
     return CPU
+
+
+def has_gpu_build() -> bool:
+    """Whether the ONNX Runtime that is installed is the one for CUDA, which says that the user wants a GPU."""
+    return CUDA in optional("onnxruntime", "cpu").get_available_providers()
 
 
 @cache
 def cuda_problem() -> str | None:
-    """Why CUDA cannot be used, or None if it can. Only opening a session tells."""
+    """Why CUDA cannot be used, or None if it can. Only running a convolution tells."""
     runtime = optional("onnxruntime", "cpu")
-    if CUDA not in runtime.get_available_providers():
+    if not has_gpu_build():
         if platform.system() == "Darwin":
             return "a Mac has no CUDA"
         return "the ONNX Runtime that is installed is the CPU build; install the 'gpu' extra in place of 'cpu'"
-    graph = _smallest_graph()
-    # ONNX Runtime prints most of its failures, instead of raising them.
+    # ONNX Runtime prints some of its failures, instead of raising them.
     with contextlib.redirect_stdout(io.StringIO()) as printed:
         try:
             runtime.preload_dlls()
-            if _provider_of(runtime.InferenceSession(graph, providers=[CUDA])) == CUDA:
+            session = runtime.InferenceSession(
+                _one_convolution(), providers=[(CUDA, _CUDA_OPTIONS)], enable_fallback=False
+            )
+            if _provider_of(session) == CUDA:
+                session.run(None, {"x": np.ones(_PROBE_SHAPE, np.float32)})
                 return None
         except Exception as error:
             print(error)
     reason = " ".join(printed.getvalue().split())
     if not reason:
-        reason = "no GPU was found"
-    return f"its driver or libraries did not load ({reason[:_LONGEST_REASON]})"
+        return "ONNX Runtime could not start it, and has printed why"
+    return f"its driver or libraries did not work ({reason[:_LONGEST_REASON]})"
 
 
-def _smallest_graph() -> bytes:
-    """A network of one operation on one number."""
+def _one_convolution() -> bytes:
+    """A network that needs both cuDNN and ONNX Runtime's own code for the card."""
     onnx = optional("onnx", "gpu")
     helper = onnx.helper
-    x = helper.make_tensor_value_info("x", onnx.TensorProto.FLOAT, [1])
-    y = helper.make_tensor_value_info("y", onnx.TensorProto.FLOAT, [1])
-    graph = helper.make_graph([helper.make_node("Relu", ["x"], ["y"])], "probe", [x], [y])
+    x = helper.make_tensor_value_info("x", onnx.TensorProto.FLOAT, _PROBE_SHAPE)
+    y = helper.make_tensor_value_info("y", onnx.TensorProto.FLOAT, None)
+    kernel = onnx.numpy_helper.from_array(np.ones((4, 3, 3, 3), np.float32), "kernel")
+    nodes = [helper.make_node("Conv", ["x", "kernel"], ["sums"]), helper.make_node("Sigmoid", ["sums"], ["y"])]
+    graph = helper.make_graph(nodes, "probe", [x], [y], [kernel])
     model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
     return model.SerializeToString()
 
@@ -99,7 +113,7 @@ class Session:
         The name and shape of each input, in the graph's order.
     """
 
-    def __init__(self, graph: bytes, device: str, name: str) -> None:
+    def __init__(self, graph: bytes, device: str, name: str, gpu_batch_size: int = GPU_BATCH_SIZE) -> None:
         self._session = _load(graph, choose_provider(device), name)
         self.name = name
         self.provider = _provider_of(self._session)
@@ -107,15 +121,15 @@ class Session:
             raise BiomassError(f"device='cuda' cannot be used: ONNX Runtime would run {name} on the CPU.")
         self.inputs: dict[str, Shape] = {entry.name: entry.shape for entry in self._session.get_inputs()}
         self._fixed_batch_size = _fixed_batch_size(self.inputs)
+        self._turn: contextlib.AbstractContextManager[object] = contextlib.nullcontext()
+        if self.provider == CUDA:
+            self._fixed_batch_size = self._fixed_batch_size or gpu_batch_size  # a new shape would be planned afresh
+            self._turn = threading.Lock()  # batches that ran at once would each take their own memory
 
     @property
     def batch_size(self) -> int:
         """How many samples to run at once."""
-        if self._fixed_batch_size:
-            return self._fixed_batch_size
-        if self.provider == CUDA:
-            return _CUDA_BATCH_SIZE
-        return _CPU_BATCH_SIZE
+        return self._fixed_batch_size or _CPU_BATCH_SIZE
 
     @property
     def threads(self) -> int:
@@ -139,16 +153,17 @@ class Session:
     def outputs(self, inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
         """Each of the network's outputs for one batch, in the shape that the graph gives it."""
         try:
-            return self._session.run(None, inputs)
+            with self._turn:
+                return self._session.run(None, inputs)
         except Exception as error:
             shapes = ", ".join(f"{name} {values.shape}" for name, values in inputs.items())
             raise InputError(f"{self.name} could not run on {shapes}: {error}") from error
 
 
 @lru_cache(maxsize=4)
-def open_session(graph: bytes, device: str, name: str) -> Session:
+def open_session(graph: bytes, device: str, name: str, gpu_batch_size: int = GPU_BATCH_SIZE) -> Session:
     """A `Session` that is shared by the models that hold the same graph, since loading one is slow."""
-    return Session(graph, device, name)
+    return Session(graph, device, name, gpu_batch_size)
 
 
 def _load(graph: bytes, provider: str, name: str) -> InferenceSession:

@@ -11,7 +11,8 @@ import torch
 from tqdm import tqdm
 
 from pybiomass.deep.framing import Framing
-from pybiomass.errors import BiomassError, FitError
+from pybiomass.deep.runtime import has_gpu_build
+from pybiomass.errors import BiomassError, FitError, warn
 from pybiomass.parallel import progress_bar
 from pybiomass.training.augment import augmented
 from pybiomass.training.checkpoint import Epoch, Progress, checkpoint_file, load_checkpoint, save_checkpoint
@@ -58,9 +59,11 @@ def _torch_device(asked: str) -> str:
         return "cpu"
     if torch.cuda.is_available():
         return "cuda"
+    cause = "finds no GPU or driver" if torch.version.cuda else "is the CPU build"
     if asked == "cuda":
-        cause = "finds no GPU or driver" if torch.version.cuda else "is the CPU build"
         raise BiomassError(f"device='cuda' cannot be used: the PyTorch that is installed {cause}.")
+    if has_gpu_build():
+        warn(f"Training runs on the CPU, since the PyTorch that is installed {cause}.")
     return "cpu"
 
 
