@@ -133,6 +133,11 @@ def test_an_export_tells_namesakes_apart_wherever_it_is():
         corrected({"specimen": "a1", "exclude": "yes"}, frames=both)
 
 
+def test_an_exports_accents_may_be_stored_in_either_way():
+    frames = export("/lab/A\u030arhus")
+    assert len(corrected({"specimen": "a1", "export": "århus", "exclude": "yes"}, frames=frames)) == 2
+
+
 def test_an_equal_area_alone_is_weak_proof_of_a_move():
     fingerprint = fingerprints(pb.read_frames(export().drop(columns="path")))["a1"]
     row = {"specimen": "a1", "export": "may", "exclude": "yes", "fingerprint": str(fingerprint)}

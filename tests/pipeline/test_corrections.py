@@ -9,7 +9,7 @@ import pytest
 import pybiomass as pb
 from pybiomass.cli import main
 from pybiomass.measuring import pixels
-from pybiomass.pipeline import animals, writing
+from pybiomass.pipeline import animals
 
 SHEET = """specimen,exclude,taxon,reason
 sim0001,yes,,a <b>leaf</b>
@@ -24,12 +24,6 @@ def may(tmp_path):
     (tmp_path / "out").mkdir()
     (tmp_path / "out" / "corrections.csv").write_text(SHEET)
     return tmp_path / "may"
-
-
-@pytest.fixture
-def no_report(monkeypatch):
-    """Its figures take most of a small run's time."""
-    monkeypatch.setattr(writing, "write_report", lambda *_: None)
 
 
 def taxa(estimates):

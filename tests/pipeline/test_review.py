@@ -10,17 +10,10 @@ from PIL import Image
 
 import pybiomass as pb
 from pybiomass.io.images import decoding
-from pybiomass.pipeline import writing
 
 pytestmark = pytest.mark.xdist_group("review")
 
 AWKWARD = ["</script><img src=x onerror=alert(1)>", '=1+1, "räka"; {{7*7}}', "007", "__proto__"]
-
-
-@pytest.fixture
-def no_report(monkeypatch):
-    """Its figures take most of a small run's time."""
-    monkeypatch.setattr(writing, "write_report", lambda *_: None)
 
 
 @pytest.fixture

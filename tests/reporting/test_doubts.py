@@ -41,4 +41,4 @@ def test_a_weight_is_judged_by_its_interval_and_a_batch_by_its_sum():
 def test_a_common_flag_counts_for_less():
     specimens = pd.DataFrame({"flag_edge": [True, False, False, False], "flag_multiple": True})
     scores = doubts.flag_doubts(specimens).groupby("kind").score.max()
-    assert scores.to_dict() == pytest.approx({"edge": 1.5, "multiple": 0})
+    assert scores.to_dict() == pytest.approx({"edge": 1.5})

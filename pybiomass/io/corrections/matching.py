@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -131,21 +132,26 @@ def _in_export(animals: list[_Animal], label: str | None, exports: list[str]) ->
     """Those of `animals` that are from the export that `label` names, by the plainest reading that fits."""
     if label is None:
         return animals
-    written = "/".join(filter(None, parts_of(label.casefold())))
-    by_label = [animal for animal in animals if (animal.label or "").casefold() == written]
+    written = "/".join(filter(None, parts_of(_folded(label))))
+    by_label = [animal for animal in animals if _folded(animal.label or "") == written]
     if by_label:
         return by_label
-    folders = [export for export in exports if f"/{export.casefold()}".endswith(f"/{written}")]
+    folders = [export for export in exports if f"/{_folded(export)}".endswith(f"/{written}")]
     if folders:
         return [animal for animal in animals if animal.export in folders]
-    within = [animal for animal in animals if is_label_of(written, animal.export.casefold(), animal.start)]
+    within = [animal for animal in animals if is_label_of(written, _folded(animal.export), animal.start)]
     # A whole path is longer than the label, and may be from before the export was moved.
     moved = [animal for animal in animals if animal.export and _ends_in_label(written, animal.export)]
     return within or moved
 
 
+def _folded(name: str) -> str:
+    """A Mac may store a folder's accents in another way than a keyboard types them."""
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
 def _ends_in_label(path: str, export: str) -> bool:
-    return f"/{path}".endswith(f"/{label_of_only_export(export).casefold()}")
+    return f"/{path}".endswith(f"/{_folded(label_of_only_export(export))}")
 
 
 def _match_part(row: dict[str, str], animal: _Animal, sheet_name: str) -> Match:

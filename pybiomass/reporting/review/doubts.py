@@ -45,7 +45,8 @@ def flag_doubts(specimens: pd.DataFrame) -> pd.DataFrame:
     doubts = [_none()]
     for name, meaning in FLAG_MEANINGS.items():
         raised = flag(specimens, name)
-        if raised.any() and not name.endswith("_corrected"):
+        is_on_all = raised.all() and len(raised) > 1
+        if raised.any() and not is_on_all and not name.endswith("_corrected"):
             words = name.removeprefix("flag_").replace("_", " ")
             score = _FLAG_SCORES.get(name, 1) * (1 - raised.mean())
             columns = {"kind": words, "text": words, "meaning": meaning, "score": score}
