@@ -100,6 +100,29 @@ def test_a_subsample_counts_for_more():
         assert (table["sample"][chosen(table, 40, samples=samples)] == "split").mean() > 0.7
 
 
+def test_each_part_of_a_sample_has_its_own_fraction():
+    animals = ANIMALS.assign(sample="a", part=np.where(ANIMALS.index % 2, "fine", "coarse"))
+    samples = pd.DataFrame({"sample": "a", "part": ["fine", "coarse"], "fraction": [1 / 16, 1]})
+    assert (animals.part[chosen(animals, 40, samples=samples)] == "fine").mean() > 0.7
+
+
+def test_weighing_one_of_a_counted_row_leaves_the_others_uncertain():
+    rows = ANIMALS[::5].assign(count=200, mass_of="one")
+    with pytest.warns(pb.DataWarning, match="out of reach"):
+        rows = weighed(rows, TRUE_MG, precision=0.05)
+    assert rows.mass_mg.notna().all()
+    assert half_width(rows) > 0.05
+
+
+def test_a_counted_row_of_light_animals_is_weighed_whole():
+    rows = midges_and_amphipods().assign(count=[1, 1, 30, 30] * 100)
+    plan = pb.plan_weighing(rows, 60, balance_limit_mg=0.3)
+    is_counted = plan.specimen.map(rows.set_index("specimen")["count"]) > 1
+    assert set(plan.mass_of[is_counted & (plan.plan_size < 6) & (plan.plan_taxon == "Chironomidae")]) == {"all"}
+    assert set(plan.mass_of[is_counted & (plan.plan_size > 8) & (plan.plan_taxon == "Gammarus")]) == {"one"}
+    assert plan.reindex(columns=["plan_batch"])[is_counted].plan_batch.isna().all()
+
+
 def test_flagged_animals_are_avoided_unless_their_taxon_has_no_other():
     is_large = ANIMALS.area_px > ANIMALS.area_px.quantile(0.9)
     is_leech = ANIMALS.taxon == "leech"

@@ -105,7 +105,9 @@ def _present_half_width(animals: Animals, expected: Expected) -> float:
         )
     fraction = np.ones(len(sums.mass)) if sums.cells.fraction is None else sums.cells.fraction
     draws = int(np.clip(_MOST_NUMBERS_DRAWN // len(animals), _LEAST_DRAWS, DRAWS))
-    [drawn] = sums.model_draws(1 / fraction[:, None], draws, seed=0)
+    drawn = next(sums.model_draws(1 / fraction[:, None], draws, seed=0), None)
+    if drawn is None:  # each counted row was weighed whole
+        return 0.0
     lower, upper = np.quantile(drawn.sums, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
     [total] = sums.cells.sum(sums.scaled_mass)
     return float((upper - lower) / 2 / total)

@@ -67,8 +67,9 @@ def plan_weighing(
     Returns
     -------
     A data frame with a row for each animal to weigh, the most useful first: `specimen`; `export`, if the specimens have
-    it; an empty `mass_mg`; and `plan_batch`, if there are batches. `plan_sample`, `plan_taxon`, `plan_size` and
-    `plan_reason` help at the bench, and are not read back.
+    it; an empty `mass_mg`; and `plan_batch`, if there are batches. For rows with a `count`, `mass_of` says whether to
+    weigh "one" or "all". `plan_sample`, `plan_taxon`, `plan_size` and `plan_reason` help at the bench, and are not read
+    back.
 
     Notes
     -----
@@ -156,7 +157,7 @@ def _sheet(planner: Planner, plan: list[Choice]) -> pd.DataFrame:
         sheet["export"] = as_text(chosen["export"])
     sheet["mass_mg"] = np.nan
     if (animals.n_animals[rows] > 1).any():
-        sheet[MASS_OF] = "one"
+        sheet[MASS_OF] = np.where(planner.loads.is_whole_row[rows], "all", "one")
     if not place.is_unique:
         sheet[plans.BATCH] = _batch_names(place, animals.table)
     for header, column in {plans.SAMPLE: sample_column(animals.table), plans.TAXON: animals.taxon_column}.items():
