@@ -151,7 +151,7 @@ def test_too_few_weighings_or_animals():
         (ANIMALS, {"n": -1}, "`n`"),
         (ANIMALS, {"precision": 10}, "`precision`"),
         (ANIMALS, {"size": "length_mm"}, "length_mm"),
-        (ANIMALS.drop(columns="area_px"), {}, "Give `size`"),
+        (ANIMALS.drop(columns="area_px"), {}, "no other measure of size"),
         (ANIMALS.assign(specimen="a"), {}, "one row for each animal"),
     ],
 )
