@@ -69,6 +69,17 @@ def test_they_hold_beside_a_second_export_and_after_a_move(may, tmp_path, no_rep
         assert len(pb.run(tmp_path / "june", out)) == 12
 
 
+def test_a_nameless_row_is_not_mistaken_once_the_table_is_sorted(tmp_path, no_report):
+    lengths = pd.DataFrame({"taxon": "Baetidae", "length_mm": [80, 3, 4]})
+    corrections = pd.DataFrame({"specimen": ["row 1"], "exclude": "yes", "reason": "a twig"})
+    pb.write_table(lengths, tmp_path / "ruler.csv")
+    for _ in range(2):
+        assert len(pb.run(tmp_path / "ruler.csv", tmp_path / "out", corrections=corrections)) == 2
+    pb.write_table(lengths.sort_values("length_mm"), tmp_path / "ruler.csv")
+    with pytest.warns(pb.DataWarning, match="'row 1' are not applied, because that row of the table has another size"):
+        assert len(pb.run(tmp_path / "ruler.csv", tmp_path / "out", corrections=corrections)) == 3
+
+
 def test_a_run_that_forgets_them_is_warned(may, tmp_path, no_report):
     sheet = shutil.move(tmp_path / "out" / "corrections.csv", tmp_path / "mine.csv")
     assert main(["run", str(may), "--out", str(tmp_path / "out"), "--corrections", str(sheet)]) == 0

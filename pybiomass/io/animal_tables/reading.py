@@ -92,7 +92,8 @@ def read_animal_tables(source: Source, options: SheetOptions, mass_column: str |
     stacked = pd.concat([table.animals for table in tables], ignore_index=True)
     if stacked.duplicated(["export", "specimen"]).any():
         raise InputError("`export` names one table twice.")
-    frames = standardize(stacked.filter(["specimen", "taxon", "export"]), ["specimen"])
+    for_fingerprints = ["length_mm", "area_mm2"]
+    frames = standardize(stacked.filter(["specimen", "taxon", "export", *for_fingerprints]), ["specimen"])
     specimens = stacked.drop(columns="export").assign(**frames[stacked.columns.intersection(["specimen", "taxon"])])
     labels = export_labels(frames)
     if labels is not None:

@@ -1,7 +1,8 @@
 """What tells an animal from its namesakes, wherever its export is moved and whatever that is then called.
 
 A fingerprint is written as "2024-10-29T09:02:00.120 image-3fa9c2d1": the time of the animal's first frame, and a hash
-of that image. With no images, the hash is of its area. Spreadsheets leave such text as it is.
+of that image. With no images, the hash is of its area, or of a size that was measured by hand. Spreadsheets leave such
+text as it is.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from pybiomass.io.corrections.reading import is_size, plain_name
 from pybiomass.io.exports.animals import SEASON_GAP
 
 _FIRST_REAL_YEAR = 1990  # a table's `time` may be seconds from the start of each run, which read as 1970
@@ -41,6 +43,11 @@ class Fingerprint(NamedTuple):
         hashed = "" if self.hash is None else f"{self.kind}-{self.hash}"
         return f"{time} {hashed}".strip()
 
+    @property
+    def is_weak(self) -> bool:
+        """Whether it is only a size, which other animals may well share."""
+        return self.time is None and self.kind == "size"
+
     def is_same(self, other: Fingerprint) -> bool:
         """Whether they agree in all that both know, and both know something."""
         agreements = []
@@ -53,30 +60,36 @@ class Fingerprint(NamedTuple):
     def is_of_another_season(self, other: Fingerprint) -> bool:
         return self.time is not None and other.time is not None and abs(self.time - other.time) > SEASON_GAP
 
-    def is_of_another_image(self, other: Fingerprint) -> bool:
-        return self.kind == other.kind == "image" and self.hash != other.hash
+    def has_another_hash(self, other: Fingerprint, kind: str) -> bool:
+        return self.kind == other.kind == kind and self.hash != other.hash
 
 
 def fingerprints(frames: pd.DataFrame) -> dict[str, Fingerprint]:
     """That of each specimen in the standardized `frames`. It does not depend on their order, or on measuring."""
-    columns = frames.reindex(columns=["specimen", "camera", "time", "path", "area_px"])
+    columns = frames.reindex(columns=["specimen", "camera", "time", "path"]).assign(size=_sizes(frames))
     columns["time"] = columns["time"].dt.tz_localize(None).dt.floor("ms")
-    columns["area_px"] = pd.to_numeric(columns["area_px"], errors="coerce").where(lambda area: area > 0)
     columns["lacks_image"] = columns["path"].isna()
     columns["start"] = columns.groupby("specimen")["time"].transform("min")
-    first = columns.sort_values(["lacks_image", "time", "camera", "path", "area_px"]).drop_duplicates("specimen")
-    rows = first[["specimen", "start", "path", "area_px"]]
+    first = columns.sort_values(["lacks_image", "time", "camera", "path", "size"]).drop_duplicates("specimen")
+    rows = first[["specimen", "start", "path", "size"]]
     return {specimen: _fingerprint(*rest) for specimen, *rest in rows.itertuples(index=False)}
 
 
-def _fingerprint(time: pd.Timestamp, path: object, area_px: float) -> Fingerprint:
+def _sizes(frames: pd.DataFrame) -> pd.Series:
+    by_hand = [header for header in frames.columns if is_size(plain_name(header))]
+    column = "area_px" if "area_px" in frames else min(by_hand, default="area_px")
+    sizes = pd.to_numeric(frames.reindex(columns=[column])[column], errors="coerce")
+    return sizes.where(sizes > 0)
+
+
+def _fingerprint(time: pd.Timestamp, path: object, size: float) -> Fingerprint:
     real_time = time if pd.notna(time) and time.year >= _FIRST_REAL_YEAR else None
     if isinstance(path, str):
         contents = _middle_of(Path(path))
         return Fingerprint(real_time) if contents is None else Fingerprint(real_time, "image", _hashed(contents))
-    if pd.isna(area_px):
+    if pd.isna(size):
         return Fingerprint(real_time)
-    return Fingerprint(real_time, "size", _hashed(f"{float(area_px):.8g}".encode()))
+    return Fingerprint(real_time, "size", _hashed(f"{float(size):.8g}".encode()))
 
 
 def _middle_of(file: Path) -> bytes | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -15,6 +16,8 @@ from pybiomass.io.exports.animals import animal_names, is_label_of
 from pybiomass.io.exports.exclusions import has_file_name
 from pybiomass.io.exports.layout import label_of_only_export, parts_of
 from pybiomass.io.matching import could_be_several, match_names
+
+_NAMED_BY_ROW = r"(.*/)?row \d+"  # as an animal is in a table that gives it no name
 
 
 class Match(NamedTuple):
@@ -100,6 +103,8 @@ def _match(row: dict[str, str], namesakes: list[_Animal], exports: list[str], sh
     fingerprint = Fingerprint.from_text(row.get("fingerprint"))
     in_export = _in_export(namesakes, row.get("label"), exports)
     identical = [animal for animal in namesakes if fingerprint.is_same(animal.fingerprint)]
+    if in_export and fingerprint.is_weak:
+        identical = [animal for animal in identical if animal in in_export]
     of_season = [animal for animal in in_export if not fingerprint.is_of_another_season(animal.fingerprint)]
     candidates = [animal for animal in identical if animal in in_export] or identical or of_season
     if not candidates and in_export:
@@ -118,12 +123,14 @@ def _match(row: dict[str, str], namesakes: list[_Animal], exports: list[str], sh
         return matches[0] if len(matches) == 1 else Match(problem=matches[0].problem)
 
     animal = candidates[matches.index(sound[0])]
+    if re.fullmatch(_NAMED_BY_ROW, animal.own_name) and fingerprint.has_another_hash(animal.fingerprint, "size"):
+        return Match(problem="that row of the table has another size now, and may be another animal")
     doubt = None
     if in_export and animal not in in_export:
         doubt = f"its fingerprint is that of '{animal.name}', though its export is that of '{in_export[0].name}'"
-    elif not in_export and fingerprint.time is None and fingerprint.kind == "size":
-        doubt = f"there is no export '{row['label']}', and only the name and area say that this is the same animal"
-    elif fingerprint.is_of_another_image(animal.fingerprint):
+    elif not in_export and fingerprint.is_weak:
+        doubt = f"there is no export '{row['label']}', and only the name and size say that this is the same animal"
+    elif fingerprint.has_another_hash(animal.fingerprint, "image"):
         doubt = "the animal's image has changed since the correction was made"
     return sound[0]._replace(doubt=doubt)
 
