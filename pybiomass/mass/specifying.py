@@ -72,7 +72,7 @@ def _specify(data: pd.DataFrame, options: Options) -> Specified:
 
 
 def _default(table: pd.DataFrame, options: Options, weights: str | None) -> DefaultSpecification:
-    size = options.size or only_size(table)
+    size = options.size or ("area_px" if options.looks_at_images else only_size(table))
     check_columns(table, options.named_columns.values())
     taxon = choose_taxon(table, options.taxon, [options.by] if options.by else []).column
     if taxon is not None and options.taxon is None and options.by is None:

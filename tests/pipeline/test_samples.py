@@ -94,8 +94,8 @@ def test_tallies_get_a_provisional_biomass_and_a_plan_that_can_be_given_back(rul
     plan = pb.read_table(tmp_path / "out/weighing_plan.csv")
     plan["mass_mg"] = 0.005 * plan.plan_size**3 * np.tile([0.95, 1.05], 6)
     estimates = pb.run(tmp_path / "lengths.csv", tmp_path / "out", masses=plan, weigh=0)
-    np.testing.assert_allclose(estimates.pred_median, 5 * ruler["Length (cm)"] ** 3, rtol=0.15)
-    assert pb.read_table(tmp_path / "out/totals.csv")[["n", "n_weighed"]].sum().tolist() == [66, 12]
+    total = pb.read_table(tmp_path / "out/totals.csv")[["n", "n_weighed", "biomass_mg"]].sum()
+    assert total.tolist() == [66, 12, pytest.approx(estimates.n @ (5 * ruler["Length (cm)"] ** 3), rel=0.05)]
 
 
 def specimens_of(tmp_path, text, **arguments):

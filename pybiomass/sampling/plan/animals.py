@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import InputError, check_columns, listed
+from pybiomass.errors import InputError, check_columns, listed, notices
 from pybiomass.io.samples import read_samples
 from pybiomass.io.text import as_text
 from pybiomass.mass.counts import counted, warn_of_unused_counts
@@ -56,11 +56,13 @@ class Animals:
     @classmethod
     def of(cls, specimens: pd.DataFrame, size: str | None, taxon: TaxonArgument, samples: Samples) -> Animals:
         table = _checked_table(specimens, size, has_sample_sheet=samples is not None)
-        size = only_size(table) if size is None else size
+        with notices(pass_on=False):  # the plan's own notice says what it went by
+            size = only_size(table) if size is None else size
+            table, n_animals, _ = counted(table, Roles())
         taxon_column = choose_taxon(table, taxon).column
         warn_of_spellings(table, taxon_column)
         sheet = None if samples is None else read_samples(samples)
-        table, n_animals, _ = counted(with_sites(table, sheet), Roles())
+        table = with_sites(table, sheet)
 
         has_size = (numbers(table, size) > 0) & (n_animals > 0)
         if not has_size.any():
