@@ -1,6 +1,6 @@
 """Whether the intervals of subsampled totals, and the means and tests of replicate samples, hold.
 
-    python benchmarks/sampling.py [subsampling] [sites]
+    python benchmarks/sampling.py [subsampling] [sieves] [sites]
 
 The splitting and the field samples are simulated. `subsampling` takes its masses from the public data.
 """
@@ -20,6 +20,18 @@ WEIGHED = 60  # animals behind each line
 SUBSAMPLES = 400
 SPLITS = [(20, 1 / 4), (100, 1 / 8)]  # the animals in a sample, and the fraction imaged
 SAMPLES_IN_TABLE = 40
+
+SIEVED_SAMPLES = 1500
+# The animals in a sample; the masses (mg) at which its parts divide; and the fraction imaged of each, from the finest.
+SIEVINGS = [
+    (30, [5], [1 / 4, 1]),
+    (400, [10], [1 / 16, 1]),
+    (120, [2, 15], [1 / 8, 1 / 2, 1]),
+    (60, [1], [1 / 8, 1 / 2]),
+    (200, [3], [1 / 8, 1 / 4]),
+    (60, [], [1 / 2]),
+    (200, [], [1 / 4]),
+]
 
 STUDIES = 400
 PAIRS_IN_TABLE = 5  # comparisons of sites in each study, which share a model
@@ -93,6 +105,25 @@ def subsampling():
             print(f"{name} | {fraction:g} of {animals} | {in_table} in the table | {covered} | {widths}", flush=True)
 
 
+def sieves():
+    """Masses are log-normal with an SD of 1.5, and all imaged animals are weighed. A sieve sorts them imperfectly."""
+    print("Animals, fractions | sum of estimates over the truth | coverage (%)")
+    model = pb.fit(simulated_animals(WEIGHED, np.random.default_rng(0)), LINE)
+    names = [f"S{number:04}" for number in range(SIEVED_SAMPLES)]
+    for each, cuts, fractions in SIEVINGS:
+        rng = np.random.default_rng(1)
+        mass = rng.lognormal(0, 1.5, each * len(names))
+        part = np.digitize(mass * rng.lognormal(0, 0.3, len(mass)), cuts)
+        animals = pd.DataFrame({"sample": np.repeat(names, each), "part": part, "mass_mg": mass, "size": mass})
+        imaged = animals[rng.random(len(mass)) < np.array(fractions)[part]]
+        rows = [(name, number, fraction) for name in names for number, fraction in enumerate(fractions)]
+        sheet = pd.DataFrame(rows, columns=["sample", "part", "fraction"])
+        totals = pb.totals(model, imaged.assign(insist=True), "sample", samples=sheet)
+        truth = pd.Series(mass.reshape(-1, each).sum(axis=1))
+        covered = truth.between(totals.biomass_lower_whole_mg, totals.biomass_upper_whole_mg).mean()
+        print(f"{each}, {fractions} | {totals.biomass_whole_mg.sum() / truth.sum():.3f} | {100 * covered:.1f}")
+
+
 # Sites
 
 
@@ -144,5 +175,5 @@ def sites():
 
 
 if __name__ == "__main__":
-    for part in chosen_parts({"subsampling": subsampling, "sites": sites}):
+    for part in chosen_parts({"subsampling": subsampling, "sieves": sieves, "sites": sites}):
         part()

@@ -83,12 +83,11 @@ class MissedAnimal:
         crossing = cells.crossing
         assert crossing is not None
         assert cells.fraction is not None
-        known = mass * cells.n_animals > 0
-        in_part = known & (crossing.part == part)
-        alike = in_part if in_part.any() else known
+        weight = _weights_for_part(cells, mass, part)
+        alike = weight > 0
         kind = crossing.kind[cells.codes[alike]]
-        log_mean, log_sd = _log_normals(np.log(mass[alike]), cells.n_animals[alike], kind, len(cells))
-        count = cells.count(in_part & (cells.fraction < 1))
+        log_mean, log_sd = _log_normals(np.log(mass[alike]), (weight * cells.n_animals)[alike], kind, len(cells))
+        count = cells.sum(weight * (cells.fraction < 1))
         return cls(crossing.least_fraction[:, part], count, log_mean[crossing.kind], log_sd[crossing.kind])
 
     def draw(self, cells: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
@@ -108,6 +107,27 @@ class MissedAnimal:
         return missed
 
 
+def _weights_for_part(cells: Cells, mass: np.ndarray, part: int) -> np.ndarray:
+    """What each animal counts for in the log-normal of a part's missed animal.
+
+    A coarse sieve holds the upper tail of the masses, which is no log-normal by itself. So the lighter parts are taken
+    too, as if they had been imaged at this part's fraction. The heavier ones are not.
+    """
+    assert cells.crossing is not None
+    assert cells.fraction is not None
+    parts = cells.crossing.part
+    known = mass * cells.n_animals > 0
+    in_part = known & (parts == part)
+    if not in_part.any():
+        return known.astype(float)
+    n_known = np.bincount(parts, cells.n_animals * known)
+    log_mass = np.log(mass, out=np.zeros(len(mass)), where=known)
+    typical = np.bincount(parts, cells.n_animals * log_mass) / np.maximum(n_known, 1)
+    is_lighter = known & (typical[parts] < typical[part])
+    fraction = np.average(cells.fraction[in_part], weights=cells.n_animals[in_part])
+    return in_part + is_lighter * fraction / cells.fraction
+
+
 def _log_normals(
     log_mass: np.ndarray, n_animals: np.ndarray, kind: np.ndarray, kinds: int
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -119,7 +139,7 @@ def _log_normals(
         return np.full(kinds, np.nan), np.full(kinds, np.nan)
     count = np.bincount(kind, n_animals, kinds)
     divisor = np.maximum(count, 1)
-    mean = np.bincount(kind, n_animals * log_mass, kinds) / divisor
+    mean = np.bincount(kind, n_animals * log_mass, kinds) / np.where(count > 0, count, 1)
     squares = np.bincount(kind, n_animals * (log_mass - mean[kind]) ** 2, kinds)
     df = divisor - 1
     within_others = _shrunk(squares.sum() - squares, df.sum() - df, _PRIOR_SD**2)

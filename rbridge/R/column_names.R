@@ -7,7 +7,7 @@ column_arguments <- c(
 
 # A table that is piped in may stand in the model's place.
 table_arguments <- c(
-  "model", "data", "specimens", "samples", "frames", "held_out", "quadrats", "source", "embedding", "masses"
+  "model", "data", "specimens", "samples", "frames", "held_out", "quadrats", "source", "embedding", "masses", "export"
 )
 
 # `symbols` stand for the arguments in `caller`. Those with bare names, written in `user`, are replaced by text.

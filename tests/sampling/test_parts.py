@@ -122,6 +122,15 @@ def test_one_name_on_two_dates_is_two_samples(model):
         pb.totals(model, animals, "sample")
 
 
+def test_large_animals_that_were_picked_whole_do_not_widen_the_interval_of_the_rest(model):
+    animals = ANIMALS[:3].assign(insist=True)
+    widths = []
+    for large_mg in (10, 1000):
+        total = pb.totals(model, animals.assign(mass_mg=[large_mg, 1, 0.5]), samples=SHEET[:2]).iloc[0]
+        widths.append(total.biomass_upper_mg_m2 - total.biomass_lower_mg_m2)
+    assert widths[0] == pytest.approx(widths[1])
+
+
 def test_intervals_cover_simulated_samples_whose_large_animals_were_picked_whole(model):
     rng = np.random.default_rng(0)
     n_samples, n_each = 600, 120
