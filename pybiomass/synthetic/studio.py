@@ -6,6 +6,8 @@ lamp, some ambient light and no shadows.
 
 from __future__ import annotations
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,35 +70,22 @@ class Studio:
         """One part as a Mitsuba mesh."""
         colours, uv = part.colouring
         linear_colours = ((colours / 255) ** _GAMMA).astype(np.float32)
-        has_texture = uv is not None
-        shape = self._mitsuba.Mesh(
-            "part",
-            len(part.vertices),
-            len(part.faces),
-            props=self._matt_surface(linear_colours if has_texture else None),
-            has_vertex_texcoords=has_texture,
-        )
-        buffers = self._mitsuba.traverse(shape)
-        buffers["vertex_positions"] = (part.vertices / half_width).astype(np.float32).ravel()
-        buffers["faces"] = part.faces.astype(np.uint32).ravel()
+        x, y, z = (part.vertices / half_width).T
+        vertices = {"x": x, "y": y, "z": z}
+        reflectance: dict[str, object]
         if uv is None:
-            shape.add_attribute("vertex_color", 3, linear_colours.ravel().tolist())
+            vertices |= dict(zip("rgb", linear_colours.T, strict=True))
+            reflectance = {"type": "mesh_attribute", "name": "vertex_color"}
         else:
             u, v = uv.T
-            from_top = np.column_stack([u, 1 - v])  # mesh files measure v from the bottom of the texture
-            buffers["vertex_texcoords"] = from_top.astype(np.float32).ravel()
-        buffers.update()
-        return shape
-
-    def _matt_surface(self, texture: np.ndarray | None) -> Any:
-        """Mitsuba's properties for a surface that takes its colour from `texture`, or else from its vertices."""
-        reflectance: dict[str, object] = {"type": "mesh_attribute", "name": "vertex_color"}
-        if texture is not None:
-            reflectance = {"type": "bitmap", "data": self._mitsuba.TensorXf(texture), "raw": True}
-        matt = {"type": "diffuse", "reflectance": reflectance}
-        properties = self._mitsuba.Properties()
-        properties["bsdf"] = self._mitsuba.load_dict({"type": "twosided", "inner": matt})
-        return properties
+            vertices |= {"u": u, "v": 1 - v}  # mesh files measure v from the bottom of the texture
+            reflectance = {"type": "bitmap", "data": self._mitsuba.TensorXf(linear_colours), "raw": True}
+        matt = {"type": "twosided", "inner": {"type": "diffuse", "reflectance": reflectance}}
+        # Through a file, since the ways to build a mesh in memory differ between Mitsuba's releases.
+        with TemporaryDirectory() as folder:
+            file = Path(folder) / "part.ply"
+            file.write_bytes(_as_ply(vertices, part.faces))
+            return self._mitsuba.load_dict({"type": "ply", "filename": str(file), "face_normals": True, "bsdf": matt})
 
     def view(self, yaw_deg: float, pitch_deg: float, lamp: np.ndarray, background: np.ndarray, seed: int) -> View:
         """The mesh from one direction, in front of the RGB colour `background`.
@@ -141,3 +130,21 @@ def _shaded(colour: np.ndarray, normal: np.ndarray, axes: _CameraAxes, lamp: np.
     lamplight = (normal @ towards_lamp * facing).clip(0)[..., None]
     light = _AMBIENT_SHARE + (1 - _AMBIENT_SHARE) * lamplight
     return 255 * (colour * light).clip(0, 1) ** (1 / _GAMMA)
+
+
+def _as_ply(vertices: dict[str, np.ndarray], faces: np.ndarray) -> bytes:
+    """A binary PLY file of triangles, whose vertices have these properties."""
+    values = np.column_stack(list(vertices.values())).astype("<f4")
+    triangles = np.empty(len(faces), [("n_corners", "u1"), ("corners", "<i4", 3)])
+    triangles["n_corners"] = 3
+    triangles["corners"] = faces
+    header = [
+        "ply",
+        "format binary_little_endian 1.0",
+        f"element vertex {len(values)}",
+        *(f"property float {name}" for name in vertices),
+        f"element face {len(triangles)}",
+        "property list uchar int vertex_indices",
+        "end_header\n",
+    ]
+    return "\n".join(header).encode() + values.tobytes() + triangles.tobytes()
