@@ -8,6 +8,7 @@ import pandas as pd
 _PADDED_NUMBER = r"^0*(\d+?)([.,]0+)?$"
 _PADDED_DECIMAL = r"^(\d+)[.,](\d*[1-9])0*$"
 _IMAGE_SUFFIX = r"\.(png|jpe?g|tiff?|bmp)$"
+NAMED_BY_ROW = r"(.*/)?row \d+"  # as an animal is in a table that gives it no name
 
 
 def match_names(names: pd.Series, known: pd.Series) -> pd.Series:

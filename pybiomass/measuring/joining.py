@@ -10,7 +10,7 @@ import pandas as pd
 from pybiomass.io.files import PathLike
 from pybiomass.io.sample_sources import Animals, Sources, with_samples
 from pybiomass.io.sheets import Sheet
-from pybiomass.io.weights import SheetOptions, read_weights
+from pybiomass.io.weights import SheetOptions, Weights, read_weights
 from pybiomass.measuring.carried import with_weights
 from pybiomass.measuring.conversion import Conversion
 
@@ -24,18 +24,17 @@ class WeightsToJoin(NamedTuple):
 
 class Joined(NamedTuple):
     specimens: pd.DataFrame
-    weight_problems: pd.DataFrame | None
+    weights: Weights | None  # None with no weights sheet
 
 
 def with_sheets(animals: Animals, sources: Sources | None, to_join: WeightsToJoin) -> Joined:
     """The weights sheet only fills the gaps that the `sources` leave in the samples."""
     assigned = None if sources is None else with_samples(animals, sources)
     specimens = animals.specimens if assigned is None else assigned.specimens
-    problems = None
+    weights = None
     if to_join.sheets:
         weights = read_weights(
             to_join.sheets, specimens["specimen"], animals.exports, to_join.options, to_join.left_out
         )
         specimens = to_join.conversion.applied(with_weights(specimens, weights))
-        problems = weights.problems
-    return Joined(specimens if assigned is None else assigned.finished(specimens, to_join.left_out), problems)
+    return Joined(specimens if assigned is None else assigned.finished(specimens, to_join.left_out), weights)

@@ -68,7 +68,8 @@ def _of_tables(request: Request, sample_sheet: pd.DataFrame | None, model: Model
     tables = read_tables(request)
     frames = tables.frames
     corrections = run_corrections(request.corrections, request.folder, frames)
-    specimens, problems = joined_tables(tables, request, corrections, model)
+    specimens, weights = joined_tables(tables, request, corrections, model)
+    problems = None if weights is None else weights.problems
     _check_samples(specimens, frames, sample_sheet)
     supplied = pd.Series(True, frames.index)
     return Inputs(frames, supplied, False, corrections, problems, sample_sheet, model, None, specimens)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import pandas as pd
@@ -13,6 +14,7 @@ from pybiomass.io.factors import without_levels
 from pybiomass.io.files import one_or_several
 from pybiomass.io.headers.sizes import LENGTH
 from pybiomass.io.sample_sources import Animals, Sources
+from pybiomass.io.weights.plans import check_same_rows
 from pybiomass.mass.model import Model
 from pybiomass.mass.options import IMAGE_METHODS
 from pybiomass.measuring.corrections import corrected
@@ -50,18 +52,22 @@ def joined_tables(
     sheets = [*tables.weighed, *([] if request.masses is None else one_or_several(request.masses, "masses"))]
     left_out = tables.left_out + ([] if corrections is None else corrections.left_out.tolist())
     to_join = WeightsToJoin(sheets, request.sheet, request.conversion, left_out)
-    specimens, problems = with_sheets(Animals(specimens, tables.frames), sources, to_join)
+    joined, weights = with_sheets(Animals(specimens, tables.frames), sources, to_join)
 
-    specimens = specimens[~specimens["specimen"].isin(tables.left_out)].reset_index(drop=True)
+    specimens = joined[~joined["specimen"].isin(tables.left_out)].reset_index(drop=True)
     if "mass_mg" not in specimens:
         specimens["mass_mg"] = float("nan")
     if corrections is not None:
         specimens = corrected(specimens, corrections)
     wanted = [request.size] if model is None else model.data.columns.tolist()
-    return Joined(_with_own_headers(specimens, tables, wanted), problems)
+    if weights is not None:
+        as_typed_and_corrected = pd.concat([joined, specimens])
+        own_headers = list(tables.mm_per_unit)
+        check_same_rows(weights.planned_sizes, _with_own_headers(as_typed_and_corrected, tables, own_headers))
+    return Joined(_with_own_headers(specimens, tables, wanted), weights)
 
 
-def _with_own_headers(specimens: pd.DataFrame, tables: AnimalTables, wanted: list[str | None]) -> pd.DataFrame:
+def _with_own_headers(specimens: pd.DataFrame, tables: AnimalTables, wanted: Collection[str | None]) -> pd.DataFrame:
     """`size`, or a model that was fitted elsewhere, may ask for the length under the header that it had."""
     own = {header: specimens[LENGTH] / mm for header, mm in tables.mm_per_unit.items() if header in wanted}
     return specimens.assign(**own)

@@ -904,7 +904,7 @@ bm_pasture_metrics <- function(held_out) {
 #' @return A data frame with a row for each animal to weigh, the most useful first: `specimen`; `export`, if the
 #'   specimens have it; an empty `mass_mg`; and `plan_batch`, if there are batches. For rows with a `count`, `mass_of`
 #'   says whether to weigh "one" or "all". `plan_sample`, `plan_taxon`, `plan_size` and `plan_reason` help at the bench,
-#'   and are not read back.
+#'   and change no result.
 #' @section Notes:
 #' Save it with [bm_write_table()], type in the weights, and give it to [bm_summarize()] or [bm_run()] as `masses`. Type
 #' a batch's total on any one of its rows. If you cannot weigh them all, work from the top. If an animal is lost, write

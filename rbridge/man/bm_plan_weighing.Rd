@@ -41,7 +41,7 @@ is the limit of any weights such as "<0.005"; with none of those, there are no b
 A data frame with a row for each animal to weigh, the most useful first: \code{specimen}; \code{export}, if the
 specimens have it; an empty \code{mass_mg}; and \code{plan_batch}, if there are batches. For rows with a \code{count}, \code{mass_of}
 says whether to weigh "one" or "all". \code{plan_sample}, \code{plan_taxon}, \code{plan_size} and \code{plan_reason} help at the bench,
-and are not read back.
+and change no result.
 }
 \description{
 The plan covers every taxon and the range of sizes, and favours the animals that carry the biomass. It fills the gaps

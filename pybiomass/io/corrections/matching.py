@@ -15,9 +15,7 @@ from pybiomass.io.corrections.reading import CorrectionsSheet
 from pybiomass.io.exports.animals import animal_names, is_label_of
 from pybiomass.io.exports.exclusions import has_file_name
 from pybiomass.io.exports.layout import label_of_only_export, parts_of
-from pybiomass.io.matching import could_be_several, match_names
-
-_NAMED_BY_ROW = r"(.*/)?row \d+"  # as an animal is in a table that gives it no name
+from pybiomass.io.matching import NAMED_BY_ROW, could_be_several, match_names
 
 
 class Match(NamedTuple):
@@ -123,7 +121,7 @@ def _match(row: dict[str, str], namesakes: list[_Animal], exports: list[str], sh
         return matches[0] if len(matches) == 1 else Match(problem=matches[0].problem)
 
     animal = candidates[matches.index(sound[0])]
-    if re.fullmatch(_NAMED_BY_ROW, animal.own_name) and fingerprint.has_another_hash(animal.fingerprint, "size"):
+    if re.fullmatch(NAMED_BY_ROW, animal.own_name) and fingerprint.has_another_hash(animal.fingerprint, "size"):
         return Match(problem="that row of the table has another size now, and may be another animal")
     doubt = None
     if in_export and animal not in in_export:

@@ -35,11 +35,13 @@ type Sheets = PathLike | pd.DataFrame | Sequence[PathLike | pd.DataFrame]
 class Weights(NamedTuple):
     table: pd.DataFrame  # a row for each imaged specimen: WEIGHT_COLUMNS, the sheet's other columns and flag_bad_mass
     problems: pd.DataFrame  # specimen, problem, value
+    planned_sizes: pd.Series  # by specimen, of those whose weights are from a plan
 
     @classmethod
     def none(cls, n_specimens: int) -> Weights:
         table = pd.DataFrame({"mass_mg": float("nan"), "flag_bad_mass": False}, index=range(n_specimens))
-        return cls(table, pd.DataFrame(columns=["specimen", "problem", "value"], dtype="str"))
+        problems = pd.DataFrame(columns=["specimen", "problem", "value"], dtype="str")
+        return cls(table, problems, pd.Series(index=pd.Index([], dtype="str"), dtype=float))
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,8 @@ def read_weights(
     rows = without_animals(rows, left_out)
     other_columns = other_columns.loc[rows.index]
     _check_one_sample_each(rows, other_columns, name)
-    return Weights(_specimen_table(rows, other_columns, specimens), problem_table(rows))
+    planned_sizes = rows[rows["usable"]].set_index("specimen")["planned_size"].dropna()
+    return Weights(_specimen_table(rows, other_columns, specimens), problem_table(rows), planned_sizes)
 
 
 def _opened(source: PathLike | pd.DataFrame, options: SheetOptions) -> Sheet:

@@ -12,6 +12,7 @@
 | is_excluded | whether the sheet says to leave the weight out, or crosses it out |
 | is_no_weighing | whether the sheet says that the number was estimated, is a code, or is in another unit |
 | count | how many animals the sheet says that the weight is of; missing if it does not say |
+| planned_size | the size that a weighing plan gave the animal; missing on any other sheet |
 """
 
 from __future__ import annotations
@@ -27,6 +28,7 @@ from pybiomass.io.headers.marks import excluded_rows, is_exclusion_header, is_re
 from pybiomass.io.headers.masses import kind_in_title, kind_of_mass
 from pybiomass.io.headers.units import as_words, has_word, mass_units_in
 from pybiomass.io.sheets import Sheet
+from pybiomass.io.weights import plans
 from pybiomass.io.weights.amounts import Amounts
 from pybiomass.io.weights.batches import batches_in_column, batches_in_merged_cells, with_batch_weights
 from pybiomass.io.weights.mass_column import MassColumn
@@ -51,6 +53,7 @@ def read_rows(
             "is_excluded": _excluded(sheet) | sheet.is_crossed_out(mass.header) | sheet.is_crossed_out(name_header),
             "is_no_weighing": _is_no_weighing(sheet, amounts),
             "count": _counts(sheet, mass.header, name_header),
+            "planned_size": _planned_sizes(sheet),
         }
     )
     _check_unit_holds(sheet, rows, mass.header, amounts.units)
@@ -58,6 +61,14 @@ def read_rows(
     if batch_header is not None:
         rows["batch"] = rows["batch"].fillna(batches_in_column(sheet, batch_header, rows, is_batch_named))
     return with_batch_weights(rows)
+
+
+def _planned_sizes(sheet: Sheet) -> pd.Series:
+    """They have no separator of thousands, and may have another decimal mark than the weights that were typed."""
+    header = sheet.find(plans.SIZE)
+    if header is None:
+        return pd.Series(np.nan, sheet.cells.index)
+    return pd.to_numeric(sheet.written(header).str.replace(",", "."), errors="coerce").astype(float)
 
 
 def _kinds(sheet: Sheet, mass: MassColumn) -> pd.Series:

@@ -68,8 +68,8 @@ def plan_weighing(
     -------
     A data frame with a row for each animal to weigh, the most useful first: `specimen`; `export`, if the specimens have
     it; an empty `mass_mg`; and `plan_batch`, if there are batches. For rows with a `count`, `mass_of` says whether to
-    weigh "one" or "all". `plan_sample`, `plan_taxon`, `plan_size` and `plan_reason` help at the bench, and are not read
-    back.
+    weigh "one" or "all". `plan_sample`, `plan_taxon`, `plan_size` and `plan_reason` help at the bench, and change no
+    result.
 
     Notes
     -----

@@ -1,0 +1,34 @@
+"""A plan that `run` wrote, filled in and given back."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pybiomass as pb
+
+LENGTHS = pd.DataFrame({"taxon": "Baetidae", "length_mm": np.geomspace(9, 2, 12)})
+
+
+def filled_in_plan(lengths):
+    plan = pb.plan_weighing(lengths.assign(specimen=[f"row {n + 1}" for n in range(len(lengths))]), 6)
+    return plan.assign(mass_mg=0.005 * plan.plan_size**2.8 * [0.9, 1.1, 1.2, 0.8, 1, 1.05])
+
+
+def test_weights_do_not_go_to_other_rows_once_the_table_is_sorted(tmp_path, no_report):
+    plan = filled_in_plan(LENGTHS)
+    with pytest.raises(pb.InputError, match="no longer have the size that the weighing plan gives them"):
+        pb.run(LENGTHS.sort_values("length_mm"), tmp_path, masses=plan)
+
+
+def test_a_size_may_be_corrected_before_or_after_the_plan(tmp_path, no_report):
+    plan = filled_in_plan(LENGTHS)
+    corrections = pd.DataFrame({"specimen": plan.specimen[:2], "length_mm": [7.7, 5.5], "reason": "measured again"})
+    plan.loc[0, "plan_size"] = 7.7
+    assert pb.run(LENGTHS, tmp_path, masses=plan, corrections=corrections).mass_mg.count() == 6
+
+
+def test_sizes_that_a_spreadsheet_misread_are_no_sign_of_sorting(tmp_path, no_report):
+    plan = filled_in_plan(LENGTHS)
+    first, second, *_ = plan.plan_size
+    plan["plan_size"] = [f"{first * 1000:.0f}", str(second).replace(".", ","), "07. Mai", *plan.plan_size[3:].map(str)]
+    assert pb.run(LENGTHS, tmp_path, masses=plan).mass_mg.count() == 6
