@@ -115,3 +115,21 @@ def test_names_that_several_exports_use(path):
         specimens = pb.summarize(frames, filled_in(plan, path, pd.Series(1.0, plan.index)))
     assert len(caught) == 1  # of the names, as before
     assert set(specimens.specimen[specimens.mass_mg.notna()]) == set(plan.specimen)
+
+
+def batch_of_three(weights):
+    return pd.DataFrame({"specimen": FRAMES.specimen[:3], "mass_mg": weights, "plan_batch": "B1"})
+
+
+@pytest.mark.parametrize("weights", [["0.6", "lost", None], [None, "Lost in the oven", "0.6"]])
+def test_a_lost_animal_has_no_share_in_its_batchs_weight(weights):
+    with pytest.warns(pb.DataWarning, match=FRAMES.specimen[1]):
+        specimens = pb.summarize(FRAMES, batch_of_three(weights)).set_index("specimen").loc[FRAMES.specimen[:3]]
+    assert specimens.batch_size.fillna(0).tolist() == [2, 0, 2]
+    assert specimens.flag_bad_mass.tolist() == [False, True, False]
+
+
+def test_any_other_word_in_a_batch_is_named():
+    with pytest.warns(pb.DataWarning, match="'see above' for a weight, and are taken to be part of their batch's"):
+        specimens = pb.summarize(FRAMES, batch_of_three(["0.6", "see above", None]))
+    assert specimens.batch_size.dropna().tolist() == [3, 3, 3]

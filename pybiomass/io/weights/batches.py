@@ -6,7 +6,7 @@ from typing import Literal
 
 import pandas as pd
 
-from pybiomass.errors import InputError, listed
+from pybiomass.errors import InputError, listed, warn
 from pybiomass.io.matching import match_names
 from pybiomass.io.sheets import Sheet
 from pybiomass.io.text import has_any_header
@@ -16,6 +16,7 @@ type BatchArgument = str | Literal[False] | None  # a column; False for none; No
 
 _NAME_SEPARATOR = r"[;,+&]"
 _NAME_IN_LIST = r"[^;,+&\s](?:[^;,+&]*[^;,+&\s])?"  # what lies between separators, less its outer spaces
+_LOST = r"(?i)\b(lost|missing|gone|not (found|weighed)|verloren|perdue?|perdid[oa])\b"
 
 
 def find_batch_column(sheet: Sheet, given: BatchArgument) -> str | None:
@@ -33,7 +34,9 @@ def batches_in_column(sheet: Sheet, header: str, rows: pd.DataFrame, is_named: b
 
     A column that is headed 'batch', and that the user has not named, may mean something else, such as an oven load.
     """
-    batch = sheet.written(header)
+    is_word = rows["written"].notna() & rows["weight_mg"].isna()
+    is_lost = is_word & rows["written"].str.extract(_LOST)[0].notna()  # so it was not on the balance with the others
+    batch = sheet.written(header).mask(is_lost)
     batch = batch.where(rows["name"].groupby(batch).transform("nunique") > 1)
     weights = rows["weight_mg"].groupby(batch)
     n_different = weights.nunique()
@@ -53,7 +56,17 @@ def batches_in_column(sheet: Sheet, header: str, rows: pd.DataFrame, is_named: b
             f"{sheet.name}: under '{header}', the batches {listed(with_blanks)} have a weight on some rows and not on "
             f"others. If their animals were weighed together, give `batch_column` as '{header}'. {otherwise}"
         )
-    return batch.where(batch.isin(with_one_weight))
+    batch = batch.where(batch.isin(with_one_weight))
+    _warn_of_words(sheet, rows[is_word & batch.notna() & rows["written"].str.contains(r"[^\W\d]")])
+    return batch
+
+
+def _warn_of_words(sheet: Sheet, members: pd.DataFrame) -> None:
+    if len(members):
+        warn(
+            f"{sheet.name}: {listed(members['name'])} have {listed(members['written'].unique(), 3)} for a weight, and "
+            "are taken to be part of their batch's. For an animal that was not weighed with it, write 'lost'."
+        )
 
 
 def batches_in_merged_cells(sheet: Sheet, mass_header: str, names: pd.Series) -> pd.Series:
