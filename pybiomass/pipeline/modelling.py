@@ -18,6 +18,7 @@ from pybiomass.mass.updating import in_line_with_weights
 from pybiomass.mass.weighings import WEIGHING_COLUMNS
 from pybiomass.pipeline.animals import Animals
 from pybiomass.pipeline.inputs import Inputs
+from pybiomass.pipeline.plausibility import warn_of_wrong_unit
 from pybiomass.pipeline.request import Request
 
 _SIZES_WITH_EQUATIONS = ["length_mm", "body_length_mm", "area_mm2"]
@@ -40,6 +41,8 @@ class Basis(NamedTuple):
 def first_basis(animals: Animals, request: Request, inputs: Inputs) -> Basis:
     """It is found before any animal is identified, so that no guessed taxon is fitted to."""
     specimens = animals.specimens
+    if _has_millimetres(specimens):
+        warn_of_wrong_unit(specimens)
     if inputs.model is not None:
         return Basis(refitted(inputs.model, specimens) if request.refit else inputs.model, has_weights=True)
 
@@ -69,6 +72,10 @@ def checked_basis(basis: Basis, animals: Animals, request: Request) -> Basis:
     return basis._replace(model=model)
 
 
+def _has_millimetres(specimens: pd.DataFrame) -> bool:
+    return bool(specimens.filter(_SIZES_WITH_EQUATIONS).notna().any(axis=None))
+
+
 def _count_weighed(specimens: pd.DataFrame) -> int:
     """In any unit, since weights may also come along with the frames."""
     weights = specimens.filter(["mass_mg", "mass_g", "mass_ug", "mass_µg", *WEIGHING_COLUMNS])
@@ -84,7 +91,7 @@ def _fitted(animals: Animals, request: Request) -> Model:
 
 def _without_weights(specimens: pd.DataFrame, request: Request) -> Basis:
     """The shipped equations, if the sizes are known in millimetres."""
-    if not specimens.filter(_SIZES_WITH_EQUATIONS).notna().any(axis=None):
+    if not _has_millimetres(specimens):
         return Basis(NoModel.with_taxon(choose_taxon(specimens, request.taxon).column), has_weights=False)
     ethanol_loss, ash_share = request.conversion.ethanol_loss, request.conversion.ash_share
     if isinstance(ethanol_loss, str) or isinstance(ash_share, str):

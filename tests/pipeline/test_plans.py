@@ -32,3 +32,14 @@ def test_sizes_that_a_spreadsheet_misread_are_no_sign_of_sorting(tmp_path, no_re
     first, second, *_ = plan.plan_size
     plan["plan_size"] = [f"{first * 1000:.0f}", str(second).replace(".", ","), "07. Mai", *plan.plan_size[3:].map(str)]
     assert pb.run(LENGTHS, tmp_path, masses=plan).mass_mg.count() == 6
+
+
+@pytest.mark.parametrize(("factor", "unit"), [(1000, "µg"), (0.001, "g")])
+def test_weights_in_another_unit_than_the_plans_are_named(tmp_path, no_report, recwarn, factor, unit):
+    plan = filled_in_plan(LENGTHS)
+    plan["mass_mg"] *= factor
+    with pytest.warns(pb.DataWarning, match=f"what published equations give.* head their column 'mass_{unit}'"):
+        pb.run(LENGTHS, tmp_path, masses=plan)
+    recwarn.clear()
+    pb.run(LENGTHS, tmp_path, masses=plan.rename(columns={"mass_mg": f"mass_{unit}"}))
+    assert not [each for each in recwarn if "published equations" in str(each.message)]
