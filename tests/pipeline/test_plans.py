@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import pybiomass as pb
+from pybiomass.pipeline import writing
 
 LENGTHS = pd.DataFrame({"taxon": "Baetidae", "length_mm": np.geomspace(9, 2, 12)})
 
@@ -43,3 +44,11 @@ def test_weights_in_another_unit_than_the_plans_are_named(tmp_path, no_report, r
     recwarn.clear()
     pb.run(LENGTHS, tmp_path, masses=plan.rename(columns={"mass_mg": f"mass_{unit}"}))
     assert not [each for each in recwarn if "published equations" in str(each.message)]
+
+
+def test_the_next_plan_does_not_take_the_name_of_a_workbook(tmp_path, monkeypatch):
+    monkeypatch.setattr(writing, "write_report", lambda *_: None)
+    pb.run(LENGTHS, tmp_path)
+    pb.write_table(filled_in_plan(LENGTHS), tmp_path / "weighing_plan.xlsx")
+    pb.run(LENGTHS, tmp_path, masses=tmp_path / "weighing_plan.xlsx", weigh=2)
+    assert {path.name for path in tmp_path.glob("weighing*")} == {"weighing_plan.xlsx", "weighing_plan_2.csv"}

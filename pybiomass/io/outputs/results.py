@@ -71,7 +71,11 @@ class ResultsFolder:
         """The name for a new weighing plan. An earlier one that has been typed into is the user's, and stays."""
         numbered = (f"{_PLAN_STEM}_{number}.csv" for number in itertools.count(2))
         names = itertools.chain([f"{_PLAN_STEM}.csv"], numbered)
-        return next(name for name in names if not self._is_users(self.path / name))
+        return next(name for name in names if not self._is_filled_in(self.path / name))
+
+    def _is_filled_in(self, plan: Path) -> bool:
+        """Also if it was saved as a workbook, which saving the next plan in the same way would replace."""
+        return any(self._is_users(plan.with_suffix(suffix)) for suffix in (".csv", ".xlsx", ".ods"))
 
     def _is_users(self, path: Path) -> bool:
         return is_taken(path) and (not self.writer.wrote(path) or is_among(path, self.writer.inputs))
