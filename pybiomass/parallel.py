@@ -7,6 +7,7 @@ calls (decoding, OpenCV, NumPy) release the interpreter's lock.
 from __future__ import annotations
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -25,6 +26,13 @@ _PROGRESS_DELAY_S = 1
 _ITEMS_AHEAD_PER_THREAD = 2
 
 
+class _Bar(tqdm):
+    """With a lock for threads. tqdm's own is for processes too, and Python warns that it leaked when R quits."""
+
+
+_Bar.set_lock(threading.RLock())
+
+
 def worker_count(workers: int | None) -> int:
     """`workers`, checked, or else the number of cores that this process may use."""
     if workers is not None:
@@ -38,7 +46,7 @@ def progress_bar(label: str, total: int, unit: str) -> tqdm:
     """A bar that appears once the work has taken a second."""
     show = SHOW_PROGRESS.get()
     disable = None if show is None else not show  # to tqdm too, None means on a terminal only
-    return tqdm(desc=label, total=total, unit=f" {unit}", delay=_PROGRESS_DELAY_S, disable=disable)
+    return _Bar(desc=label, total=total, unit=f" {unit}", delay=_PROGRESS_DELAY_S, disable=disable)
 
 
 def map_threads[Item, Result](
