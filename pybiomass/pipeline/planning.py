@@ -34,7 +34,7 @@ def next_weighings(animals: Animals, taxon: str, request: Request, inputs: Input
             samples=inputs.sample_sheet,
             balance_limit_mg=request.balance_limit_mg,
         )
-    return Plan(_with_exports(sheet, animals), sentences)
+    return Plan(_with_exports(sheet, animals), sentences[-1:])  # the others repeat how the table was read
 
 
 def _with_exports(sheet: pd.DataFrame, animals: Animals) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from conftest import simulated_specimens
 from pandas.testing import assert_frame_equal
 
 import pybiomass as pb
+from pybiomass.errors import notices
 
 pytestmark = pytest.mark.filterwarnings("error::pybiomass.errors.DataWarning")
 
@@ -133,3 +134,11 @@ def test_any_other_word_in_a_batch_is_named():
     with pytest.warns(pb.DataWarning, match="'see above' for a weight, and are taken to be part of their batch's"):
         specimens = pb.summarize(FRAMES, batch_of_three(["0.6", "see above", None]))
     assert specimens.batch_size.dropna().tolist() == [3, 3, 3]
+
+
+def test_it_names_flagged_animals_that_hold_much_of_the_biomass():
+    specimens = FRAMES.assign(flag_edge=FRAMES.area_px > FRAMES.area_px.quantile(0.8))
+    largest = FRAMES.specimen[FRAMES.area_px.idxmax()]
+    with notices(pass_on=False) as said:
+        pb.plan_weighing(specimens, n=20, taxon=False)
+    assert f"Check the outlines of the heaviest, '{largest}'" in said[-1]

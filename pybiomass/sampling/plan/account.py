@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+import pandas as pd
 
 from pybiomass.errors import inform, listed, warn
 from pybiomass.sampling.plan.expected import LEAST_TO_FIT
@@ -10,9 +11,12 @@ from pybiomass.sampling.plan.planning import Planner
 from pybiomass.sampling.plan.ranking import Choice
 from pybiomass.sampling.totals import LEVEL
 
+_NOTABLE_SHARE = 0.2  # of the biomass
+_MOST_NAMED = 3
+
 
 def say_what_to_expect(planner: Planner, plan: list[Choice]) -> None:
-    sentences = [_extent(planner, plan), *_precision(planner, plan), *_passed_over(planner)]
+    sentences = [_extent(planner, plan), *_precision(planner, plan), *_passed_over(planner), *_heavy_flagged(planner)]
     inform(" ".join(sentences))
 
 
@@ -57,8 +61,26 @@ def _passed_over(planner: Planner) -> list[str]:
     animals = planner.animals
     counts = {
         "with no size": animals.n_without_size,
-        "flagged": (~animals.is_available & ~animals.weighings.weighed).sum(),
+        "flagged": _is_passed_over(planner).sum(),
         "too light even for a batch": planner.loads.is_too_light.sum(),
     }
     parts = [f"{count:,} {cause}" for cause, count in counts.items() if count]
     return [f"Animals that were passed over: {', '.join(parts)}."] if parts else []
+
+
+def _is_passed_over(planner: Planner) -> np.ndarray:
+    return ~planner.animals.is_available & ~planner.animals.weighings.weighed
+
+
+def _heavy_flagged(planner: Planner) -> list[str]:
+    """No weighing of other animals makes up for them."""
+    animals = planner.animals
+    biomass = pd.Series(planner.expected.mass * animals.stands_for, animals.table["specimen"])
+    flagged = biomass[_is_passed_over(planner)]
+    share = flagged.sum() / biomass.sum()
+    if share < _NOTABLE_SHARE:
+        return []
+    return [
+        f"The flagged ones hold about {share:.0%} of the biomass, which limits the precision. Check the outlines of "
+        f"the heaviest, {listed(flagged.nlargest(_MOST_NAMED).index)}, and weigh those that are sound."
+    ]

@@ -131,7 +131,7 @@ def _loads(animals: Animals, expected: Expected, limit_mg: float | None) -> Load
 def _of_number(planner: Planner, n: int) -> list[Choice]:
     plan = planner.of_number(n)
     if len(plan) < n:
-        warn(f"`n` is {n:,}, but only {len(plan):,} more weighings can be made. The plan has them all.")
+        warn(f"You asked for {n:,}, but only {len(plan):,} more weighings can be made. The plan has them all.")
     return plan
 
 
