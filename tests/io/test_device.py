@@ -115,7 +115,7 @@ def test_a_run_name_corrected_in_the_table_is_used(tmp_path):
 
 def test_one_name_under_two_taxa_names_both(tmp_path):
     write_device_table(tmp_path, Capture("s_1", "Asellus", minute=1), Capture("s_2", "Caenis", minute=2))
-    with pytest.raises(pb.InputError, match="'s' appears under the taxa 'Asellus' and 'Caenis'"):
+    with pytest.raises(pb.InputError, match=r"'s' appears under the taxa 'Asellus' and 'Caenis'.*specimen_from"):
         pb.read_frames(tmp_path)
 
 

@@ -155,7 +155,8 @@ def _check_one_taxon_each(frames: pd.DataFrame) -> None:
     taxa = " and ".join(f"'{taxon}'" for taxon in its_taxa)
     message = (
         f"The specimen '{first}' appears under the taxa {taxa}. Give each animal its own name; or, if those are the "
-        "folders of two exports, read each by itself and stack the frames."
+        "folders of two exports, read each by itself and stack the frames. "
+        'If it is a folder of photographs of different animals, give specimen_from="file".'
     )
     if others:
         message += f" The same holds for {listed(others)}."
