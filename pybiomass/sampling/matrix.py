@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import InputError, check_columns, listed
+from pybiomass.errors import InputError, check_columns, listed, warn
 from pybiomass.io.factors import is_factor, with_levels
 from pybiomass.io.text import as_text
 from pybiomass.mass.model import Model
@@ -82,6 +82,12 @@ def biomass_matrix(
     clashing = headers[headers.isin(row_names) | headers.duplicated()]
     if len(clashing):
         raise InputError(f"The matrix would have two columns named {listed(clashing)}. Rename that in '{columns}'.")
+    has_gap = np.isnan(biomass).any(axis=0)
+    if has_gap.any():
+        warn(
+            f"The matrix has missing values under {listed(headers[has_gap])}, where a row's only such animals have no "
+            "estimate. vegan refuses those: give the animals a size or a weight, or leave them out."
+        )
     wide = pd.DataFrame(biomass, columns=pd.Index(headers)).iloc[:, _in_order(column_keys, sheet)]
     names = pd.DataFrame({name: _as_names(row_keys[name]) for name in row_names})
     return pd.concat([names, wide], axis=1).iloc[_in_order(row_keys, sheet)].reset_index(drop=True)

@@ -149,3 +149,10 @@ def test_a_site_that_only_the_specimens_name_has_its_own_area(model, specimens):
     with pytest.warns(pb.DataWarning, match="describe the samples"):
         found = pb.totals(model, with_sites, "site", samples=sheet.drop(columns="site"))
     pd.testing.assert_frame_equal(found, pb.totals(model, specimens, "site", samples=sheet))
+
+
+def test_a_matrix_says_where_it_has_missing_values():
+    animals = pd.DataFrame({"sample": ["A", "B"], "taxon": ["Baetis", "Caenis"], "length_mm": [5, np.nan]})
+    with pytest.warns(pb.DataWarning, match="missing values under 'Caenis'"):
+        matrix = pb.biomass_matrix(pb.from_equations(), animals)
+    assert matrix.Caenis.isna().tolist() == [False, True]
