@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from pybiomass.deep.arguments import check_device_and_encoder_dir
 from pybiomass.errors import InputError, check_between, check_choice, check_not_given, whole_number
@@ -13,7 +15,7 @@ from pybiomass.io.corrections import CorrectionsSource
 from pybiomass.io.exports.frames import Source
 from pybiomass.io.files import PathLike, paths_among
 from pybiomass.io.sample_sources import SampleFrom, Sources
-from pybiomass.io.weights import SheetOptions, Sheets
+from pybiomass.io.weights import SheetOptions, Sheets, standard_names
 from pybiomass.mass.model import Model
 from pybiomass.mass.options import Insist, Options
 from pybiomass.mass.taxa import TaxonArgument
@@ -110,6 +112,16 @@ class Request:
     @property
     def sources(self) -> Sources | None:
         return None if self.sample_from is None else Sources.of(self.sample_from)
+
+    def with_headers_of(self, specimens: pd.DataFrame) -> Request:
+        """A sheet's 'FAMILY' is the specimens' `family`, and an argument may name it either way."""
+        renamed: dict[str, Any] = {}
+        for argument in ("taxon", "by", "split"):
+            header = getattr(self, argument)
+            if isinstance(header, str) and header not in specimens:
+                (ours,) = standard_names([header])
+                renamed[argument] = ours if ours in specimens else header
+        return replace(self, **renamed)
 
     def _refuse(self, reason: str, *names: str) -> None:
         check_not_given(reason, **{name: getattr(self, name) is not None for name in names})

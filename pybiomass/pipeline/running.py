@@ -254,6 +254,7 @@ def _carry_out(request: Request) -> pd.DataFrame:
             if sheets is not None:
                 draw_sheets(frames, sheets, request.workers)
             animals = summarized(frames, request, inputs)
+            request = request.with_headers_of(animals.specimens)
             basis = first_basis(animals, request, inputs)
             if basis.is_provisional:
                 animals = named_for_equations(animals, request)

@@ -100,3 +100,8 @@ def test_last_years_model_is_refitted(may, tmp_path):
     assert pb.load(tmp_path / "out" / "model.pbm").glance().n_obs.item() == last_year.glance().n_obs.item() + 30
     with pytest.raises(pb.InputError, match="`refit` does not apply without `masses`"):
         pb.run(tmp_path / "new", tmp_path / "out", model=last_year, refit=True)
+
+
+def test_the_taxon_may_be_named_by_the_tables_own_header(tmp_path, no_report):
+    table = pd.DataFrame({"SPECIES": ["a", "b"], "FAMILY": ["Baetidae", "Caenidae"], "Length (mm)": [5, 3]})
+    assert pb.run(table, tmp_path, taxon="FAMILY").taxon.tolist() == ["Baetidae", "Caenidae"]
