@@ -92,9 +92,11 @@ def _range(values: pd.Series) -> str:
 def _counts(total: GrandTotal) -> str:
     animals = total.count("n")
     weighed = total.count("n_weighed")
-    estimated = animals - weighed - total.count("n_no_estimate")
+    lacking = total.count("n_no_estimate")
+    estimated = animals - weighed - lacking
     how = f"{weighed:,} were weighed and count at their weight, and {estimated:,} are estimated"
-    return f"Of the {animals:,} animals, {how}."
+    rest = f" The other {lacking:,} cannot be estimated, and the totals lack them." if lacking else ""
+    return f"Of the {animals:,} animals, {how}.{rest}"
 
 
 def _basis(model: Model, specimens: pd.DataFrame) -> list[str]:

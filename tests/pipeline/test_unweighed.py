@@ -105,3 +105,8 @@ def test_last_years_model_is_refitted(may, tmp_path):
 def test_the_taxon_may_be_named_by_the_tables_own_header(tmp_path, no_report):
     table = pd.DataFrame({"SPECIES": ["a", "b"], "FAMILY": ["Baetidae", "Caenidae"], "Length (mm)": [5, 3]})
     assert pb.run(table, tmp_path, taxon="FAMILY").taxon.tolist() == ["Baetidae", "Caenidae"]
+
+
+def test_the_answer_accounts_for_the_animals_that_have_no_estimate(tmp_path):
+    pb.run(pd.DataFrame({"taxon": "Baetis", "length_mm": [5, 3, None, None]}), tmp_path, weigh=0)
+    assert "2 are estimated. The other 2 cannot be estimated" in (tmp_path / "report.html").read_text("utf-8")
