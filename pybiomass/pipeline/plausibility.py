@@ -6,8 +6,11 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import quietly, warn
+from pybiomass.io.headers.counts import MASS_OF
+from pybiomass.io.text import as_text
 from pybiomass.mass.equations import from_equations
 from pybiomass.mass.roles import Roles
+from pybiomass.measuring.columns import column_or_missing
 
 # The wrong unit is a factor of 1,000. A wet weight, or a general equation, is seldom off by more than ten.
 _LEAST_FACTOR = 100
@@ -17,6 +20,7 @@ def warn_of_wrong_unit(specimens: pd.DataFrame) -> None:
     """For specimens that have a size in millimetres."""
     weighings = Roles().weighings(specimens)
     is_alone = weighings.weighed & ~weighings.batched & ~weighings.censored
+    is_alone &= as_text(column_or_missing(specimens, MASS_OF)).str.casefold().ne("all").to_numpy()
     if not is_alone.any():
         return
     sizes_and_taxa = specimens[is_alone].filter(regex="(?i)_mm2?$|^(taxon|genus|family|order)$")

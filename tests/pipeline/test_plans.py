@@ -52,3 +52,9 @@ def test_the_next_plan_does_not_take_the_name_of_a_workbook(tmp_path, monkeypatc
     pb.write_table(filled_in_plan(LENGTHS), tmp_path / "weighing_plan.xlsx")
     pb.run(LENGTHS, tmp_path, masses=tmp_path / "weighing_plan.xlsx", weigh=2)
     assert {path.name for path in tmp_path.glob("weighing*")} == {"weighing_plan.xlsx", "weighing_plan_2.csv"}
+
+
+def test_the_weight_of_hundreds_of_animals_is_not_in_the_wrong_unit(tmp_path, no_report, recwarn):
+    each_mg = 0.005 * LENGTHS.length_mm**2.8 * np.tile([0.8, 1.2, 1], 4)
+    pb.run(LENGTHS.assign(count=300, mass_mg=300 * each_mg, mass_of="all"), tmp_path)
+    assert not [each for each in recwarn if "published equations" in str(each.message)]
