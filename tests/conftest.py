@@ -1,3 +1,4 @@
+import io
 import os
 import shutil
 import subprocess
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import settings
+from PIL import Image
 
 import pybiomass as pb
 
@@ -38,6 +40,17 @@ def tab(chromium):
     """A tab of Chromium, as Playwright's `Page`."""
     with browser.new_tab(chromium) as opened:
         yield opened
+
+
+@pytest.fixture(scope="module", autouse=True)
+def blank_report_figures(request):
+    """Drawing is most of a report's time. So its figures are defined everywhere, but drawn only in tests/reporting."""
+    blank = io.BytesIO()
+    Image.new("RGB", (6, 4)).save(blank, "png")
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        if request.path.parent.name != "reporting":
+            monkeypatch.setattr("pybiomass.reporting.blocks.render", lambda *_, **__: blank.getvalue())
+        yield
 
 
 @pytest.fixture(scope="session")

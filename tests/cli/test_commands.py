@@ -18,8 +18,8 @@ def modification_times(folder):
 
 def test_run_then_apply_the_saved_model(succeed, export):
     before = modification_times(export)
-    succeed("run EXPORT --masses EXPORT/weights.csv --samples EXPORT/samples.csv --out fitted")
-    succeed("run EXPORT --model fitted/model.pbm --out applied --overlays")
+    succeed("run EXPORT --masses EXPORT/weights.csv --samples EXPORT/samples.csv --out fitted --no-identify")
+    succeed("run EXPORT --model fitted/model.pbm --out applied --overlays --no-identify")
 
     fitted = pb.read_table("fitted/estimates.csv")
     applied = pb.read_table("applied/estimates.csv")

@@ -53,10 +53,13 @@ def test_lme4s_stored_answers(name):
     assert_agrees(case.fit(), case, lme4, OWN_OPTIMA)
 
 
-def test_hard_cases(tmp_path):
+@pytest.mark.parametrize(
+    "seeds", [range(HARD_CASES // 3), pytest.param(range(HARD_CASES // 3, HARD_CASES), marks=pytest.mark.slow)]
+)
+def test_hard_cases(tmp_path, seeds):
     """lmerTest's numerical Hessian fails on uncentred slopes, so degrees of freedom are compared on centred copies."""
     find_r()
-    cases = {f"case{seed}": hard_case(seed) for seed in range(HARD_CASES)}
+    cases = {f"case{seed}": hard_case(seed) for seed in seeds}
     cases |= {f"{name}centred": case.centred() for name, case in cases.items()}
     models = {name: case.fit() for name, case in cases.items()}
     figures = lme4_figures(cases, tmp_path, at=models)
@@ -67,7 +70,7 @@ def test_hard_cases(tmp_path):
         except AssertionError as error:
             failures.append(f"{name}, {case.formula}: {error}")
     assert failures == []
-    assert sum(each["singular"] for each in figures.values()) > 30
+    assert sum(each["singular"] for each in figures.values()) > len(seeds) / 4
 
 
 @pytest.mark.parametrize("seed", range(0, HARD_CASES, len(FORMULAS)))

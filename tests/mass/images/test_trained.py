@@ -13,7 +13,7 @@ SMALL = {"method": "cnn", "side": 64, "max_frames": 4, "batch_size": 16, "device
 TINY = SMALL | {"encoder": "test_resnet", "pretrained": False, "epochs": 3}
 
 
-@pytest.mark.parametrize("network", ["metadata", "single", "multi"])
+@pytest.mark.parametrize("network", ["metadata", *(pytest.param(name, marks=pytest.mark.slow) for name in ("single", "multi"))])
 def test_each_network_learns_and_is_exported(network, devices):
     (frames, specimens), (other_frames, others) = devices
     model = pb.fit(specimens[:70], frames=frames, network=network, epochs=8, learning_rate=1e-3, **SMALL)
@@ -30,6 +30,14 @@ def test_each_network_learns_and_is_exported(network, devices):
     assert about.n_held_out == 14
     linear = pb.fit(specimens[:70]).predict(others)
     assert mdape(model.predict(others, frames=other_frames), others.mass_mg) <= 1.1 * mdape(linear, others.mass_mg)
+
+
+@pytest.mark.parametrize("network", ["single", "multi"])
+def test_the_other_networks_are_exported(network, devices):
+    frames, specimens = devices[0]
+    model = pb.fit(specimens[:30], frames=frames, network=network, **TINY)
+    assert model.glance().export_error.item() <= 1e-4
+    assert model.predict(specimens[30:35], frames=frames).pred_median.notna().all()
 
 
 def test_resuming_and_fine_tuning(devices, tmp_path, monkeypatch):
