@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,8 @@ import pandas as pd
 from scipy import special
 from statsmodels.regression.linear_model import OLS
 
-from pybiomass.errors import FitError
+from pybiomass.errors import FitErrorfrom statsmodels.tools.sm_exceptions import SingularMatrixWarning
+
 from pybiomass.io.text import as_text
 
 PRIOR_DF = 4  # how many new animals the model's own scatter is worth
@@ -136,8 +138,10 @@ def _heights(errors: np.ndarray, above_middle: np.ndarray, groups: pd.Series | N
     own_heights = pd.get_dummies(_names(groups), dtype=float)
     if not 1 < own_heights.shape[1] <= len(errors) - SPARE_FOR_GROUPS:
         return one_height
-    alike = OLS(errors, np.column_stack([one_height, above_middle])).fit()
-    apart = OLS(errors, np.column_stack([own_heights, above_middle])).fit()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", SingularMatrixWarning)  # where sizes do not vary; only the fits' SSRs are used
+        alike = OLS(errors, np.column_stack([one_height, above_middle])).fit()
+        apart = OLS(errors, np.column_stack([own_heights, above_middle])).fit()
     if not 0 < apart.ssr < alike.ssr or apart.df_resid == alike.df_resid:
         return one_height
     _, p_value, _ = apart.compare_f_test(alike)

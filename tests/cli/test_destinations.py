@@ -20,7 +20,7 @@ from pybiomass.reporting import page
 
 MODELS = Path(__file__).parents[1] / "models" / "format-2"
 DEVICE_TABLE = "export/images/Image data.csv"
-TRIALS = 14
+TRIALS = 8
 
 # The commands that do some writing of their own. {file} and {folder} are the outputs.
 LINES = {

@@ -14,7 +14,7 @@ WEIGHTS = "specimen,mass_mg\na,1\n"
     ("line", "cause"),
     [
         ("run nowhere --masses w.csv --out out", "does not exist"),
-        ("run . --out out", "Give the weights"),
+        ("run . --out out", "holds no images"),
         ("measure .", "holds no images"),
         ("predict w.csv w.csv", "not a pybiomass model"),
         ("predict STORED/classifier.pbm w.csv", "holds a classifier, and this command needs a mass model"),

@@ -72,7 +72,7 @@ def test_dates_run_from_left_to_right(build, dates, ticks):
     assert figure.titles == ("", "biomass (mg)")
 
 
-@pytest.mark.parametrize("keys", itertools.permutations(["site", "date", "taxon"]))
+@pytest.mark.parametrize("keys", list(itertools.permutations(["site", "date", "taxon"])))
 def test_sites_are_colours_and_taxa_are_panels(build, keys):
     table = crossed(site=["Up", "Down"], date=["2024-06-01", "2024-05-01"], taxon=["bee", "ant"])
     figure = build(pb.plot_totals(table[[*keys, *table.columns[3:]]]))

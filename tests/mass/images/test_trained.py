@@ -13,7 +13,9 @@ SMALL = {"method": "cnn", "side": 64, "max_frames": 4, "batch_size": 16, "device
 TINY = SMALL | {"encoder": "test_resnet", "pretrained": False, "epochs": 3}
 
 
-@pytest.mark.parametrize("network", ["metadata", *(pytest.param(name, marks=pytest.mark.slow) for name in ("single", "multi"))])
+@pytest.mark.parametrize(
+    "network", ["metadata", *(pytest.param(name, marks=pytest.mark.slow) for name in ("single", "multi"))]
+)
 def test_each_network_learns_and_is_exported(network, devices):
     (frames, specimens), (other_frames, others) = devices
     model = pb.fit(specimens[:70], frames=frames, network=network, epochs=8, learning_rate=1e-3, **SMALL)
