@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 from statsmodels.regression.linear_model import OLS
+from statsmodels.tools.sm_exceptions import SingularMatrixWarning
 
-from pybiomass.errors import FitErrorfrom statsmodels.tools.sm_exceptions import SingularMatrixWarning
-
+from pybiomass.errors import FitError
 from pybiomass.io.text import as_text
 
 PRIOR_DF = 4  # how many new animals the model's own scatter is worth
