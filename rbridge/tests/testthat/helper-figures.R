@@ -54,8 +54,8 @@ every_figure <- function() {
     totals_dates = bm_plot_totals(made_up_totals(date = as.Date("2024-05-01") + 7 * 0:39)),
     totals_three_keys = bm_plot_totals(made_up_totals(site = sites, date = dates, taxon = awkward_names)),
     totals_long = bm_plot_totals(made_up_totals(sample = paste0("S", 1:110))),
-    trend = bm_plot(bm_fit(many[1:200, ], line_formula), "residuals"),
-    ringed = bm_plot(bm_fit(outlying, line_formula), "leverage"),
+    trend = bm_plot(bm_fit(many[1:200, ], log(mass_mg) ~ log(area_px)), "residuals"),
+    ringed = bm_plot(bm_fit(outlying, log(mass_mg) ~ log(area_px)), "leverage"),
     observed = bm_plot(bm_recalibrate(model, specimens))
   )
   c(figures, model = bm_plot(model, "all"))

@@ -1,28 +1,37 @@
 # Ordinary models of the data sets of base R, nlme and lme4, written as their users write them.
 
+tables_from <- function(package, names) {
+  found <- new.env()
+  utils::data(list = names, package = package, envir = found)
+  lapply(as.list(found), as.data.frame)
+}
+
+with_contrasts <- function(table, column, contrasts) {
+  stats::contrasts(table[[column]]) <- contrasts
+  table
+}
+
 model_tables <- function() {
-  tables <- new.env(parent = globalenv())
-  utils::data(list = c("sleepstudy", "Pastes", "Penicillin", "Dyestuff", "cake"), package = "lme4", envir = tables)
-  utils::data(list = c("Orthodont", "Oats", "Machines", "ergoStool", "Rail", "Pixel"), package = "nlme", envir = tables)
-  for (name in ls(tables)) {
-    tables[[name]] <- as.data.frame(tables[[name]])
-  }
-  local(envir = tables, {
-    air <- transform(datasets::airquality, date = as.Date(paste(1973, Month, Day, sep = "-")), hot = Temp > 80)
-    air$time <- as.POSIXct(air$date) + 3600 * (seq_len(nrow(air)) %% 7)
-    breaks_sum <- datasets::warpbreaks
-    stats::contrasts(breaks_sum$tension) <- stats::contr.sum(3)
-    breaks_own <- datasets::warpbreaks
-    stats::contrasts(breaks_own$tension) <- cbind(low = c(2, -1, -1), high = c(0, -1, 1))
-    breaks_gap <- datasets::warpbreaks[-(1:9), ]
-    machines_named <- Machines
-    stats::contrasts(machines_named$Machine) <- "contr.helmert"
-    cars_text <- transform(datasets::mtcars, make = c("a b", "ab", "A_c", "B")[1 + seq_len(32) %% 4])
-    sleep_uneven <- sleepstudy[-seq(1, 180, 7), ]
-    sleep_uneven$w <- 1 + seq_len(nrow(sleep_uneven)) %% 3
-    oats_uneven <- Oats[-c(3, 8, 21, 40, 41, 66), ]
-  })
-  tables
+  tables <- c(
+    tables_from("lme4", c("sleepstudy", "Pastes", "Penicillin", "Dyestuff", "cake")),
+    tables_from("nlme", c("Orthodont", "Oats", "Machines", "ergoStool", "Rail", "Pixel"))
+  )
+  air <- datasets::airquality
+  air$date <- as.Date(paste(1973, air$Month, air$Day, sep = "-"))
+  air$hot <- air$Temp > 80
+  air$time <- as.POSIXct(air$date) + 3600 * (seq_len(nrow(air)) %% 7)
+  tables$air <- air
+
+  breaks <- datasets::warpbreaks
+  tables$breaks_sum <- with_contrasts(breaks, "tension", stats::contr.sum(3))
+  tables$breaks_own <- with_contrasts(breaks, "tension", cbind(low = c(2, -1, -1), high = c(0, -1, 1)))
+  tables$breaks_gap <- breaks[-(1:9), ]
+  tables$machines_named <- with_contrasts(tables$Machines, "Machine", "contr.helmert")
+  tables$cars_text <- transform(datasets::mtcars, make = c("a b", "ab", "A_c", "B")[1 + seq_len(32) %% 4])
+  tables$sleep_uneven <- tables$sleepstudy[-seq(1, 180, 7), ]
+  tables$sleep_uneven$w <- 1 + seq_len(nrow(tables$sleep_uneven)) %% 3
+  tables$oats_uneven <- tables$Oats[-c(3, 8, 21, 40, 41, 66), ]
+  list2env(tables, parent = globalenv())
 }
 
 ols_models <- alist(
