@@ -31,7 +31,13 @@ test_that("models that release 0.1.0 kept with saveRDS predict what they did", {
     now <- predict(then$model, then$newdata)
     expect_equal(now$pred_median, then$estimates$pred_median, tolerance = 1e-6, label = kind)
     # The scatter, and so the mean and the interval, are worked out when a model is opened.
-    expect_equal(now[names(then$estimates)], then$estimates, tolerance = 0.1, label = kind)
+    alike <- names(then$estimates)
+    if (kind == "equations") { # whose intervals also allow for the error between studies
+      expect_true(all(now$pred_lower < then$estimates$pred_lower, na.rm = TRUE))
+      expect_true(all(now$pred_upper > then$estimates$pred_upper, na.rm = TRUE))
+      alike <- setdiff(alike, c("pred_lower", "pred_upper"))
+    }
+    expect_equal(now[alike], then$estimates[alike], tolerance = 0.1, label = kind)
   }
 })
 
