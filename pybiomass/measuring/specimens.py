@@ -60,7 +60,7 @@ def summarize(
         that cannot be used are named in a warning, and listed by `check_masses`.
     sample_from
         Where each animal's sample comes from: "folder", the one that holds it, or "folder 2", the one above; "export";
-        a column, such as "station"; a piece of its name, as in "{sample}_*"; or a sheet with `specimen` and `sample`.
+        a column, such as "station"; a piece of its name, as in `"{sample}_*"`; or a sheet with `specimen` and `sample`.
         Several are joined, as in "station + date". Samples of one name on several dates, or in several exports, are
         kept apart.
     corrections

@@ -1293,7 +1293,7 @@ bm_report <- function(model, specimens, path, frames = NULL, samples = NULL, by 
 #' @param samples A sample sheet, with `sample`, the `fraction` of it that was imaged, and its `area_m2`. It adds
 #'   densities. A sample that was sorted in parts has a row for each, named in `part`.
 #' @param sample_from Where each animal's sample comes from: "folder", the one that holds it, or "folder 2", the one
-#'   above; "export"; a column, such as "station"; a piece of its name, as in "{sample}_*"; or a sheet with `specimen`
+#'   above; "export"; a column, such as "station"; a piece of its name, as in `"{sample}_*"`; or a sheet with `specimen`
 #'   and `sample`. Several are joined, as in "station + date". Samples of one name on several dates, or in several
 #'   exports, are kept apart.
 #' @param method The model to fit: "mixed" (the default), "ols", "deep" or "cnn".
@@ -1462,7 +1462,7 @@ bm_simulate <- function(folder, specimens = 60, layout = "2021", sideways = FALS
 #' @param masses The weights sheet, as a file or a data frame; or a list of them. Its other columns are carried along.
 #'   Weights that cannot be used are named in a warning, and listed by [bm_check_masses()].
 #' @param sample_from Where each animal's sample comes from: "folder", the one that holds it, or "folder 2", the one
-#'   above; "export"; a column, such as "station"; a piece of its name, as in "{sample}_*"; or a sheet with `specimen`
+#'   above; "export"; a column, such as "station"; a piece of its name, as in `"{sample}_*"`; or a sheet with `specimen`
 #'   and `sample`. Several are joined, as in "station + date". Samples of one name on several dates, or in several
 #'   exports, are kept apart.
 #' @param corrections The corrections sheet, as a file or a data frame. Each row has a `specimen`, perhaps its `export`,

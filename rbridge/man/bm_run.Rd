@@ -70,7 +70,7 @@ on them.}
 densities. A sample that was sorted in parts has a row for each, named in \code{part}.}
 
 \item{sample_from}{Where each animal's sample comes from: "folder", the one that holds it, or "folder 2", the one
-above; "export"; a column, such as "station"; a piece of its name, as in "{sample}_*"; or a sheet with \code{specimen}
+above; "export"; a column, such as "station"; a piece of its name, as in \code{"{sample}_*"}; or a sheet with \code{specimen}
 and \code{sample}. Several are joined, as in "station + date". Samples of one name on several dates, or in several
 exports, are kept apart.}
 

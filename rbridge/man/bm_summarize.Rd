@@ -34,7 +34,7 @@ of several exports may be stacked.}
 Weights that cannot be used are named in a warning, and listed by \code{\link[=bm_check_masses]{bm_check_masses()}}.}
 
 \item{sample_from}{Where each animal's sample comes from: "folder", the one that holds it, or "folder 2", the one
-above; "export"; a column, such as "station"; a piece of its name, as in "{sample}_*"; or a sheet with \code{specimen}
+above; "export"; a column, such as "station"; a piece of its name, as in \code{"{sample}_*"}; or a sheet with \code{specimen}
 and \code{sample}. Several are joined, as in "station + date". Samples of one name on several dates, or in several
 exports, are kept apart.}
 
