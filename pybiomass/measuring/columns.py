@@ -7,7 +7,9 @@ import pandas as pd
 TRACK = ["specimen", "run", "camera"]  # a track is one camera's view of one drop
 WINDOW = ["roi_left_px", "roi_top_px", "roi_right_px", "roi_bottom_px"]  # the device's crop of the cuvette
 CENTROID = ["centroid_x_px", "centroid_y_px"]
-SIZE_COLUMNS = ["area_px", "filled_area_px", "perimeter_px", "feret_px"]
+SILHOUETTE_COLUMNS = ["area_px", "filled_area_px", "perimeter_px", "feret_px"]
+BODY_COLUMNS = ["body_length_px", "body_width_px", "body_area_px", "body_volume_px"]  # only in a few frames of a track
+SIZE_COLUMNS = [*SILHOUETTE_COLUMNS, *BODY_COLUMNS]
 
 # For each column in pixels, its name in millimetres and the power of the scale that converts it.
 IN_MILLIMETRES = {
@@ -15,6 +17,10 @@ IN_MILLIMETRES = {
     "filled_area_px": ("filled_area_mm2", 2),
     "perimeter_px": ("perimeter_mm", 1),
     "feret_px": ("feret_mm", 1),
+    "body_length_px": ("body_length_mm", 1),
+    "body_width_px": ("body_width_mm", 1),
+    "body_area_px": ("body_area_mm2", 2),
+    "body_volume_px": ("body_volume_mm3", 3),
     "speed_px_s": ("speed_mm_s", 1),
     "speed_se_px_s": ("speed_se_mm_s", 1),
 }

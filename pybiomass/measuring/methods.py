@@ -22,6 +22,10 @@ _SIZE_WORDS = {
     "filled_area_px": "filled area",
     "perimeter_px": "perimeter",
     "feret_px": "maximum Feret diameter",
+    "body_length_px": "body length",
+    "body_width_px": "body width",
+    "body_area_px": "body area",
+    "body_volume_px": "body volume",
 }
 
 

@@ -14,11 +14,13 @@ import skimage
 from pybiomass.errors import listed, warn
 from pybiomass.io.images import is_stack, read_image, report_unread
 from pybiomass.jobs import for_each
+from pybiomass.measuring.body import Body, body
+from pybiomass.measuring.body.choosing import frames_for_body, tracks_in_names
 from pybiomass.measuring.segment import segment
 from pybiomass.measuring.shape import Shape, shape
 
 _BATCH = 16  # frames that a thread takes at once
-_NUMBERS = [*Shape._fields, "touches_edge", "rival_area_px", "width_px", "height_px", "is_stack"]
+_NUMBERS = [*Shape._fields, *Body._fields, "touches_edge", "rival_area_px", "width_px", "height_px", "is_stack"]
 # One frame's result, as the bytes that a cache keeps and a cluster sends. It names the libraries that measured it,
 # because a cluster's workers may have other versions than this process.
 _RECORD = np.dtype([*((name, float) for name in _NUMBERS), ("measured_with", "S80")])
@@ -38,13 +40,15 @@ def single_threaded_opencv() -> Iterator[None]:
 def measure_files(paths: pd.Series, min_area_px: float, workers: int | None) -> pd.DataFrame:
     """A row for each path, with the fields of `_RECORD` as columns.
 
-    An empty frame has only its width, height and `measured_with`. An unreadable one has nothing.
+    An empty frame has only its width, height and `measured_with`. An unreadable one has nothing. The body is measured
+    in only a few frames of each track.
     """
+    with_body = frames_for_body(tracks_in_names(paths))
     with single_threaded_opencv():
         results = for_each(
             partial(_measure_batch, min_area_px),
-            paths.tolist(),
-            paths_of=lambda path: (path,),
+            list(zip(paths.tolist(), with_body.tolist(), strict=True)),
+            paths_of=lambda item: item[:1],
             settings=f"measure {float(min_area_px)} with {_libraries()}",
             label="Measuring",
             batch=_BATCH,
@@ -67,11 +71,11 @@ def _report_what_was_not_read(paths: pd.Series, table: pd.DataFrame) -> None:
         warn(f"Only the first page of {listed(stacks, 3)} was measured. Save each page as a file to measure them all.")
 
 
-def _measure_batch(min_area_px: float, paths: list[object]) -> list[bytes | None]:
-    return [_measure_file(path, min_area_px) for path in paths]
+def _measure_batch(min_area_px: float, items: list[tuple[object, bool]]) -> list[bytes | None]:
+    return [_measure_file(path, min_area_px, with_body) for path, with_body in items]
 
 
-def _measure_file(path: object, min_area_px: float) -> bytes | None:
+def _measure_file(path: object, min_area_px: float, with_body: bool) -> bytes | None:
     image = read_image(path)
     if image is None:
         return None
@@ -84,7 +88,10 @@ def _measure_file(path: object, min_area_px: float) -> bytes | None:
     if silhouette is not None:
         record["touches_edge"] = silhouette.touches_edge
         record["rival_area_px"] = silhouette.rival_area
-        for name, value in shape(silhouette)._asdict().items():
+        sizes = shape(silhouette)._asdict()
+        if with_body:
+            sizes |= body(silhouette.mask, silhouette.contrast)._asdict()
+        for name, value in sizes.items():
             record[name] = value
     return record.tobytes()
 

@@ -36,6 +36,7 @@ class Silhouette(NamedTuple):
     top: int
     touches_edge: bool
     rival_area: float  # of the next largest object
+    contrast: np.ndarray | None = None  # with the background, cropped like the mask
 
 
 class _LargestObject(NamedTuple):
@@ -61,7 +62,8 @@ def _largest_silhouette(image: np.ndarray, min_area_px: float) -> Silhouette | N
 
     # A thin leg can be invisible on the coarse grid, so the window grows until it no longer cuts the animal.
     while True:
-        animal = _largest_object(grid.full_size_contrast(window), grid.threshold)
+        contrast = grid.full_size_contrast(window)
+        animal = _largest_object(contrast, grid.threshold)
         if animal is None:
             return None
         wider = grid.widened(window, animal.box)
@@ -71,7 +73,7 @@ def _largest_silhouette(image: np.ndarray, min_area_px: float) -> Silhouette | N
 
     if np.count_nonzero(animal.mask) < min_area_px:
         return None
-    return _placed_in_frame(animal, grid.in_pixels(window), image)
+    return _placed_in_frame(animal, contrast, grid.in_pixels(window), image)
 
 
 def fill_holes(mask: np.ndarray) -> np.ndarray:
@@ -132,15 +134,16 @@ def _plateaus(foreground: np.ndarray, smoothed: np.ndarray) -> np.ndarray:
     return cv2.dilate(patches, _SQUARE_3)
 
 
-def _placed_in_frame(animal: _LargestObject, window: Box, image: np.ndarray) -> Silhouette:
+def _placed_in_frame(animal: _LargestObject, contrast: np.ndarray, window: Box, image: np.ndarray) -> Silhouette:
     """Crop the animal's mask tightly, and give its place in the frame. `window` is in the frame's pixels."""
     x, y, width, height = cv2.boundingRect(animal.mask)
     mask = _with_margin(animal.mask[y : y + height, x : x + width])
+    contrast = _with_margin(contrast[y : y + height, x : x + width])
     left = window.left + x
     top = window.top + y
     frame_height, frame_width = image.shape[:2]
     touches_edge = left == 0 or top == 0 or left + width == frame_width or top + height == frame_height
-    return Silhouette(mask, left - 1, top - 1, touches_edge, animal.rival_area)
+    return Silhouette(mask, left - 1, top - 1, touches_edge, animal.rival_area, contrast)
 
 
 def _with_margin(mask: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import pandas as pd
 from pybiomass.errors import InputError
 from pybiomass.io.exports.frames import standardize
 from pybiomass.io.factors import with_levels_of
-from pybiomass.measuring.columns import SIZE_COLUMNS, TRACK, WINDOW, column_or_missing
+from pybiomass.measuring.columns import BODY_COLUMNS, SILHOUETTE_COLUMNS, SIZE_COLUMNS, TRACK, WINDOW, column_or_missing
 from pybiomass.measuring.flags import track_codes, usable_frames
 from pybiomass.measuring.speed import track_speeds
 
@@ -69,6 +69,7 @@ def track_table(frames: pd.DataFrame, track: pd.Series, usable: pd.Series) -> pd
     table["n_frames"] = track.value_counts()
     table["n_frames_used"] = usable.groupby(track).sum()
     table = table.join(_trimmed_means(frames, track, usable))
+    table = table.join(_body_sizes(frames, track, usable))
     table = table.join(track_speeds(frames, track))
     return table.reset_index(drop=True)
 
@@ -80,4 +81,10 @@ def _trimmed_means(frames: pd.DataFrame, track: pd.Series, usable: pd.Series) ->
     rank = areas.rank(method="first")
     trimmed = np.floor(TRIMMED_SHARE * count)
     kept = (rank > trimmed) & (rank <= count - trimmed)
-    return frames.filter(SIZE_COLUMNS)[kept].groupby(track[kept]).mean()
+    return frames.filter(SILHOUETTE_COLUMNS)[kept].groupby(track[kept]).mean()
+
+
+def _body_sizes(frames: pd.DataFrame, track: pd.Series, usable: pd.Series) -> pd.DataFrame:
+    """Each track's median of the body measures, which only a few of its frames have."""
+    sizes = frames.filter(BODY_COLUMNS).dropna(axis=1, how="all")
+    return sizes[usable].groupby(track[usable]).median()
