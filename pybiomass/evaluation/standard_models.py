@@ -69,8 +69,10 @@ def evaluate(
     taxa = taxon if taxon is not None and specimens[taxon].nunique() > 1 else None
     one_line = Options(method="ols", taxon=taxon, split=split)
     with quietly():
-        specification, _ = specify(specimens, one_line)
-        has_speed = "speed_px_s" in specification.fit(specimens).predictors(specimens)
+        specification, table = specify(specimens, one_line)
+        size, *speed = specification.fit(table).predictors(table)
+    one_line = replace(one_line, size=size)
+    has_speed = bool(speed)
     candidates = _candidates(one_line, taxa, has_speed, frames is not None)
 
     roles = specification.roles

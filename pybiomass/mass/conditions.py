@@ -35,7 +35,8 @@ def find_conditions(table: pd.DataFrame, mass_type: str | None = None, ethanol_p
             conditions[name] = distinct[0]
         elif distinct and name == "px_per_mm":
             raise InputError(
-                f"The rows are at several scales ({listed(distinct)} px/mm). Fit a formula on the millimetre columns."
+                f"The rows are at several scales ({listed(distinct)} px/mm), so their pixels cannot be compared. "
+                "Fit the default model with no `size`, or name millimetre columns in `size` or a formula."
             )
         elif distinct:
             warn(f"The rows differ in `{name}` ({listed(distinct)}), and are fitted as if they were alike.")
@@ -49,7 +50,7 @@ def find_conditions(table: pd.DataFrame, mass_type: str | None = None, ethanol_p
 
 
 def mismatched_rows(conditions: Conditions, table: pd.DataFrame) -> np.ndarray:
-    """The rows that are known to come from other conditions. Another scale is refused."""
+    """The rows that are known to come from other conditions. Another scale is refused, if it has not been converted."""
     mismatched = np.zeros(len(table), bool)
     for name, ours in conditions.items():
         if name not in table:
@@ -61,7 +62,10 @@ def mismatched_rows(conditions: Conditions, table: pd.DataFrame) -> np.ndarray:
         others = listed(theirs[differs].unique())
         message = f"The model holds for {name} = '{ours}', but {differs.sum()} rows have {others}."
         if name == "px_per_mm":
-            raise InputError(f"{message} Its pixels are not theirs; fit a formula on the millimetre columns instead.")
+            raise InputError(
+                f"{message} Its pixels are not theirs, and this model cannot convert them. "
+                "Fit the default model, or a formula on the millimetre columns."
+            )
         warn(f"{message} Their estimates may be biased, and have `flag_mismatch`.")
         mismatched |= differs.to_numpy()
     return mismatched

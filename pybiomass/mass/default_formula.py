@@ -44,7 +44,7 @@ def fit_default(rows: TrainingRows, columns: Columns, weighed: np.ndarray, with_
     """The regression on size, or on size and speed. `weighed` are the rows that have those and a weight."""
     fixed = [f"log({quoted(columns.size)})"]
     if with_speed:
-        fixed.append("log(speed_px_s)")
+        fixed.append(f"log({columns.speed})")
     response = f"log({quoted(rows.roles.response)})"
     if rows.settings.method == "ols":
         formula = parse_formula(f"{response} ~ {' + '.join(fixed)}")
@@ -113,7 +113,7 @@ def _bends(table: pd.DataFrame, columns: Columns, exponent: float, with_speed: b
     """Effects of the one group that holds all the animals. Being random is what shrinks them."""
     effects = {_square_of_log(table, columns.size): BEND_SD * exponent**2}
     if with_speed:
-        effects[_square_of_log(table, "speed_px_s")] = SPEED_BEND_SD
+        effects[_square_of_log(table, columns.speed)] = SPEED_BEND_SD
         if table[BOUNDED_COLUMN].any():
             effects[BOUNDED_COLUMN] = BOUNDED_SD
     terms = " + ".join(effects)

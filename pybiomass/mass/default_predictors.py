@@ -10,7 +10,7 @@ import pandas as pd
 
 from pybiomass.errors import check_columns
 from pybiomass.mass.places import parents, place_columns, text_or_missing
-from pybiomass.mass.speeds import BOUNDED, SpeedPrior, Speeds
+from pybiomass.mass.speeds import BOUNDED, IN_PIXELS, SpeedPrior, Speeds
 from pybiomass.stats.columns import numbers
 
 UNIDENTIFIED = "(unidentified)"
@@ -25,6 +25,7 @@ class Columns(NamedTuple):
     group: str | None  # the taxon, unless `by` named another
     ranks: tuple[str, ...]  # above the group, from the lowest up
     places: tuple[str, ...]  # the sample and the site
+    speed: str = IN_PIXELS
 
 
 class Prepared(NamedTuple):
@@ -44,14 +45,14 @@ class Predictors:
     def prepare(self, specimens: pd.DataFrame) -> Prepared:
         check_columns(specimens, [self.columns.size])
         size = numbers(specimens, self.columns.size)
-        speeds = Speeds.of(specimens)
+        speeds = Speeds.of(specimens, self.columns.speed)
         speed = speeds.speed
         log_speed_variance = np.zeros(len(specimens))
         if self.speed_prior is not None:
             speed, log_speed_variance = self.speed_prior.impute(speeds, size)
 
         columns = {name: specimens[name].array for name in self.carried if name in specimens}
-        columns |= {self.columns.size: size, "speed_px_s": speed, ALL_COLUMN: ALL_COLUMN}
+        columns |= {self.columns.size: size, self.columns.speed: speed, ALL_COLUMN: ALL_COLUMN}
         columns[BOUNDED_COLUMN] = (speeds.kind == BOUNDED).astype(float)
         places = place_columns(specimens, self.fitted_table, self.columns.places, self.columns.size, self.lists_all)
         columns |= {name: values.array for name, values in (places | self._taxonomy(specimens)).items()}

@@ -120,11 +120,12 @@ class FormulaModel(LinearModel):
         return self.formula.predictor_columns
 
     def regression_table(self, data: pd.DataFrame) -> pd.DataFrame:
-        return data
+        return self.at_own_scale(data)
 
     def forecasts(self, data: pd.DataFrame, frames: pd.DataFrame | None = None) -> list[Forecast]:
         if self.taxon_candidates and not self.formula.scale.is_linear:
             raise InputError(_which_taxon(self.taxon_candidates))
+        data = self.at_own_scale(data)
         check_columns(data, self.formula.predictor_columns)
         label = "mixed" if self.formula.groupings else "ols"
         return self.regressions.forecasts(data, np.arange(len(data)), label, cautious=self.settings.by is not None)

@@ -8,6 +8,7 @@ import numpy as np
 
 from pybiomass import __version__
 from pybiomass.mass.regressions import RegressionSet
+from pybiomass.mass.size_choice import LEAST_GAIN, LEAST_STANDARD_ERRORS, LEAST_WEIGHINGS
 from pybiomass.stats.gross_errors import FACTOR_FROM_ALL, FACTOR_FROM_TAXON, SDS_FROM_TAXON
 from pybiomass.stats.regression import Regression
 from pybiomass.stats.weighings import Weighings
@@ -63,6 +64,15 @@ def impossible_step(count: int) -> Step:
     return Step(
         f"{weights} left out as a gross error: over {FACTOR_FROM_TAXON} times and {SDS_FROM_TAXON} robust SDs from the "
         f"line of the taxon, or about {FACTOR_FROM_ALL} times or more from that of all animals."
+    )
+
+
+def size_choice_step(size: str, area: str, others: tuple[str, ...]) -> Step:
+    return Step(
+        f"Its measure of size, {size}, was chosen from {area}, {', '.join(others)}: the area was kept unless, over "
+        f"{LEAST_WEIGHINGS} or more weighings, another measure lowered the mean absolute leave-one-out error of a "
+        f"log-log line by {LEAST_GAIN:.0%} and by {LEAST_STANDARD_ERRORS} standard errors. Cross-validation made that "
+        "choice again in each fold."
     )
 
 

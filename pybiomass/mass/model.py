@@ -16,6 +16,7 @@ from pybiomass.mass.conditions import Conditions, mismatched_rows
 from pybiomass.mass.impossible import Impossible
 from pybiomass.mass.per_frame import by_median_frame
 from pybiomass.mass.roles import Roles, mass_unit
+from pybiomass.mass.scales import SCALE, at_scale, can_be_rescaled, with_millimetres
 from pybiomass.mass.specimen_table import with_our_names, with_response_in_its_unit
 from pybiomass.mass.taxon_equations import equations_table
 from pybiomass.mass.weighings import same_weighings
@@ -129,7 +130,7 @@ class Model(Stored):
         """Whether each row of any table is a weighed animal that the model was made from."""
         theirs = self.roles.weighings(data).value
         ours = self.roles.weighings(self.data).value
-        return same_weighings(data, theirs, self.data, ours, self.predictors(data)[:1])
+        return same_weighings(self.at_own_scale(data), theirs, self.data, ours, self.predictors(data)[:1])
 
     def impossible_weights(self) -> pd.DataFrame:
         """The weights in `data` that cannot be right, as `Impossible.table` gives them."""
@@ -193,7 +194,8 @@ class Model(Stored):
         ----------
         data
             A table with the model's predictors and, where it uses one, its taxon. For the default model that is a
-            specimens table: `area_px`, and the speed and the taxon where they are known.
+            specimens table: `area_px`, and the speed and the taxon where they are known. If the model's scale is known,
+            rows with another `px_per_mm` are converted to it.
         level
             The coverage of the interval.
         frames
@@ -249,6 +251,18 @@ class Model(Stored):
         data = with_our_names(data, [*self.roles.columns, *self.data.columns])
         return with_response_in_its_unit(data, self.response)
 
+    def can_rescale(self, data: pd.DataFrame) -> bool:
+        """Whether it can take rows at another scale. A network cannot, since it sees the pixels themselves."""
+        return not self.needs_frames and can_be_rescaled(self.predictors(data))
+
+    def at_own_scale(self, data: pd.DataFrame) -> pd.DataFrame:
+        """Any rows, with their sizes and speeds in the model's own pixels or in millimetres, where the scales allow."""
+        if SCALE not in data:
+            return data
+        if SCALE in self.conditions and self.can_rescale(data):
+            data = at_scale(data, self.conditions[SCALE])
+        return with_millimetres(data, self.data.columns)
+
     def checked_forecasts(self, data: pd.DataFrame, frames: pd.DataFrame | None, per_frame: bool) -> list[Forecast]:
         """`forecasts`, for the arguments that a user gave."""
         check_columns(data, [])
@@ -302,7 +316,7 @@ class Model(Stored):
             "flag_extrapolated": np.zeros(len(data), bool),
             "flag_new_taxon": np.zeros(len(data), bool),
             "flag_no_estimate": np.ones(len(data), bool),
-            "flag_mismatch": mismatched_rows(self.conditions, data),
+            "flag_mismatch": mismatched_rows(self.conditions, self.at_own_scale(data)),
         }
         flags |= self.unplaced(data)
         for forecast in forecasts:

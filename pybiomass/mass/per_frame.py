@@ -11,6 +11,7 @@ import pandas as pd
 from pybiomass.errors import InputError, check_columns
 from pybiomass.io.exports.frames import frames_of
 from pybiomass.io.text import as_text
+from pybiomass.mass.scales import with_millimetres
 from pybiomass.measuring.flags import flag
 from pybiomass.stats.columns import holds_numbers
 from pybiomass.stats.forecast import Forecast
@@ -47,7 +48,7 @@ def _row_for_each_frame(
 ) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
     """Each frame's specimen with the frame's own sizes; the specimen's position; and a code for the camera."""
     check_columns(specimens, ["specimen"])
-    frames = frames_of(specimens, frames, ["specimen"])
+    frames = with_millimetres(frames_of(specimens, frames, ["specimen"]), predictors)
     sizes = [name for name in predictors if name in frames and holds_numbers(frames[name])]
     if not sizes:
         raise InputError("The frames table has none of the model's predictors, so its frames cannot be estimated.")
@@ -55,6 +56,10 @@ def _row_for_each_frame(
     owners = owners[~flag(specimens, "flag_size_corrected").to_numpy()]  # that size stands for all its frames
     shots = pd.DataFrame({"specimen": frames["specimen"].array, "frame": np.arange(len(frames))})
     pairs = owners.dropna().merge(shots, on="specimen")
+    for name in specimens.columns.intersection(sizes):  # the body is measured in only a few frames
+        frame_lacks_it = frames[name].isna().to_numpy()[pairs["frame"]]
+        animal_has_it = specimens[name].notna().to_numpy()[pairs["owner"]]
+        pairs = pairs[~(frame_lacks_it & animal_has_it)]
     own_frames = frames.iloc[pairs["frame"]]
 
     rows = specimens.iloc[pairs["owner"]].reset_index(drop=True)

@@ -29,7 +29,7 @@ def refitted(model: Model, specimens: pd.DataFrame) -> Model:
     """A model of the same form, fitted to the weighed animals of both. An animal that is in both counts once."""
     model = refittable(model)
     check_no_summary_rows(specimens)
-    specimens = counted(model.in_own_terms(specimens), model.roles).table
+    specimens = counted(model.at_own_scale(model.in_own_terms(specimens)), model.roles).table
     weighed = specimens[model.roles.weighings(specimens).weighed]
     if weighed.empty:
         raise InputError(f"No row has a value of '{model.response}', so there is nothing to update the model with.")
@@ -61,7 +61,7 @@ def _check_alike(model: LinearModel, weighed: pd.DataFrame) -> None:
     kind = find_conditions(weighed.filter(["mass_type"])).get("mass_type")
     if kind is not None and model.conditions.get("mass_type", kind) != kind:
         raise InputError(f"The model is of {model.conditions['mass_type']} mass, and these weights are {kind}.")
-    mismatched_rows(model.conditions, weighed)  # which refuses another scale, and warns of the rest
+    mismatched_rows(model.conditions, weighed)  # which refuses a scale that was not converted, and warns of the rest
 
 
 def _earlier_animals(model: LinearModel, specimens: pd.DataFrame) -> pd.DataFrame:

@@ -18,6 +18,7 @@ from pybiomass.mass.impossible import INSIST_COLUMN, Impossible, impossible_mess
 from pybiomass.mass.model import MassSpecification, Model
 from pybiomass.mass.pooling import refitted
 from pybiomass.mass.roles import Roles
+from pybiomass.mass.scales import SCALE, at_scale, has_several_scales, scales_of
 from pybiomass.mass.shift import NO_GROUP, Shift
 from pybiomass.stats.diagnostics import OUTLIER_SD, Check, checks_table
 from pybiomass.stats.forecast import ErrorPart, Forecast, stated_forecast
@@ -81,16 +82,35 @@ def recalibrate(
     if (weight <= 0).any():
         raise InputError(f"'{model.response}' is zero or negative in {(weight <= 0).sum()} rows. Correct those.")
     weighed = specimens[~np.isnan(weight)].reset_index(drop=True)
-    table = _with_log_estimates(model, weighed, frames)
+    conditions = _conditions(model, specimens)
+    converts_scale = SCALE in conditions and model.can_rescale(specimens)
+    weighed = at_scale(weighed, conditions[SCALE]) if converts_scale else weighed
+    table = _with_log_estimates(model, _for_base(model, weighed, conditions, converts_scale), frames)
     weighings = Weighings.plain(table[model.response].to_numpy(float))
     impossible = Impossible.find(table, weighings, table["centre"].to_numpy(), model.roles.group, slope=1.0)
     if len(impossible.rows):
         warn(impossible_message(impossible.table(table, weighings, left_out=True)))
         table = table[~impossible.mask(len(table))]
 
-    # The scale and the source of the areas are the new device's.
-    kept = {name: value for name, value in model.conditions.items() if name in ("mass_type", "ethanol_pct")}
-    return RecalibrationSpecification.of(model, kept | find_conditions(specimens), table).fit(table)
+    return RecalibrationSpecification.of(model, conditions, table, converts_scale).fit(table)
+
+
+def _conditions(base: Model, specimens: pd.DataFrame) -> Conditions:
+    """The scale and the source of the areas are the new device's. Of several scales, the middle one stands for all."""
+    kept = {name: value for name, value in base.conditions.items() if name in ("mass_type", "ethanol_pct")}
+    if has_several_scales(specimens) and base.can_rescale(specimens):
+        specimens = at_scale(specimens, float(np.nanmedian(scales_of(specimens))))
+    return kept | find_conditions(specimens)
+
+
+def _for_base(base: Model, data: pd.DataFrame, conditions: Conditions, converts_scale: bool) -> pd.DataFrame:
+    """Rows at the new device's scale, as the `base` model should see them.
+
+    It converts them to its own scale if it did so when the shift was fitted. Otherwise the shift has allowed for that.
+    """
+    if SCALE not in base.conditions:
+        return data
+    return data.assign(px_per_mm=conditions[SCALE] if converts_scale else base.conditions[SCALE])
 
 
 def _with_log_estimates(model: Model, weighed: pd.DataFrame, frames: pd.DataFrame | None) -> pd.DataFrame:
@@ -116,20 +136,27 @@ class RecalibrationSpecification(MassSpecification):
     """It is fitted to a table that has the `base` model's log estimates, as `centre` and `scatter`."""
 
     base: Model
+    converts_scale: bool
     by_group: bool = True  # whether the taxa may get their own shifts
 
     report_folds: ClassVar[int] = 50  # with so few animals, each is left out alone
 
     @classmethod
-    def of(cls, base: Model, conditions: Conditions, table: pd.DataFrame) -> RecalibrationSpecification:
+    def of(
+        cls, base: Model, conditions: Conditions, table: pd.DataFrame, converts_scale: bool
+    ) -> RecalibrationSpecification:
         split = base.roles.split if base.roles.split in table else None
-        return cls(Roles(base.response, base.roles.taxon, base.roles.group, split=split), conditions, base)
+        return cls(
+            Roles(base.response, base.roles.taxon, base.roles.group, split=split), conditions, base, converts_scale
+        )
 
     def fit(self, table: pd.DataFrame) -> Recalibrated:
         log_mass = np.log(table[self.roles.response].to_numpy(float))
         groups = table.get(self.roles.group) if self.by_group else None
         shift = Shift.fit(log_mass, table["centre"].to_numpy(float), float(table["scatter"].mean()), groups)
-        return Recalibrated(self.roles, self.conditions, table.reset_index(drop=True), self.base, shift)
+        return Recalibrated(
+            self.roles, self.conditions, table.reset_index(drop=True), self.base, shift, self.converts_scale
+        )
 
     def predict(self, model: Model, table: pd.DataFrame, level: float = 0.95) -> pd.DataFrame:
         assert isinstance(model, Recalibrated)
@@ -147,6 +174,7 @@ class Recalibrated(Model):
 
     base: Model
     shift: Shift
+    converts_scale: bool  # whether the shift was fitted to estimates that allowed for the new device's scale
 
     @property
     def needs_frames(self) -> bool:
@@ -154,7 +182,7 @@ class Recalibrated(Model):
 
     @property
     def specification(self) -> RecalibrationSpecification:
-        return RecalibrationSpecification(self.roles, self.conditions, self.base)
+        return RecalibrationSpecification(self.roles, self.conditions, self.base, self.converts_scale)
 
     def predictors(self, specimens: pd.DataFrame) -> list[str]:
         return self.base.predictors(specimens)
@@ -196,7 +224,7 @@ class Recalibrated(Model):
 
         groups = self.shift_groups(data)
         found = []
-        for forecast in self.base.forecasts(data, frames):
+        for forecast in self.base.forecasts(self._for_base(data), frames):
             label = f"{forecast.label}, recalibrated"
             # The shift has measured a group that the model never saw, such as the device itself.
             unknown_to_base = forecast.unseen | forecast.flags.get("flag_new_taxon", False)
@@ -208,6 +236,9 @@ class Recalibrated(Model):
                 found.append(self._measured(forecast.take(own & measured), label, name))
                 found.append(self._shifted(forecast.take(own & ~measured), label, name))
         return [forecast for forecast in found if len(forecast.rows)]
+
+    def _for_base(self, data: pd.DataFrame) -> pd.DataFrame:
+        return _for_base(self.base, self.at_own_scale(data), self.conditions, self.converts_scale)
 
     def shift_groups(self, data: pd.DataFrame) -> dict[str | None, np.ndarray]:
         """The rows that share a shift, and its error."""
@@ -311,11 +342,18 @@ class Recalibrated(Model):
 
     def to_fields(self) -> RecalibratedFields:
         base = {"kind": self.base.kind, **self.base.to_fields()}
-        return {"base": base, "data": self.data, "conditions": self.conditions, "by_group": bool(self.shift.groups)}
+        return {
+            "base": base,
+            "data": self.data,
+            "conditions": self.conditions,
+            "by_group": bool(self.shift.groups),
+            "converts_scale": self.converts_scale,
+        }
 
     @classmethod
     def from_fields(cls, fields: RecalibratedFields, base: Model) -> Recalibrated:
-        specification = RecalibrationSpecification.of(base, fields["conditions"], fields["data"])
+        converts_scale = fields.get("converts_scale", False)
+        specification = RecalibrationSpecification.of(base, fields["conditions"], fields["data"], converts_scale)
         return replace(specification, by_group=fields["by_group"]).fit(fields["data"])
 
     def __repr__(self) -> str:

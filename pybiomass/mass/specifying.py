@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, check_columns, check_not_given
+from pybiomass.mass import speeds
 from pybiomass.mass.coding import coded_formula, in_subset
 from pybiomass.mass.conditions import Conditions, find_conditions
 from pybiomass.mass.counts import counted, warn_of_totals_in_formula
@@ -21,7 +22,8 @@ from pybiomass.mass.options import CaseWeights, Options
 from pybiomass.mass.places import find_places
 from pybiomass.mass.regressions import Settings
 from pybiomass.mass.roles import Roles
-from pybiomass.mass.sizes import only_size
+from pybiomass.mass.scales import SCALE, has_several_scales, is_in_pixels, with_millimetres
+from pybiomass.mass.sizes import BODY_SIZES, body_sizes, only_size
 from pybiomass.mass.specimen_table import check_no_summary_rows, warn_of_excluded, warn_of_spellings, with_our_names
 from pybiomass.mass.taxa import choose_taxon, ranks_above, warn_of_finer_taxa
 from pybiomass.stats.formula import Formula, Grouping, parse_formula
@@ -64,11 +66,20 @@ def _specify(data: pd.DataFrame, options: Options) -> Specified:
     whole, weights = _with_case_weights(with_insisted(data, options.insist), options.weights)
     table = in_subset(whole, options.subset)
     if options.formula is None:
+        table = _with_sizes_in_millimetres(table, options.size)
         return Specified(_default(table, options, weights), table)
     formula = parse_formula(options.formula, map(str, data.columns))
     _check_suits_formula(options, formula)
     check_columns(table, [*formula.columns, *options.named_columns.values()])
     return Specified(_formula(table, options, weights, coded_formula(formula, whole, table, options.contrasts)), table)
+
+
+def _with_sizes_in_millimetres(table: pd.DataFrame, size: str | None) -> pd.DataFrame:
+    if size is not None:
+        return with_millimetres(table, [size])
+    if has_several_scales(table):
+        return with_millimetres(table, ["area_mm2", *BODY_SIZES["area_mm2"]])
+    return table
 
 
 def _default(table: pd.DataFrame, options: Options, weights: str | None) -> DefaultSpecification:
@@ -83,12 +94,16 @@ def _default(table: pd.DataFrame, options: Options, weights: str | None) -> Defa
         raise InputError(f"`size` must name a measure of size, and '{size}' is the response or the groups.")
     _check_no_unnamed_batches(table, options, response)
     ranks = () if group is None else tuple(ranks_above(table, group))
+    speed = speeds.IN_MILLIMETRES if has_several_scales(table) else speeds.IN_PIXELS
+    may_use_speed = options.speed is not False and (speeds.Speeds.of(table).kind != speeds.UNKNOWN).any()
+    chooses_size = options.size is None and options.method in (None, "mixed")
     return DefaultSpecification(
         roles=Roles(response, taxon, group, options.batch, options.censored, options.split),
-        conditions=_conditions(table, options, [size]),
+        conditions=_conditions(table, options, [size, speed] if may_use_speed else [size]),
         settings=_settings(options, weights),
         speed=options.speed,
-        columns=Columns(size, group, ranks, find_places(table, group)),
+        columns=Columns(size, group, ranks, find_places(table, group), speed),
+        other_sizes=body_sizes(table, size) if chooses_size else (),
     )
 
 
@@ -108,8 +123,8 @@ def _check_no_unnamed_batches(table: pd.DataFrame, options: Options, response: s
 
 def _conditions(table: pd.DataFrame, options: Options, predictors: list[str]) -> Conditions:
     """A model in millimetres holds at any scale."""
-    if "px_per_mm" in table and not any("px" in name for name in predictors):
-        table = table.drop(columns="px_per_mm")
+    if SCALE in table and not any(is_in_pixels(name) for name in predictors if name != SCALE):
+        table = table.drop(columns=SCALE)
     return find_conditions(table, options.mass_type, options.ethanol_pct)
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from pybiomass.mass.scales import scales_of
 from pybiomass.measuring.flags import flag
 from pybiomass.stats.columns import numbers, numbers_or_missing
 from pybiomass.stats.fitting import fit_regression
@@ -23,6 +24,8 @@ from pybiomass.stats.observations import Observations
 from pybiomass.stats.weighings import Weighings
 from pybiomass.storage.linear import SpeedPriorFields
 
+IN_PIXELS = "speed_px_s"
+IN_MILLIMETRES = "speed_mm_s"
 SPEED_COLUMNS = ["speed_px_s", "speed_se_px_s", "speed_lower_px_s", "flag_short_sequence", "flag_not_sinking"]
 
 # What is known of a specimen's speed, and what `model_used` then says after the kind of size.
@@ -46,10 +49,12 @@ class Speeds(NamedTuple):
     error: np.ndarray  # relative
 
     @classmethod
-    def of(cls, specimens: pd.DataFrame) -> Speeds:
-        speed = numbers_or_missing(specimens, "speed_px_s")
-        standard_error = numbers_or_missing(specimens, "speed_se_px_s")
-        lower_bound = numbers_or_missing(specimens, "speed_lower_px_s")
+    def of(cls, specimens: pd.DataFrame, unit: str = IN_PIXELS) -> Speeds:
+        """In millimetres, a speed is known only where the scale is."""
+        scale = scales_of(specimens) if unit == IN_MILLIMETRES else 1.0
+        speed = numbers_or_missing(specimens, "speed_px_s") / scale
+        standard_error = numbers_or_missing(specimens, "speed_se_px_s") / scale
+        lower_bound = numbers_or_missing(specimens, "speed_lower_px_s") / scale
         short = flag(specimens, "flag_short_sequence").to_numpy()
         sinking = ~flag(specimens, "flag_not_sinking").to_numpy()
 
@@ -73,9 +78,9 @@ class SpeedPrior(NamedTuple):
     variance: float
 
     @classmethod
-    def fit(cls, specimens: pd.DataFrame, size_column: str) -> SpeedPrior:
+    def fit(cls, specimens: pd.DataFrame, size_column: str, unit: str = IN_PIXELS) -> SpeedPrior:
         """From every specimen, weighed or not. The bounded ones count as censored, or the fast would be left out."""
-        speeds = Speeds.of(specimens)
+        speeds = Speeds.of(specimens, unit)
         size = numbers(specimens, size_column)
         usable = np.isfinite(size) & (size > 0)
         noisy = (speeds.kind == ROUGH) & (speeds.error > _NOISY_ERROR)

@@ -13,7 +13,7 @@ from pybiomass.io.exports.exclusions import is_excluded
 from pybiomass.io.headers.marks import yes_or_no
 from pybiomass.io.sheets import TAXONOMY
 from pybiomass.io.text import as_text, missing_text, spelled_as_in
-from pybiomass.measuring.columns import IN_MILLIMETRES, SIZE_COLUMNS, column_or_missing, millimetre_name
+from pybiomass.measuring.columns import BODY_COLUMNS, IN_MILLIMETRES, SIZE_COLUMNS, column_or_missing, millimetre_name
 from pybiomass.measuring.flags import AREA_TOLERANCE, area_outliers, flag, track_codes
 
 APPLIED = "applied"  # how the outcome of a row that took effect starts
@@ -190,12 +190,23 @@ def _with_sizes(specimens: pd.DataFrame, changes: pd.DataFrame) -> pd.DataFrame:
         sizes |= _in_both_units(specimens, sizes, in_pixels)
 
     specimens = specimens.assign(flag_size_corrected=pd.DataFrame(sizes).notna().any(axis=1))
+    specimens = _without_outdated_bodies(specimens, sizes)
     for name, values in sizes.items():
         column = str(_column_named(specimens, name))
         specimens[column] = values.fillna(specimens[column])
     if "area_px" in sizes:
         specimens["flag_no_area"] = flag(specimens, "flag_no_area") & sizes["area_px"].isna()
     return specimens
+
+
+def _without_outdated_bodies(specimens: pd.DataFrame, sizes: dict[str, pd.Series]) -> pd.DataFrame:
+    """Where the area or a measure of the body is corrected, the outline was wrong, and so is the rest of that body.
+
+    A model then goes by what was given, or else by the area.
+    """
+    is_outdated = pd.DataFrame(sizes).filter(["area_px", "filled_area_px", *BODY_COLUMNS]).notna().any(axis=1)
+    bodies = specimens.filter([*BODY_COLUMNS, *map(millimetre_name, BODY_COLUMNS)])
+    return specimens.assign(**bodies.mask(is_outdated, axis=0))
 
 
 def _in_both_units(specimens: pd.DataFrame, sizes: dict[str, pd.Series], in_pixels: str) -> dict[str, pd.Series]:

@@ -11,7 +11,8 @@ from collections.abc import Collection
 import pandas as pd
 
 from pybiomass.io.text import as_text
-from pybiomass.measuring.columns import SIZE_COLUMNS, column_or_missing, millimetre_name
+from pybiomass.measuring.body_views import LENGTH_QUANTILE
+from pybiomass.measuring.columns import BODY_COLUMNS, SIZE_COLUMNS, column_or_missing, millimetre_name
 from pybiomass.measuring.flags import flag
 from pybiomass.measuring.origin import FROM_BIODISCOVER, PHOTOGRAPHS, RENDERED
 from pybiomass.measuring.tracks import TRIMMED_SHARE
@@ -39,7 +40,10 @@ def measuring_steps(specimens: pd.DataFrame, predictors: Collection[str]) -> lis
     if sizes:
         steps += _measured_sizes(specimens, sizes)
         steps += _given_sizes(specimens, sizes)
-        steps += _averaging(specimens, sizes)
+    if of_silhouette := [name for name in sizes if name not in BODY_COLUMNS]:
+        steps += _averaging(specimens, of_silhouette)
+    if any(name in BODY_COLUMNS for name in sizes):
+        steps += _bodies(specimens)
     steps += _speeds(specimens, predictors)
     if steps:
         steps += _scale(specimens, predictors)
@@ -143,6 +147,22 @@ def _average(specimens: pd.DataFrame, sizes: list[str], images: str) -> str:
     if not groupings:
         return f"{trimmed_mean} of its usable {images}"
     return f"the mean, over its {' and '.join(groupings)}, of {trimmed_mean} of their usable {images}"
+
+
+def _bodies(specimens: pd.DataFrame) -> list[Step]:
+    """How `measure` found the body, and how `summarize` made one of several views."""
+    measured = _recorded(specimens, "area_source") == "measured"
+    has_several_views = _summarized(specimens) & (column_or_missing(specimens, "n_frames") > 1)
+    found = (
+        "the body was followed along the silhouette's skeleton, without legs, antennae, tail filaments and wings, and "
+        "was taken to be round in section"
+    )
+    combined = (
+        f"the body's length was the {LENGTH_QUANTILE:.0%} quantile of the images in which it was measured, for the "
+        "camera that saw it longest; its width and area were means over the cameras of the images' medians; and its "
+        "volume was that length times its mean cross-section"
+    )
+    return [*_for(measured, found), *_for(has_several_views, combined)]
 
 
 def _speeds(specimens: pd.DataFrame, predictors: Collection[str]) -> list[Step]:

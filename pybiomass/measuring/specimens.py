@@ -13,8 +13,9 @@ from pybiomass.io.factors import with_levels_of, without_levels
 from pybiomass.io.files import one_or_several
 from pybiomass.io.sample_sources import Animals, SampleFrom, Sources
 from pybiomass.io.weights import BatchArgument, SheetOptions, Sheets, read_weights, standard_names
+from pybiomass.measuring.body_views import specimen_bodies
 from pybiomass.measuring.carried import with_frames_columns, without_own_millimetres
-from pybiomass.measuring.columns import SIZE_COLUMNS, add_millimetres
+from pybiomass.measuring.columns import SILHOUETTE_COLUMNS, SIZE_COLUMNS, add_millimetres
 from pybiomass.measuring.conversion import Conversion
 from pybiomass.measuring.corrections import corrected, without_excluded_parts
 from pybiomass.measuring.flags import SpecimenLimits, specimen_flags, track_codes, usable_frames
@@ -109,6 +110,7 @@ def summarize(
     -----
     A size is the mean, over runs and cameras, of each one's 10% trimmed mean. Two cameras see different sides, so an
     animal that only one of them saw is measured less well. Speeds can be compared only within one liquid.
+    `body_length_px` is that of the camera that saw more of it, since an animal that points at one looks short.
 
     A name that several exports use is several animals, called "may/a1" and "june/a1". So is one that the device uses
     again after more than 14 days. If it is used again sooner, `flag_drops_disagree` may be the only sign.
@@ -240,8 +242,8 @@ def _counts_and_sizes(tracks: pd.DataFrame) -> pd.DataFrame:
             "n_frames_used": animals["n_frames_used"].sum(),
         }
     )
-    sizes = animals[tracks.columns.intersection(SIZE_COLUMNS)].mean()
-    return counts.join(sizes)
+    sizes = animals[tracks.columns.intersection(SILHOUETTE_COLUMNS)].mean()
+    return counts.join(sizes).join(specimen_bodies(tracks))
 
 
 def _without_false_triggers(tracks: pd.DataFrame) -> pd.DataFrame:
@@ -259,14 +261,8 @@ def _own_scales(specimens: pd.DataFrame) -> pd.Series | None:
         scales = specimens["px_per_mm"].astype(float)
     except (ValueError, TypeError) as error:
         raise InputError("The column `px_per_mm` must hold numbers.") from error
-    distinct = scales.dropna().unique().tolist()
-    for scale in distinct:
+    for scale in scales.dropna().unique().tolist():
         check_between("px_per_mm", scale, 0)
-    if len(distinct) > 1:
-        warn(
-            f"The animals were imaged at scales from {min(distinct):.4g} to {max(distinct):.4g} px/mm, "
-            'so their sizes in pixels cannot be compared. Fit the model with size="area_mm2".'
-        )
     if scales.hasnans:
         warn(f"{listed(specimens['specimen'][scales.isna()])} have no `px_per_mm`, and so no sizes in millimetres.")
     return scales

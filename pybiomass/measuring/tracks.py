@@ -8,7 +8,8 @@ import pandas as pd
 from pybiomass.errors import InputError
 from pybiomass.io.exports.frames import standardize
 from pybiomass.io.factors import with_levels_of
-from pybiomass.measuring.columns import BODY_COLUMNS, SILHOUETTE_COLUMNS, SIZE_COLUMNS, TRACK, WINDOW, column_or_missing
+from pybiomass.measuring.body_views import track_bodies
+from pybiomass.measuring.columns import SILHOUETTE_COLUMNS, SIZE_COLUMNS, TRACK, WINDOW, column_or_missing
 from pybiomass.measuring.flags import track_codes, usable_frames
 from pybiomass.measuring.speed import track_speeds
 
@@ -27,8 +28,9 @@ def tracks(frames: pd.DataFrame) -> pd.DataFrame:
     Returns
     -------
     A data frame with a row for each run and camera: `specimen`, `run`, `camera`, `taxon`, `n_frames`, `n_frames_used`,
-    and the 10% trimmed mean of each size. `speed_px_s` is the slope of a robust line through `n_timed` positions
-    against time, with its standard error `speed_se_px_s`. `speed_lower_px_s` bounds a speed too quick to time.
+    the 10% trimmed mean of each size, and the body measures where the frames have them. `speed_px_s` is the slope
+    of a robust line through `n_timed` positions against time, with its standard error `speed_se_px_s`.
+    `speed_lower_px_s` bounds a speed too quick to time.
     `speed_px_frame` is equation 6 of "Computer vision-based estimation of invertebrate biomass".
     With `flag_interrupted`, the animal stuck or the clock stepped, and the speeds are those of its free fall.
 
@@ -69,7 +71,7 @@ def track_table(frames: pd.DataFrame, track: pd.Series, usable: pd.Series) -> pd
     table["n_frames"] = track.value_counts()
     table["n_frames_used"] = usable.groupby(track).sum()
     table = table.join(_trimmed_means(frames, track, usable))
-    table = table.join(_body_sizes(frames, track, usable))
+    table = table.join(track_bodies(frames, track, usable))
     table = table.join(track_speeds(frames, track))
     return table.reset_index(drop=True)
 
@@ -82,9 +84,3 @@ def _trimmed_means(frames: pd.DataFrame, track: pd.Series, usable: pd.Series) ->
     trimmed = np.floor(TRIMMED_SHARE * count)
     kept = (rank > trimmed) & (rank <= count - trimmed)
     return frames.filter(SILHOUETTE_COLUMNS)[kept].groupby(track[kept]).mean()
-
-
-def _body_sizes(frames: pd.DataFrame, track: pd.Series, usable: pd.Series) -> pd.DataFrame:
-    """Each track's median of the body measures, which only a few of its frames have."""
-    sizes = frames.filter(BODY_COLUMNS).dropna(axis=1, how="all")
-    return sizes[usable].groupby(track[usable]).median()

@@ -101,16 +101,25 @@ class SpeedPriorFields(TypedDict):
     variance: float
 
 
-class DefaultFields(LinearFields):
-    speed: bool | None
+class SizeFields(TypedDict):
+    """The default model's regressions on one measure of size."""
+
     size: str
-    ranks: list[str]
-    places: list[str]
     reason: str
     with_speed: RegressionSetFields | None
     # A model that R saved in format 1 may lack these two. They are then fitted when it is opened.
     size_only: RegressionSetFields | None
     speed_prior: SpeedPriorFields | None
+
+
+class DefaultFields(LinearFields, SizeFields):
+    speed: bool | None
+    ranks: list[str]
+    places: list[str]
+    # Before format 3 the speed was in pixels, and no size was chosen.
+    speed_column: NotRequired[str]
+    other_sizes: NotRequired[list[str]]  # that were offered in place of the area
+    by_area: NotRequired[SizeFields | None]  # where one of those was chosen
 
 
 # How an animal's equations are chosen: among the shipped ones; among a user's own; or the first of those that fits.
@@ -129,6 +138,7 @@ class RecalibratedFields(TypedDict):
     data: pd.DataFrame  # the animals weighed on the new device, with that model's log `centre` and `scatter`
     conditions: ConditionFields
     by_group: bool  # whether each taxon has its own shift
+    converts_scale: NotRequired[bool]  # if not, as before format 3, the shift stands for the change of scale too
 
 
 def equations_from_format_2(old: dict[str, Any]) -> dict[str, Any]:

@@ -6,18 +6,16 @@ import pytest
 import pybiomass as pb
 
 
-def test_other_conditions_are_flagged_and_another_scale_is_refused(specimens):
+def test_other_conditions_are_flagged(specimens):
     model = pb.fit(specimens.assign(px_per_mm=49.6), mass_type="dry", ethanol_pct=75)
     new = specimens[:3].assign(mass_type=["DM", "AFDM", None], ethanol_pct=[75, 75, 96])
     with pytest.warns(pb.DataWarning, match="mass_type|ethanol_pct"):
         assert list(model.predict(new).flag_mismatch) == [False, True, True]
-    with pytest.raises(pb.InputError, match="px_per_mm"):
-        model.predict(specimens.assign(px_per_mm=30.0))
 
 
 def test_a_model_in_millimetres_holds_at_any_scale(specimens):
     table = specimens.assign(px_per_mm=50.0, area_mm2=specimens.area_px / 2500)
-    model = pb.fit(table, size="area_mm2")
+    model = pb.fit(table, size="area_mm2", speed=False)
     pd.testing.assert_frame_equal(model.predict(table.assign(px_per_mm=30.0)), model.predict(table))
 
 

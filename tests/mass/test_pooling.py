@@ -65,7 +65,6 @@ def test_what_cannot_be_pooled_is_refused():
     model = pb.fit(first.assign(px_per_mm=50.0, mass_type="dry"))
     for other, cause in [
         (second.assign(mass_type="wet"), "dry mass, and these weights are wet"),
-        (second.assign(px_per_mm=40.0), "pixels are not theirs"),
         (second.assign(mass_mg=np.nan), "nothing to update"),
     ]:
         with pytest.raises(pb.InputError, match=cause):

@@ -45,7 +45,7 @@ def test_a_users_column_with_one_of_our_names_is_kept():
 
 def test_each_animal_has_millimetres_at_its_own_scale():
     frames = pd.DataFrame({"specimen": list("abc"), "area_px": 400, "px_per_mm": [10, 20, None]})
-    with pytest.warns(pb.DataWarning, match="sizes in pixels cannot be compared"):
+    with pytest.warns(pb.DataWarning, match="'c' have no `px_per_mm`"):
         specimens = pb.summarize(frames)
     np.testing.assert_array_equal(specimens.area_mm2, [4, 1, np.nan])
 

@@ -14,6 +14,7 @@ from pybiomass.io.text import as_text
 from pybiomass.mass.counts import counted, warn_of_unused_counts
 from pybiomass.mass.default_predictors import UNIDENTIFIED
 from pybiomass.mass.roles import Roles
+from pybiomass.mass.scales import with_millimetres
 from pybiomass.mass.sizes import only_size
 from pybiomass.mass.specimen_table import (
     check_no_summary_rows,
@@ -58,6 +59,7 @@ class Animals:
         table = _checked_table(specimens, size, has_sample_sheet=samples is not None)
         with notices(pass_on=False):  # the plan's own notice says what it went by
             size = only_size(table) if size is None else size
+            table = with_millimetres(table, [size])
             table, n_animals, _ = counted(table, Roles())
         taxon_column = choose_taxon(table, taxon).column
         warn_of_spellings(table, taxon_column)

@@ -51,7 +51,7 @@ def plan_weighing(
         In place of `n`, half the width of the 95% interval that you want for the total, such as 0.05 for 5%. The plan
         has no rows if the weighings so far give that.
     size
-        The column of sizes. By default it is `area_px`, or else the table's only measure of size.
+        The column of sizes. By default it is the area, or else the table's only measure of size.
     taxon
         The column of taxa, or False if there is none. By default it is found as in `fit`.
     samples
