@@ -8,21 +8,35 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from pybiomass.measuring.crops import clear_samples
+
+LEAST_CONTRAST = 8  # grey levels; fainter differences are compression marks
+NOISE_MULTIPLE = 4.0  # of the background's noise; fainter differences may be that noise
 SAMPLE_SIDE = 20  # the surface is fitted to a square grid of this many samples a side
 _REFITS = 2
 _RIDGE = np.diag(np.array([1e-6, 0.3, 0.3, 0.3, 0.3, 0.3], np.float32))  # shrinks every term but the constant
+_BENT_SHARE = 0.25  # of the greatest contrast in a crop; uneven light changes its background by less
+_CLEAR_RIM_SHARE = 0.9  # a rim is clear if this share of it is like the surface,
+_CLEAR_RIM_LEVELS = 12  # to within this many grey levels
 
 
 class Background(NamedTuple):
     colours: np.ndarray  # (height, width, 3) uint8
     noise: float  # the median difference between the background's samples and their surface, in grey levels
+    has_clear_rim: bool  # if not, a wall or the animal itself may take up much of the rim
+    is_of_crop: bool = False
+
+    @property
+    def noise_floor(self) -> float:
+        """The contrast above which something is there."""
+        return max(LEAST_CONTRAST, NOISE_MULTIPLE * self.noise)
 
 
 def fit_background(image: np.ndarray) -> Background:
     """Fit a quadratic surface to each colour of an (height, width, 3) uint8 image, leaving the animal out.
 
-    The fit starts from the median colour of the image's rim, so an animal may fill most of a tight crop. Each refit
-    uses only the samples that lie near the surface before it.
+    The fit starts from the median colour of the image's rim. Each refit uses only the samples that lie near the
+    surface before it.
     """
     samples = cv2.resize(image, (SAMPLE_SIDE, SAMPLE_SIDE), interpolation=cv2.INTER_NEAREST_EXACT)
     colours = samples.reshape(-1, 3).astype(np.float32)
@@ -32,14 +46,32 @@ def fit_background(image: np.ndarray) -> Background:
     distance = _colour_distance(colours, surface)
     noise = float(_upper_median(distance[inliers]))
     for _ in range(_REFITS):
-        inliers = np.flatnonzero(distance <= 3 * noise + 2)
+        (inliers,) = (distance <= 3 * noise + 2).nonzero()
         surface = _quadratic_surface(colours, inliers)
         distance = _colour_distance(colours, surface)
         noise = float(_upper_median(distance[inliers]))
 
     rounded = (surface + 0.5).clip(0, 255).astype(np.uint8).reshape(samples.shape)
     height, width = image.shape[:2]
-    return Background(cv2.resize(rounded, (width, height), interpolation=cv2.INTER_LINEAR), noise)
+    clear = np.count_nonzero(distance[_rim()] <= _CLEAR_RIM_LEVELS)
+    return Background(
+        colours=cv2.resize(rounded, (width, height), interpolation=cv2.INTER_LINEAR),
+        noise=noise,
+        has_clear_rim=clear >= _CLEAR_RIM_SHARE * len(_rim()),
+    )
+
+
+def crop_background(image: np.ndarray, fitted: Background) -> Background:
+    """`fitted`, checked for a tight crop. There it may have bent to fit the animal, and one colour is used instead."""
+    clear = clear_samples(image)
+    if clear is None:
+        return fitted
+    colour = _upper_median(clear)
+    flat = np.full(image.shape, colour, np.uint8)
+    if contrast_with(fitted.colours, flat).max() < _BENT_SHARE * contrast_with(image, flat).max():
+        return fitted._replace(is_of_crop=True)
+    noise = float(_upper_median(_colour_distance(clear, colour)))
+    return Background(flat, noise, has_clear_rim=False, is_of_crop=True)
 
 
 def contrast_with(image: np.ndarray, background: np.ndarray) -> np.ndarray:

@@ -9,21 +9,15 @@ from functools import partial
 import cv2
 import numpy as np
 import pandas as pd
-import skimage
 
 from pybiomass.errors import listed, warn
-from pybiomass.io.images import is_stack, read_image, report_unread
+from pybiomass.io.images import report_unread
 from pybiomass.jobs import for_each
-from pybiomass.measuring.body import Body, body
 from pybiomass.measuring.body.choosing import frames_for_body, tracks_in_names
-from pybiomass.measuring.segment import segment
-from pybiomass.measuring.shape import Shape, shape
+from pybiomass.measuring.records import LIBRARIES, Task, as_table, measure_batch
 
 _BATCH = 16  # frames that a thread takes at once
-_NUMBERS = [*Shape._fields, *Body._fields, "touches_edge", "rival_area_px", "width_px", "height_px", "is_stack"]
-# One frame's result, as the bytes that a cache keeps and a cluster sends. It names the libraries that measured it,
-# because a cluster's workers may have other versions than this process.
-_RECORD = np.dtype([*((name, float) for name in _NUMBERS), ("measured_with", "S80")])
+_COMPARABLE_SHARE = 0.25  # of the largest object's area
 
 
 @contextmanager
@@ -38,29 +32,38 @@ def single_threaded_opencv() -> Iterator[None]:
 
 
 def measure_files(paths: pd.Series, min_area_px: float, workers: int | None) -> pd.DataFrame:
-    """A row for each path, with the fields of `_RECORD` as columns.
+    """A row for each path, with the fields of a record (records.py) and `n_objects` as columns.
 
     An empty frame has only its width, height and `measured_with`. An unreadable one has nothing. The body is measured
     in only a few frames of each track.
     """
     with_body = frames_for_body(tracks_in_names(paths))
+    tasks = [Task(*task) for task in zip(paths.tolist(), with_body.tolist(), strict=True)]
+    table = _measured(tasks, paths.index, min_area_px, workers)
+    table["n_objects"] = table["patches"].map(_comparable_objects)
+    _report_what_was_not_read(paths, table)
+    return table
+
+
+def _measured(tasks: list[Task], index: pd.Index, min_area_px: float, workers: int | None) -> pd.DataFrame:
     with single_threaded_opencv():
         results = for_each(
-            partial(_measure_batch, min_area_px),
-            list(zip(paths.tolist(), with_body.tolist(), strict=True)),
-            paths_of=lambda item: item[:1],
-            settings=f"measure {float(min_area_px)} with {_libraries()}",
+            partial(measure_batch, min_area_px),
+            tasks,
+            paths_of=lambda task: (task.path,),
+            settings=f"measure {float(min_area_px)} with {LIBRARIES}",
             label="Measuring",
             batch=_BATCH,
             workers=workers,
         )
-    unreadable = _blank_record().tobytes()
-    records = np.frombuffer(b"".join(result or unreadable for result in results), _RECORD)
-    table = pd.DataFrame({name: records[name] for name in _NUMBERS}, paths.index)
-    libraries = pd.Series(records["measured_with"], paths.index).str.decode("ascii")
-    table["measured_with"] = libraries.where(libraries != "")
-    _report_what_was_not_read(paths, table)
-    return table
+    return as_table(results, index)
+
+
+def _comparable_objects(patches: np.ndarray) -> int:
+    """Counted on the coarse grid, up to `MOST_PATCHES`. What lies inside an object, as in a dish, is not counted."""
+    if len(patches) < 2:
+        return len(patches)
+    return int(np.count_nonzero(patches["area"] >= _COMPARABLE_SHARE * patches["area"][0]))
 
 
 def _report_what_was_not_read(paths: pd.Series, table: pd.DataFrame) -> None:
@@ -69,39 +72,3 @@ def _report_what_was_not_read(paths: pd.Series, table: pd.DataFrame) -> None:
     stacks = paths[table["is_stack"] == 1]
     if not stacks.empty:
         warn(f"Only the first page of {listed(stacks, 3)} was measured. Save each page as a file to measure them all.")
-
-
-def _measure_batch(min_area_px: float, items: list[tuple[object, bool]]) -> list[bytes | None]:
-    return [_measure_file(path, min_area_px, with_body) for path, with_body in items]
-
-
-def _measure_file(path: object, min_area_px: float, with_body: bool) -> bytes | None:
-    image = read_image(path)
-    if image is None:
-        return None
-    record = _blank_record()
-    record["measured_with"] = _libraries()
-    record["height_px"], record["width_px"] = image.shape[:2]
-    record["is_stack"] = is_stack(str(path))
-
-    silhouette = segment(image, min_area_px)
-    if silhouette is not None:
-        record["touches_edge"] = silhouette.touches_edge
-        record["rival_area_px"] = silhouette.rival_area
-        sizes = shape(silhouette)._asdict()
-        if with_body:
-            sizes |= body(silhouette.mask, silhouette.contrast)._asdict()
-        for name, value in sizes.items():
-            record[name] = value
-    return record.tobytes()
-
-
-def _blank_record() -> np.ndarray:
-    record = np.zeros((), _RECORD)
-    for name in _NUMBERS:
-        record[name] = np.nan
-    return record
-
-
-def _libraries() -> str:
-    return f"scikit-image {skimage.__version__} and OpenCV {cv2.__version__}"

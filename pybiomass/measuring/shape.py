@@ -9,7 +9,8 @@ import cv2
 import numpy as np
 import skimage.measure
 
-from pybiomass.measuring.segment import Silhouette, fill_holes
+from pybiomass.measuring.masks import fill_holes
+from pybiomass.measuring.silhouette import Silhouette
 
 
 class Shape(NamedTuple):

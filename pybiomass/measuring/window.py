@@ -3,45 +3,24 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-import skimage.filters
 
-from pybiomass.measuring.background import contrast_with, fit_background
+from pybiomass.measuring.background import Background, contrast_with, crop_background, fit_background
+from pybiomass.measuring.levels import Levels, contrast_levels
+from pybiomass.measuring.masks import SQUARE_3, Box, above
+from pybiomass.measuring.shadows import cast_shadows
+from pybiomass.measuring.walls import Wall, between, find_walls
 
 COARSE_SIDE = 110  # about how many cells of the coarse grid span the frame
-LEAST_CONTRAST = 8  # grey levels; fainter differences are compression marks
-NOISE_MULTIPLE = 4.0  # of the background's noise; fainter differences may be that noise
-FAINT_SHARE = 0.1  # of the animal's own contrast; fainter things are halos and smudges
 SHADOW_WEIGHT = 1 / 3  # what darkening counts for beside a bright animal
+LIGHT_LEVEL = 110  # a background that is lighter in every colour shows shadows, which may be as dark as a wing
 RIVAL_SHARE = 0.1  # of the largest patch; smaller patches are not brought into the window
 DUST_CELLS = 16  # nor are patches smaller than this, unless they are the largest
 WIDENING_CELLS = 12  # how far a window's side moves out when it has cut the animal
-
-_SQUARE_3 = np.ones((3, 3), np.uint8)
-
-
-class Box(NamedTuple):
-    """A rectangle of cells or pixels. As in a slice, `right` and `bottom` lie just outside it."""
-
-    left: int
-    top: int
-    right: int
-    bottom: int
-
-    @property
-    def width(self) -> int:
-        return self.right - self.left
-
-    @property
-    def height(self) -> int:
-        return self.bottom - self.top
-
-    def crop(self, image: np.ndarray) -> np.ndarray:
-        return image[self.top : self.bottom, self.left : self.right]
+_BAND_SHARE = 0.8  # a row or column of cells may be a wall if this share of it stands out
 
 
 @dataclass(frozen=True)
@@ -49,15 +28,16 @@ class CoarseGrid:
     """A frame, and what a small copy of it shows. A window is a `Box` of this grid's cells."""
 
     image: np.ndarray  # the frame at full size
-    background: np.ndarray  # each cell's colour, were the frame empty
+    walls: list[Wall]
+    background: Background  # each cell's colour, were the frame empty
     contrast: np.ndarray  # each cell's difference from that
-    threshold: float  # the contrast above which something is there
-    bright_animal: bool  # whether it stands out more than any darkening of the background could
+    levels: Levels
+    set_aside: tuple[tuple[Box, np.ndarray], ...] = ()  # what is not the animal: see `without`
 
     def first_window(self) -> Box | None:
         """The cells around the largest patch and its rivals, or None if nothing stands out."""
         # Dilation joins the dashes that a thin leg leaves on the coarse grid.
-        patches = cv2.dilate(above(self.contrast, self.threshold), _SQUARE_3)
+        patches = cv2.dilate(above(self.contrast, self.levels.threshold), SQUARE_3)
         outlines, _ = cv2.findContours(patches, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
         if not outlines:
             return None
@@ -65,8 +45,7 @@ class CoarseGrid:
         largest = max(areas)
         least = max(RIVAL_SHARE * largest, min(largest, DUST_CELLS))
         large = [outline for outline, area in zip(outlines, areas, strict=True) if area >= least]
-        left, top, width, height = cv2.boundingRect(np.concatenate(large))
-        return self._clipped(Box(left - 1, top - 1, left + width + 1, top + height + 1))
+        return Box.around(np.concatenate(large)).grown(1).overlap(Box.of_whole(self.contrast))
 
     def widened(self, window: Box, animal: Box) -> Box:
         """`window`, moved out on each side that the animal reaches. `animal` is in the window's own pixels."""
@@ -80,32 +59,49 @@ class CoarseGrid:
             right += WIDENING_CELLS
         if animal.bottom == pixels.height:
             bottom += WIDENING_CELLS
-        return self._clipped(Box(left, top, right, bottom))
+        return Box(left, top, right, bottom).overlap(Box.of_whole(self.contrast))
 
     def in_pixels(self, window: Box) -> Box:
-        height, width = self.image.shape[:2]
-        rows, columns = self.contrast.shape
-        return Box(
-            left=window.left * width // columns,
-            top=window.top * height // rows,
-            right=window.right * width // columns,
-            bottom=window.bottom * height // rows,
-        )
+        return _rescaled(window, self.contrast, self.image)
 
-    def full_size_contrast(self, window: Box) -> np.ndarray:
-        """The contrast of each of the frame's pixels inside `window`."""
+    def full_size_background(self, window: Box) -> np.ndarray:
         pixels = self.in_pixels(window)
         size = (pixels.width, pixels.height)
-        background = cv2.resize(window.crop(self.background), size, interpolation=cv2.INTER_NEAREST)
-        image = pixels.crop(self.image)
-        if self.bright_animal:
-            without_shadows = cv2.max(image, background)
-            image = cv2.addWeighted(image, SHADOW_WEIGHT, without_shadows, 1 - SHADOW_WEIGHT, 0)
-        return contrast_with(image, background)
+        return cv2.resize(window.crop(self.background.colours), size, interpolation=cv2.INTER_NEAREST)
 
-    def _clipped(self, window: Box) -> Box:
+    def full_size_contrast(self, window: Box) -> np.ndarray:
+        """The contrast of each of the frame's pixels inside `window`, without shadows and walls."""
+        pixels = self.in_pixels(window)
+        contrast = self._without_shadows(pixels.crop(self.image), self.full_size_background(window))
+        for wall in self.walls:
+            shared = wall.box.overlap(pixels)
+            if not shared.is_empty:
+                shared.within(pixels).crop(contrast)[:] = shared.within(wall.box).crop(wall.contrast)
+        for box, mask in self.set_aside:
+            _blank(contrast, pixels, mask, box)
+        return contrast
+
+    def without(self, box: Box, mask: np.ndarray) -> CoarseGrid:
+        """The grid as it would be if nothing stood out under `mask`, which fills `box` of the frame."""
+        cells = _rescaled(box, self.image, self.contrast).grown(2)
+        pixels = self.in_pixels(cells)
+        covered = np.zeros((pixels.height, pixels.width), np.uint8)
+        box.within(pixels).crop(covered)[:] = mask
+        contrast = self.contrast.copy()
+        _blank(contrast, Box.of_whole(contrast), cv2.resize(covered, (cells.width, cells.height)), cells)
+        levels = contrast_levels(contrast, self.background)
+        return replace(self, contrast=contrast, levels=levels, set_aside=(*self.set_aside, (box, mask)))
+
+    def _without_shadows(self, image: np.ndarray, background: np.ndarray) -> np.ndarray:
         rows, columns = self.contrast.shape
-        return Box(max(window.left, 0), max(window.top, 0), min(window.right, columns), min(window.bottom, rows))
+        colour = self.background.colours[rows // 2, columns // 2].tolist()
+        if self.levels.animal > max(colour):  # it stands out more than any darkening of the background could
+            lit = cv2.max(image, background)
+            return contrast_with(cv2.addWeighted(image, SHADOW_WEIGHT, lit, 1 - SHADOW_WEIGHT, 0), background)
+        contrast = contrast_with(image, background)
+        if min(colour) > LIGHT_LEVEL:
+            contrast[cast_shadows(image, background, contrast, self.levels).view(bool)] = 0
+        return contrast
 
 
 def coarse_grid(image: np.ndarray) -> CoarseGrid:
@@ -118,30 +114,55 @@ def coarse_grid(image: np.ndarray) -> CoarseGrid:
 
     background = fit_background(small)
     contrast = contrast_with(small, background.colours)
-    noise_floor = max(LEAST_CONTRAST, NOISE_MULTIPLE * background.noise)
-    animal_contrast = _animal_contrast(contrast, noise_floor)
-    central_colour = background.colours[rows // 2, columns // 2]
-    return CoarseGrid(
-        image=image,
-        background=background.colours,
-        contrast=contrast,
-        threshold=max(noise_floor, FAINT_SHARE * animal_contrast),
-        bright_animal=bool(animal_contrast > central_colour.max()),
+    walls = []
+    if not background.has_clear_rim or _has_band(contrast, background.noise_floor):
+        walls = find_walls(image)
+        if walls:
+            background = _background_between(walls, image, small)
+        else:
+            background = crop_background(small, background)
+        contrast = contrast_with(small, background.colours)
+    for wall in walls:
+        cells = _cells_touched(wall.box, image, small)
+        cells.crop(contrast)[:] = cv2.resize(wall.contrast, (cells.width, cells.height), interpolation=cv2.INTER_AREA)
+    return CoarseGrid(image, walls, background, contrast, contrast_levels(contrast, background))
+
+
+def _blank(contrast: np.ndarray, place: Box, mask: np.ndarray, mask_place: Box) -> None:
+    """Set `contrast` to zero under `mask`. Each has its own place in the frame."""
+    shared = place.overlap(mask_place)
+    if not shared.is_empty:
+        shared.within(place).crop(contrast)[shared.within(mask_place).crop(mask) > 0] = 0
+
+
+def _has_band(contrast: np.ndarray, noise_floor: float) -> bool:
+    """Whether some row or column of cells stands out along nearly all of its length."""
+    standing_out = above(contrast, noise_floor)
+    shares = [cv2.reduce(standing_out, axis, cv2.REDUCE_AVG, dtype=cv2.CV_32F) for axis in (0, 1)]
+    return any(share.max() >= _BAND_SHARE for share in shares)
+
+
+def _background_between(walls: list[Wall], image: np.ndarray, small: np.ndarray) -> Background:
+    """The background as fitted between the walls, and continued behind them."""
+    whole = Box.of_whole(small)
+    inner = _rescaled(between(walls, Box.of_whole(image)), image, small).grown(-1)
+    fitted = fit_background(inner.crop(small))
+    margins = (inner.top, whole.bottom - inner.bottom, inner.left, whole.right - inner.right)
+    return fitted._replace(colours=cv2.copyMakeBorder(fitted.colours, *margins, cv2.BORDER_REPLICATE))
+
+
+def _cells_touched(pixels: Box, image: np.ndarray, small: np.ndarray) -> Box:
+    left, top, right, bottom = _rescaled(pixels, image, small)
+    return Box(left, top, right + 1, bottom + 1).overlap(Box.of_whole(small))
+
+
+def _rescaled(box: Box, source: np.ndarray, target: np.ndarray) -> Box:
+    """A box of the array `source`, as one of `target`, which shows the same at another size."""
+    source_height, source_width = source.shape[:2]
+    height, width = target.shape[:2]
+    return Box(
+        left=box.left * width // source_width,
+        top=box.top * height // source_height,
+        right=box.right * width // source_width,
+        bottom=box.bottom * height // source_height,
     )
-
-
-def above(image: np.ndarray, level: float) -> np.ndarray:
-    """A uint8 mask that is 1 where `image` exceeds `level`, and 0 elsewhere."""
-    _, mask = cv2.threshold(image, level, 1, cv2.THRESH_BINARY)
-    return mask
-
-
-def _animal_contrast(contrast: np.ndarray, noise_floor: float) -> int:
-    """The median contrast of the cells above Otsu's threshold, or 0 where nothing rises above `noise_floor`."""
-    counts = cv2.calcHist([contrast], [0], None, [256], [0, 256]).ravel()
-    levels = np.flatnonzero(counts)
-    if len(levels) < 2 or levels.max() <= noise_floor:
-        return 0
-    lowest = int(skimage.filters.threshold_otsu(hist=(counts[levels], levels))) + 1
-    cumulative = counts[lowest:].cumsum()
-    return lowest + int(cumulative.searchsorted(cumulative[-1] / 2))

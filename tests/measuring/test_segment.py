@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pybiomass.measuring.segment import fill_holes, segment
+from pybiomass.measuring.masks import fill_holes
+from pybiomass.measuring.segment import segment
 from pybiomass.measuring.shape import shape
 
 
