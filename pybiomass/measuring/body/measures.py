@@ -7,9 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pybiomass.measuring.body.midline import distances, midline
+from pybiomass.measuring.body.clear_wings import opaque_part
+from pybiomass.measuring.body.midline import midline, normals
 from pybiomass.measuring.body.sketch import Sketch, sample, sketch
+from pybiomass.measuring.body.tree import distances
 
+_EDGE_IN_SIGHT = 1.1  # times that bound, the picture is blank unless a leg or a wing lies there
 _SLACK = 1.0  # by which the body may reach beyond the discs that fit along its midline, in the sketch's pixels
 
 
@@ -24,8 +27,7 @@ class Body(NamedTuple):
 
 def body(mask: np.ndarray, contrast: np.ndarray | None = None) -> Body:
     """The body of the animal in a uint8 `mask`. Its `contrast` with the background tells clear wings from the body."""
-    drawn = sketch(mask, contrast)
-    line = midline(drawn)
+    drawn, line = traced(mask, contrast)
     length = distances(line)[-1]
     widths = widths_along(drawn, line)
     step = length / len(widths)
@@ -37,22 +39,39 @@ def body(mask: np.ndarray, contrast: np.ndarray | None = None) -> Body:
     )
 
 
+def traced(mask: np.ndarray, contrast: np.ndarray | None) -> tuple[Sketch, np.ndarray]:
+    """The animal without any clear wings, and the midline of its body there."""
+    silhouette = sketch(mask)
+    opaque = None if contrast is None else opaque_part(silhouette, contrast)
+    if opaque is not None:
+        line = midline(opaque.sketch)
+        if opaque.is_whole_body(silhouette, line):
+            return opaque.sketch, line
+    return silhouette, midline(silhouette)
+
+
 def widths_along(drawn: Sketch, line: np.ndarray) -> np.ndarray:
     """The body's width across each step of its midline.
 
     No disc that is centred on the midline fits into a leg or a wing, so the discs bound what is counted.
     """
     centres = (line[1:] + line[:-1]) / 2
-    steps = line[1:] - line[:-1]
-    step = np.hypot(steps[:, 0], steps[:, 1])[:, None] + 1e-9
-    normals = steps[:, ::-1] * [-1, 1] / step
-    bounds = _half_widths_of_discs(sample(drawn.depth, centres), float(step.mean())) + _SLACK
+    sideways = normals(line)
+    bounds = _half_widths_of_discs(sample(drawn.depth, centres), math.dist(line[0], line[1])) + _SLACK
 
     reach = math.ceil(bounds.max())
     offsets = np.arange(-reach, reach + 1)
-    cover = sample(drawn.cover, centres[:, None] + offsets[:, None] * normals[:, None])
+    cover = sample(drawn.cover, centres[:, None] + offsets[:, None] * sideways[:, None])
     within_bounds = np.clip(bounds[:, None] + 0.5 - np.abs(offsets), 0, 1)
-    return np.minimum(cover, within_bounds).sum(axis=1)
+    widths = np.minimum(cover, within_bounds).sum(axis=1)
+
+    # Where a leg or a wing hides the body's edge, the width is no more than it is before and after.
+    beyond = (_EDGE_IN_SIGHT * bounds + 0.5)[:, None] * sideways
+    edges = np.stack([centres - beyond, centres + beyond], axis=1)
+    seen = np.flatnonzero(sample(drawn.cover, edges).max(axis=1) < 0.5)
+    if len(seen) < 2:
+        return widths
+    return np.minimum(widths, np.interp(np.arange(len(widths)), seen, widths[seen], left=np.inf, right=np.inf))
 
 
 def _half_widths_of_discs(radii: np.ndarray, step: float) -> np.ndarray:

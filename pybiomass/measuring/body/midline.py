@@ -7,11 +7,17 @@ import numpy as np
 
 from pybiomass.measuring.body.skeleton import body_path
 from pybiomass.measuring.body.sketch import Sketch, sample
-from pybiomass.measuring.body.taper import body_reach
+from pybiomass.measuring.body.tree import distances
 
-_SMOOTHING = 0.5  # the standard deviation with which the path is smoothed, as a share of the greatest depth
+_SMOOTHING = 0.6  # the standard deviation with which the path is smoothed, as a share of the greatest depth
 _LEAST_SMOOTHING = 2.0  # which takes out the steps between pixels
+_MOST_OFF_CENTRE = 0.3  # as a share of the greatest depth
+_COST_OF_MOVING = 0.3  # in depth, for each pixel; it keeps a tip from moving into whatever it touches
 _ROUND = 0.8  # a body is nearly round if its path is shorter than this share of its depth
+_FARTHEST_DISC = 3.0  # from the path's end, as a multiple of the greatest depth
+_LEAST_DISC = 0.55  # as a share of that depth
+_LENGTH_PER_DEPTH = 1.3  # a smaller disc counts if it lies this much farther on for the depth that it has lost
+_FARTHEST_TIP = 1.15  # from the last disc's centre, in its radii
 _STEP = 0.5  # between the places at which a tip is looked for
 
 
@@ -21,14 +27,15 @@ def midline(sketch: Sketch) -> np.ndarray:
     if distances(path)[-1] < _ROUND * sketch.greatest_depth:
         path = _long_axis(sketch, path.mean(axis=0))
     else:
-        path = _smoothed(_evenly_spaced(path), max(_SMOOTHING * sketch.greatest_depth, _LEAST_SMOOTHING))
+        sd = max(_SMOOTHING * sketch.greatest_depth, _LEAST_SMOOTHING)
+        path = _smoothed(_centred(sketch, _blurred(_evenly_spaced(path), sd)), sd)
     return _evenly_spaced(np.vstack([_tip(sketch, path[::-1]), path, _tip(sketch, path)]))
 
 
-def distances(points: np.ndarray) -> np.ndarray:
-    """How far along a line each of its points is."""
+def normals(points: np.ndarray) -> np.ndarray:
+    """A unit vector across each step of a line."""
     steps = points[1:] - points[:-1]
-    return np.concatenate([[0], np.hypot(steps[:, 0], steps[:, 1]).cumsum()])
+    return steps[:, ::-1] * [-1, 1] / np.maximum(np.hypot(steps[:, :1], steps[:, 1:]), 1e-9)
 
 
 def _evenly_spaced(points: np.ndarray) -> np.ndarray:
@@ -36,6 +43,18 @@ def _evenly_spaced(points: np.ndarray) -> np.ndarray:
     count = int(along[-1]) + 2
     places = np.arange(count) * (along[-1] / (count - 1))
     return np.column_stack([np.interp(places, along, points[:, 0]), np.interp(places, along, points[:, 1])])
+
+
+def _centred(sketch: Sketch, path: np.ndarray) -> np.ndarray:
+    """Each point moved sideways to where the body is deepest. Thinning leaves a stout body's skeleton off centre."""
+    sideways = normals(path)
+    sideways = np.vstack([sideways, sideways[-1]])
+    reach = int(_MOST_OFF_CENTRE * sketch.greatest_depth) + 1
+    offsets = np.arange(-reach, reach + 1)
+    depths = sample(sketch.depth, path[:, None] + offsets[:, None] * sideways[:, None])
+    depths -= _COST_OF_MOVING * np.abs(offsets)
+    weights = np.maximum(depths - depths.max(axis=1, keepdims=True) + 1, 0)
+    return path + (weights @ offsets / weights.sum(axis=1))[:, None] * sideways
 
 
 def _smoothed(points: np.ndarray, sd: float) -> np.ndarray:
@@ -61,16 +80,18 @@ def _long_axis(sketch: Sketch, centre: np.ndarray) -> np.ndarray:
 
 
 def _tip(sketch: Sketch, path: np.ndarray) -> np.ndarray:
-    """Where the body ends, straight ahead of the last point of `path`."""
+    """Where the body ends, straight ahead of the last point of `path`: just beyond the last disc that fits in it."""
     end = path[-1]
     heading = end - path[max(len(path) - 2 - int(sketch.greatest_depth / 2), 0)]
     heading /= max(np.hypot(*heading), 1e-9)
-    ahead = np.arange(0, 4 * sketch.greatest_depth, _STEP)
-    points = end + ahead[:, None] * heading
+    ahead = np.arange(0, _FARTHEST_DISC * sketch.greatest_depth + 2, _STEP)
+    depths = sample(sketch.depth, end + ahead[:, None] * heading)
+    is_body = np.logical_and.accumulate(depths >= _LEAST_DISC * sketch.greatest_depth)
+    last_disc = np.argmax((ahead + _LENGTH_PER_DEPTH * depths) * is_body)
+    end = end + ahead[last_disc] * heading
+    depth = depths[last_disc]
 
-    cover = sample(sketch.cover, points)
-    is_outside = cover < 0.5
-    is_outside[-1] = True
-    inside = max(int(is_outside.argmax()), 1)
-    reach = body_reach(ahead[:inside], sample(sketch.depth, points[:inside]), 0)
-    return end + (reach + _STEP / 2) * heading
+    cover = sample(sketch.cover, end + ahead[ahead < _FARTHEST_TIP * depth + 2, None] * heading)
+    if cover.min() >= 0.5:  # an antenna or a filament starts there, so the tip is that of the disc
+        return end + depth * heading
+    return end + max(cover.sum() - 0.5, 0.5) * _STEP * heading
