@@ -61,18 +61,22 @@ class Animal:
 
 
 def random_animal(random: np.random.Generator, wings: str = "none") -> Animal:
-    """Animals with wings are not slender, and curl little. None curls until it lies on itself."""
+    """Animals with wings are not slender, and curl little. None curls until it lies on itself.
+
+    A pointed tail has no filaments, since nothing in the drawing would show where the body ends.
+    """
+    outline = str(random.choice(OUTLINES))
     slenderness = _log_uniform(random, 1.6, 25) if wings == "none" else _log_uniform(random, 2.5, 8)
     most_curl = min(330, 45 * (slenderness - 1.6)) if wings == "none" else 60
     return Animal(
-        outline=str(random.choice(OUTLINES)),
+        outline=outline,
         length=_log_uniform(random, max(30, 5 * slenderness), 1500),
         slenderness=slenderness,
         curl=random.choice([0, random.uniform(0, most_curl), most_curl]),
         heading=random.uniform(0, 360),
         legs=int(random.choice([0, 3, 3, 7])),
         antennae=bool(random.integers(2)),
-        filaments=int(random.choice([0, 0, 1, 2, 3])),
+        filaments=0 if outline == "tapered" else int(random.choice([0, 0, 1, 2, 3])),
         wings=wings,
         wing_angle=random.uniform(30, 100),
         limb_width=random.uniform(0.05, 0.2),

@@ -15,7 +15,8 @@ from pybiomass.measuring.body.tree import ROOT, Tree, distances, skeleton_tree
 _LIMB = 0.4  # legs and antennae are thinner than this
 _SURELY_THICK = 0.6  # and a part this deep is none, even where several overlap
 _NEVER_THICK = 0.35
-_LONG_LOBE = 0.8  # a thick branch that reaches this far beyond the rest is a wing, or else the body itself
+_LOBE = 0.3  # a thick branch that reaches this far beyond the rest is a head, a tail or a wing
+_LONG_LOBE = 0.8  # a winged animal has three that reach this far
 _LONGEST_STUB = 1.0  # where antennae or filaments start side by side
 
 _USUAL = 0.7  # this share of the volume is no deeper than the body's usual depth, which a knot does not raise
@@ -75,7 +76,7 @@ def _thick_ends(tree: Tree, end_bonus: np.ndarray) -> list[_End]:
         latest = ends[-1]
         off_paths = np.minimum(off_paths, (first.distances + latest.distances - first.distances[latest.node]) / 2)
         reach = off_paths + end_bonus - _LENGTH_PER_DEPTH * greatest_depth
-        if reach.max() <= 0:
+        if reach.max() <= _LOBE * greatest_depth:
             break
         ends.append(best_end(reach))
     return ends

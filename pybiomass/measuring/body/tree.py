@@ -62,7 +62,9 @@ def skeleton_tree(sketch: Sketch) -> Tree:
     walk = _walk_around(skeleton.view(np.uint8), depths)
 
     # A walk around a tree comes to each node first from its parent.
-    _, first_visits, pixels = np.unique(walk[:, 1] * skeleton.shape[1] + walk[:, 0], return_index=True, return_inverse=True)
+    _, first_visits, pixels = np.unique(
+        walk[:, 1] * skeleton.shape[1] + walk[:, 0], return_index=True, return_inverse=True
+    )
     visits = np.sort(first_visits)
     nodes_of_walk = np.searchsorted(visits, first_visits)[pixels]
     parents = nodes_of_walk[np.maximum(visits - 1, 0)]
