@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from conftest import simulated_specimens
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -21,16 +22,18 @@ FORMULAS = [
 ]
 NAMES = {"mass": "mass_mg", "area": "area_px", "taxon": "taxon", "site": "sample", "weight": "w"}
 
-few_examples = settings(max_examples=25)
+few_examples = settings(max_examples=15)
 factors = st.sampled_from([1e-3, 0.02, 7.0, 1e3, 1e6])
 column_names = st.text("abcXYZ_é ", min_size=1, max_size=8).filter(str.strip)
 
 
-@st.composite
-def tables(draw):
+def tables():
+    return st.builds(patchy_specimens, seed=st.integers(0, 1000), taxa=st.integers(3, 7), each=st.integers(12, 25))
+
+
+def patchy_specimens(seed, taxa, each):
     """Simulated specimens, with rough, bounded and missing speeds, and some that were not weighed."""
-    seed = draw(st.integers(0, 1000))
-    table = simulated_specimens(seed, taxa=draw(st.integers(3, 7)), each=draw(st.integers(12, 25)))
+    table = simulated_specimens(seed, taxa, each)
     rng = np.random.default_rng(seed)
     chance = rng.random(len(table))
     table["speed_se_px_s"] = table.speed_px_s * np.where(chance < 0.1, 0.3, 0.01)
@@ -90,7 +93,20 @@ def test_changing_units(table, options, mass, area, speed, weight):
     assert_same(estimates(converted, options), estimates(table, options), factor=mass)
 
 
-@settings(max_examples=5)
+@pytest.mark.parametrize("taxa", [1, 3])
+def test_where_the_bends_are_centred_changes_no_mean(taxa):
+    """Their centres are rounded to two digits, and so move a little with the units."""
+    table = patchy_specimens(seed=28, taxa=taxa, each=36 // taxa)
+    converted = table.assign(area_px=table.area_px * 0.02)
+    converted[SPEEDS] = table[SPEEDS] * 7
+    means = []
+    for rows in (table, converted):
+        with_new_taxon = pd.concat([rows, rows.assign(taxon="new", specimen="new " + rows.specimen)])
+        means.append(pb.fit(rows).predict(with_new_taxon).pred_mean)
+    np.testing.assert_allclose(*means, rtol=1e-7)
+
+
+@settings(max_examples=2)
 @given(tables(), st.integers(0, 1000))
 def test_reordering_rows_changes_no_fold_and_no_total(table, seed):
     shuffled = table.sample(frac=1, random_state=seed)

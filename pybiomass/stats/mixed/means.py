@@ -3,6 +3,9 @@
 A group's effect is shrunk, so its exponential is too small on average: the effect's remaining variance is added. The
 fixed part is estimated with error, so its exponential is too large on average: its variance is taken off.
 
+A grouping with one level, such as that of the default model's bends, is shrunk only where its columns differ from every
+line in the fixed predictors. The rest of it counts as fixed, or the mean would depend on where a bend is centred.
+
 A new taxon would get the whole variance between taxa, and real taxa are too far from log-normal for that. It gets what
 being of its own taxon adds, on average, to a weighed animal of its size.
 """
@@ -61,12 +64,25 @@ class MeanCorrection:
         return correction
 
     def _fixed_variance(self, rows: Matrices) -> np.ndarray:
-        q = self.uncertainty.fit.structure.q
-        covariance = self.uncertainty.sigma**2 * self.uncertainty.solution.dense_cov[0, q:, q:]
-        return np.einsum("np,np->n", rows.x @ covariance, rows.x)
+        groups = [own._replace(z=rows.x @ lines) for own, lines in zip(rows.groups, self._fixed_lines, strict=True)]
+        return self.uncertainty.line_variance(Matrices(rows.x, groups))
 
     def _variance_of(self, rows: Matrices, places: Collection[int]) -> np.ndarray:
-        return self.uncertainty.line_variance(rows.only(places, fixed=False))
+        """Of the shrunk effects of some groupings."""
+        groups = [
+            own._replace(z=own.z - rows.x @ lines) for own, lines in zip(rows.groups, self._fixed_lines, strict=True)
+        ]
+        return self.uncertainty.line_variance(Matrices(rows.x, groups).only(places, fixed=False))
+
+    @cached_property
+    def _fixed_lines(self) -> list[np.ndarray]:
+        """For each grouping, the part of its columns that counts as fixed, as (fixed effects, effects) coefficients."""
+        fit = self.uncertainty.fit
+        rows = fit.problem.rows
+        lines = [np.linalg.lstsq(rows.x, groups.z)[0] for groups in rows.groups]
+        for place in fit.varying_places:
+            lines[place][:] = 0
+        return lines
 
     @cached_property
     def _average_taxon(self) -> _AverageTaxon:
