@@ -19,6 +19,7 @@ from pybiomass.io.files import PathLike, as_path
 from pybiomass.io.outputs.pictures import Pictures
 from pybiomass.io.outputs.writer import Writer
 from pybiomass.measuring.segment import segment
+from pybiomass.measuring.trays.cutouts import with_photographs
 from pybiomass.parallel import progress_bar
 
 _JPEG_QUALITY = 90
@@ -90,7 +91,7 @@ def grad_cam(
     if overlays is not None:
         overlays.remove_earlier([Path(row.overlay) for row in rows if row.overlay is not None])
 
-    table = drawn[["specimen", "taxon", "path"]].join(pd.DataFrame(rows, columns=_Row._fields))
+    table = with_photographs(drawn)[["specimen", "taxon", "path"]].join(pd.DataFrame(rows, columns=_Row._fields))
     return table.drop(columns="overlay") if folder is None else table
 
 

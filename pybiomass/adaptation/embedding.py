@@ -11,6 +11,7 @@ from pybiomass.errors import InputError, check_columns
 from pybiomass.extras import optional
 from pybiomass.identification.classifier import Classifier
 from pybiomass.identification.labels import labels_of
+from pybiomass.measuring.trays.cutouts import PHOTOGRAPH, with_photographs
 from pybiomass.stats.columns import with_numbers
 
 _LEAST_FRAMES = 10
@@ -50,7 +51,7 @@ def embed_domains(
     features = []
     for domain, frames in drawn.items():
         for shown, outputs in views.shown(classifier.network, _as_views(frames, str(classifier.origin.label))):
-            tables.append(shown.assign(domain=domain)[["domain", "specimen", "taxon", "path"]])
+            tables.append(with_photographs(shown).assign(domain=domain)[["domain", "specimen", "taxon", "path"]])
             features.append(classifier.scores_and_features(outputs).features)
 
     count = sum(len(table) for table in tables)
@@ -63,7 +64,7 @@ def embed_domains(
 def _as_views(frames: pd.DataFrame, label: str) -> pd.DataFrame:
     """Each frame as a view that stands alone, in order of name: t-SNE's map depends on the order of its points."""
     by_name = frames.sort_values(FRAME_ORDER, ignore_index=True)
-    return by_name[["specimen", "path"]].assign(taxon=labels_of(by_name, label), owner=by_name.index)
+    return by_name.filter(["specimen", "path", PHOTOGRAPH]).assign(taxon=labels_of(by_name, label), owner=by_name.index)
 
 
 def _tsne(features: np.ndarray, seed: int) -> np.ndarray:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from pybiomass.cli.definitions import Argument, InputFile, OutputFile, Switch
 from pybiomass.cli.inputs import frames_table
+from pybiomass.errors import InputError
 from pybiomass.training.recipe import AUGMENTATIONS
 
 # Measuring, and the users' sheets.
@@ -14,9 +15,31 @@ PX_PER_MM = Argument("--px-per-mm", "the scale; adds millimetre columns", type=f
 WORKERS = Argument("--workers", "threads; every core by default", type=int)
 SPECIMEN_FROM = Argument(
     "--specimen-from",
-    "for images with no table: is each file an animal, or each folder?",
-    choices=["auto", "file", "folder"],
+    "for images with no table: is each file an animal, or each folder, or each object on a tray?",
+    choices=["auto", "file", "folder", "object"],
 )
+
+
+def _region(words: list[str]) -> object:
+    """A sheet; one area's numbers, as words of their own; or several areas, each with commas between its numbers."""
+    try:
+        areas = [[float(number) for number in word.split(",")] for word in words]
+    except ValueError:
+        if len(words) == 1:
+            return words[0]
+        raise InputError(f"--region takes numbers or one sheet, not '{' '.join(words)}'.") from None
+    if all(len(area) == 1 for area in areas):
+        return [number for (number,) in areas]
+    return areas
+
+
+REGION = InputFile(
+    "--region",
+    "where to look on a tray, in pixels: LEFT,TOP,RIGHT,BOTTOM or X,Y,RADIUS, or several of those, or a sheet",
+    several=True,
+    read=_region,
+)
+MIN_AREA = Argument("--min-area-px", "smaller objects are dust or grit", type=float)
 SAMPLES = InputFile("--samples", "a sample sheet with sample, fraction and area_m2")
 CORRECTIONS = InputFile("--corrections", "a sheet of animals to leave out, and of taxa, samples and sizes to change")
 BALANCE_LIMIT = Argument("--balance-limit-mg", "the least mass that the balance weighs well, for batches", type=float)

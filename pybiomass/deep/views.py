@@ -24,6 +24,7 @@ from pybiomass.errors import InputError, check_columns, listed, warn
 from pybiomass.io.exports.frame_headers import our_headers
 from pybiomass.io.exports.frames import frames_of, standardize
 from pybiomass.measuring.flags import flag, track_codes, usable_frames
+from pybiomass.measuring.trays.cutouts import with_cutouts
 
 MAX_FRAMES = 8  # of one specimen; neighbouring frames are near copies
 _SPECIMENS_AT_ONCE = 2000  # bounds the memory that a network's outputs take
@@ -51,7 +52,7 @@ def image_table(frames: pd.DataFrame | None, data: pd.DataFrame | None = None) -
     """The frames table, which needs `path` and `specimen`, with all of its key columns.
 
     With no `frames`, a table of specimens that has `path` serves as its own. The animals have their names in
-    `data`, if that is given.
+    `data`, if that is given. The `path` of an animal on a tray is that of its cut-out.
     """
     if frames is None and data is not None and "path" in data:
         frames = data
@@ -61,8 +62,8 @@ def image_table(frames: pd.DataFrame | None, data: pd.DataFrame | None = None) -
     # A column such as `Taxon` stays under that name too, since it may be given as the label or the split.
     frames = frames.assign(**{name: frames[header] for header, name in our_headers(frames.columns).items()})
     if data is None:
-        return standardize(frames, ["path", "specimen"])
-    return frames_of(data, frames, ["path", "specimen"])
+        return with_cutouts(standardize(frames, ["path", "specimen"]))
+    return with_cutouts(frames_of(data, frames, ["path", "specimen"]))
 
 
 def choose_views(names: pd.Series, frames: pd.DataFrame, most: int, variants: int = 1) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from pybiomass.deep.arguments import check_device_and_encoder_dir
 from pybiomass.deep.network import Network
 from pybiomass.deep.novelty import MOST_KEPT, nearest
 from pybiomass.io.files import PathLike
+from pybiomass.measuring.trays.cutouts import with_photographs
 
 _LEAST_FRAMES = 3  # of one specimen and camera, for their median to be judged against
 _LEAST_SPECIMENS = 4  # of one taxon, so that each has three others to be compared with
@@ -54,7 +55,7 @@ def rank_frames(
     distances = _distances(network, every_view)
     odd_in_specimen = _times_usual(distances["from_specimen"], every_view["side"])
     odd_in_taxon = _times_usual(distances["from_taxon"], every_view["taxon"])
-    scored = frames.assign(
+    scored = with_photographs(frames).assign(
         odd_in_specimen=odd_in_specimen,
         odd_in_taxon=odd_in_taxon,
         oddness=np.fmax(odd_in_specimen, odd_in_taxon),

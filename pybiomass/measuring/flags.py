@@ -32,6 +32,8 @@ FLAG_MEANINGS: dict[str, str] = {
     "flag_empty": "Nothing larger than dust. Not used.",
     "flag_area_outlier": "The area is out of line with its run. Not used.",
     "flag_repeated": "The device repeated an earlier row. Not used.",
+    # Of animals on a tray: see trays/touching.py.
+    "flag_touching": "It was parted from an animal that it touched, or its shape may be that of several.",
     # Raised as the export and the weights sheet are read, in the folder io.
     "flag_summary_only": "Only the device's summary of the run was at hand.",
     "flag_not_in_table": "The device's table lacks this image, so its position is unknown.",

@@ -9,6 +9,7 @@ from pybiomass.io.exports.frame_headers import KEY_COLUMNS
 from pybiomass.io.exports.frames import Source, list_frames, standardize, with_export
 from pybiomass.io.factors import with_levels_of
 from pybiomass.io.files import PathLike, as_path, one_or_several
+from pybiomass.io.outputs.pictures import Pictures
 from pybiomass.io.outputs.writer import Writer
 from pybiomass.jobs import configured
 from pybiomass.measuring.columns import CENTROID, SIZE_COLUMNS, add_millimetres, has_window
@@ -23,10 +24,13 @@ from pybiomass.measuring.flags import (
     track_codes,
     window_scale,
 )
-from pybiomass.measuring.origin import PHOTOGRAPHS, has_own_size, image_sources
+from pybiomass.measuring.origin import PHOTOGRAPHS, has_own_size, image_sources, is_on_tray
 from pybiomass.measuring.position import positions
+from pybiomass.measuring.trays.regions import Region
 from pybiomass.stats.columns import with_numbers
 
+_DUST_PX = 100
+_RIVAL_SHARE = 0.15
 _FROM_PIXELS = [*SIZE_COLUMNS, *CENTROID, "width_px", "height_px", "measured_with"]
 
 
@@ -89,14 +93,15 @@ def measure(
     px_per_mm: float | None = None,
     overlays: PathLike | None = None,
     specimen_from: str = "auto",
-    min_area_px: float = 100,
-    rival_share: float = 0.15,
+    region: Region | None = None,
+    min_area_px: float | None = None,
+    rival_share: float = _RIVAL_SHARE,
     area_tolerance: float = AREA_TOLERANCE,
     cache: PathLike | None = None,
     scheduler: str | None = None,
     overwrite: bool = False,
 ) -> pd.DataFrame:
-    """Measure the animal in every frame, from the pixels.
+    """Measure the animal in every frame, or every animal on a tray, from the pixels.
 
     A frame that is missing, damaged or empty keeps its row, with no area and a flag.
 
@@ -110,12 +115,18 @@ def measure(
     px_per_mm
         The scale. Millimetre columns are added when it is given.
     overlays
-        A folder in which to draw contact sheets of the outlines.
+        A folder in which to draw contact sheets of the outlines, or each tray with its animals numbered.
     specimen_from
-        For images with no table: "file" if each image is an animal, "folder" if each folder is, or "auto". A table
-        names its own specimens, so it takes only "auto".
+        For images with no table: "file" if each image is an animal, "folder" if each folder is, or "auto". With
+        "object", each image is a tray or dish: every animal in it is a specimen, such as "tray4_17", and the image is
+        its `sample`. A table takes only "auto" and "object".
+    region
+        With "object", where to look, in pixels from the top left corner: a rectangle (left, top, right, bottom), a
+        circle (x, y, radius), or a list of them. A sheet with those columns and `photograph` gives each its own. By
+        default the tray's floor is found.
     min_area_px
-        Smaller objects are dust. A frame with nothing larger is empty.
+        Smaller objects are dust, and a frame with nothing larger is empty. It is 100 by default, or more on a tray
+        whose grit is larger.
     rival_share
         A frame is flagged as holding several objects when the second is this share of the animal's area.
     area_tolerance
@@ -132,7 +143,8 @@ def measure(
     A data frame with a row for each frame: `specimen`, `run`, `camera`, `time`, `path` and `taxon`; the sizes
     `area_px`, `filled_area_px`, `perimeter_px` and `feret_px`; `position_px` along the fall; the centroid and the
     image's size; `area_source`, `image_source` and `measured_with`, which record how the frame was made; `export`, the
-    folder that it came from; the table's other columns; and the flags.
+    folder that it came from; the table's other columns; and the flags. An animal on a tray is one frame, and also has
+    `sample`, its `outline` in the photograph, and `flag_touching`.
 
     Notes
     -----
@@ -149,7 +161,7 @@ def measure(
     ['area_px', 'area_source', 'area_mm2']
     """
     _check_shared_arguments(px_per_mm, area_tolerance)
-    check_between("min_area_px", min_area_px, 0)
+    check_tray_arguments(specimen_from, region, min_area_px)
     check_between("rival_share", rival_share, 0)
     if workers is not None:
         whole_number("workers", workers, 1)
@@ -160,6 +172,13 @@ def measure(
     elif scheduler is not None:
         check_not_given("where a `scheduler`'s own workers do the measuring", workers=workers is not None)
 
+    if specimen_from == "object":
+        check_not_given("to trays", rival_share=rival_share != _RIVAL_SHARE)
+        pictures = None if overlays is None else Pictures(overlays, "overlays", Writer(overwrite=overwrite))
+        with configured(cache, scheduler):
+            return animals_on_trays(source, region, min_area_px, workers, px_per_mm, pictures)
+
+    min_area_px = _DUST_PX if min_area_px is None else min_area_px
     frames = _listed_images(source, specimen_from)
     if overlays is not None:
         from pybiomass.measuring.overlays import checked_sheets, draw_sheets  # deferred: it loads OpenCV
@@ -178,6 +197,42 @@ def measure(
         except InputError as error:  # a sheet was opened meanwhile, say, which must not cost the measurements
             warn(f"The overlays were not all drawn. {error}")
     return _with_own_levels(frames, source)
+
+
+def check_tray_arguments(specimen_from: str, region: Region | None, min_area_px: float | None) -> None:
+    check_not_given('without specimen_from="object"', region=region is not None and specimen_from != "object")
+    if min_area_px is not None:
+        check_between("min_area_px", min_area_px, 0)
+
+
+def animals_on_trays(
+    source: Source,
+    region: Region | None,
+    min_area_px: float | None,
+    workers: int | None,
+    px_per_mm: float | None,
+    overlays: Pictures | None,
+) -> pd.DataFrame:
+    """The frames table of photographs of many animals. Any `overlays` are drawn even if no animal is found."""
+    # Deferred: these load OpenCV and scikit-image.
+    from pybiomass.measuring.trays.overlays import checked_paths, draw_trays, overlays_of_trays
+    from pybiomass.measuring.trays.table import measure_trays
+
+    photographs = _listed_images(source, "object")
+    if overlays is not None:
+        checked_paths(photographs["specimen"].tolist(), overlays)
+    trays = measure_trays(photographs, region, min_area_px, workers)
+    if overlays is not None:
+        try:
+            overlays.remove_earlier(draw_trays(overlays_of_trays(trays), overlays, workers))
+        except InputError as error:
+            warn(f"The overlays were not all drawn. {error}")
+    if trays.frames.empty:
+        raise InputError(
+            f"No animal was found in {listed(photographs['specimen'])}. The `overlays` show what was searched; "
+            "a `region` or a smaller `min_area_px` may help."
+        )
+    return _finished(trays.frames, track_codes(trays.frames), px_per_mm, AREA_TOLERANCE)
 
 
 def _with_own_levels(frames: pd.DataFrame, source: Source) -> pd.DataFrame:
@@ -209,6 +264,11 @@ def _listed_images(source: Source, specimen_from: str) -> pd.DataFrame:
     frames = list_frames(source, specimen_from)
     if frames["path"].isna().all():
         raise InputError("None of the table's images was found. Use `read_frames` for the device's own measurements.")
+    if is_on_tray(frames).any():
+        raise InputError(
+            "The table's rows are animals on trays, which are measured already. Read it with `read_frames`, or give "
+            'the photographs themselves with specimen_from="object".'
+        )
     frames["image_source"] = image_sources(frames).fillna(PHOTOGRAPHS)
     return frames
 
@@ -217,12 +277,15 @@ def _with_measurements(
     frames: pd.DataFrame, workers: int | None, min_area_px: float, rival_share: float
 ) -> pd.DataFrame:
     """`frames`, with the sizes, flags and positions of the pixels in place of any that the device gave."""
-    from pybiomass.measuring.pixels import measure_files  # deferred: it loads OpenCV and scikit-image
+    # Deferred: these load OpenCV and scikit-image.
+    from pybiomass.measuring.pixels import measure_files
+    from pybiomass.measuring.trays.noticing import warn_of_trays
 
     measured = measure_files(frames["path"], min_area_px, workers)
     _warn_of_replaced_sizes(frames, measured)
     frames = frames.assign(**measured[_FROM_PIXELS], area_source="measured")
     frames = frames.assign(**image_flags(frames, measured, min_area_px, rival_share))
+    warn_of_trays(frames, measured, workers)
     if has_window(frames):
         scale = window_scale(frames, measured).where(frames["flag_resized"], 1.0)
         frames[["position_px", "sinking_axis"]] = positions(frames, scale)

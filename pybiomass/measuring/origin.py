@@ -11,6 +11,14 @@ from pybiomass.measuring.columns import column_or_missing
 FROM_BIODISCOVER = "BIODISCOVER"
 PHOTOGRAPHS = "photographs"  # from any other camera
 RENDERED = "rendered"  # drawn from a mesh, by `render`
+OUTLINE = "outline"  # the column that places an animal in a photograph of many
+
+
+def is_on_tray(frames: pd.DataFrame) -> pd.Series:
+    """The rows whose `path` is a photograph of many animals. A user's own column `outline` does not make them so."""
+    if OUTLINE not in frames:
+        return pd.Series(False, frames.index)
+    return as_text(frames[OUTLINE]).str.startswith("MULTIPOLYGON", na=False)
 
 
 def image_sources(frames: pd.DataFrame) -> pd.Series:

@@ -18,7 +18,10 @@ from pybiomass.io.outputs.pictures import Pictures
 from pybiomass.io.outputs.writer import Writer
 from pybiomass.measuring.columns import TRACK
 from pybiomass.measuring.flags import FRAME_FLAGS, flag, track_codes
+from pybiomass.measuring.origin import is_on_tray
 from pybiomass.measuring.segment import MIN_AREA_PX, Silhouette, segment
+from pybiomass.measuring.trays.cutouts import silhouette_in_cutout
+from pybiomass.measuring.trays.overlays import draw_trays, overlays_of_frames
 from pybiomass.parallel import map_threads, progress_bar
 
 TILE_PX = 256
@@ -44,7 +47,7 @@ def draw_overlays(
     min_area_px: float = MIN_AREA_PX,
     overwrite: bool = False,
 ) -> list[Path]:
-    """Draw contact sheets of the frames with their outlines, areas and flags.
+    """Draw contact sheets of the frames with their outlines, areas and flags; or trays, with their animals numbered.
 
     Parameters
     ----------
@@ -71,7 +74,7 @@ def draw_overlays(
     frames = standardize(frames, ["specimen"])
     if per_track is not None:
         early = frames.groupby(track_codes(frames)).cumcount() < whole_number("per_track", per_track, 0)
-        frames = frames[early | frames.filter(FRAME_FLAGS).any(axis=1)]
+        frames = frames[early | is_on_tray(frames) | frames.filter(FRAME_FLAGS).any(axis=1)]
     sheets = checked_sheets(as_path(folder, "folder"), len(frames), Writer(overwrite=overwrite))
     return draw_sheets(frames, sheets, workers, min_area_px)
 
@@ -86,7 +89,10 @@ def checked_sheets(folder: Path, n_frames: int, writer: Writer) -> Pictures:
 def draw_sheets(
     frames: pd.DataFrame, sheets: Pictures, workers: int | None, min_area_px: float = MIN_AREA_PX
 ) -> list[Path]:
-    frames = frames.sort_values([*TRACK, "time"], kind="stable")
+    """Contact sheets of the frames; but animals on trays are numbered on their photographs."""
+    on_tray = is_on_tray(frames)
+    paths = draw_trays(overlays_of_frames(frames[on_tray]), sheets, workers) if on_tray.any() else []
+    frames = frames[~on_tray].sort_values([*TRACK, "time"], kind="stable")
 
     def draw(page: int) -> Path:
         start = page * TILES_PER_SHEET
@@ -97,7 +103,6 @@ def draw_sheets(
         return path
 
     pages = math.ceil(len(frames) / TILES_PER_SHEET)
-    paths = []
     with progress_bar("Drawing overlays", pages, "sheets") as bar:
         for path in map_threads(draw, range(pages), workers):
             paths.append(path)
@@ -106,8 +111,11 @@ def draw_sheets(
     return paths
 
 
-def outlined(path: object, side: int = TILE_PX, min_area_px: float = MIN_AREA_PX) -> np.ndarray:
-    """The frame fitted into a square, with the measured outline drawn on it; blank if it cannot be read."""
+def outlined(path: object, side: int = TILE_PX, min_area_px: float = MIN_AREA_PX, outline: str = "") -> np.ndarray:
+    """The frame fitted into a square, with the measured outline drawn on it; blank if it cannot be read.
+
+    The cut-out of an animal on a tray comes with its `outline`.
+    """
     tile = np.full((side, side, 3), _BLANK_GREY, np.uint8)
     image = read_image(path)
     if image is None:
@@ -118,7 +126,7 @@ def outlined(path: object, side: int = TILE_PX, min_area_px: float = MIN_AREA_PX
     scaled_width = max(round(width * scale), 1)
     tile[:scaled_height, :scaled_width] = cv2.resize(image, (scaled_width, scaled_height), interpolation=cv2.INTER_AREA)
 
-    silhouette = segment(image, min_area_px)
+    silhouette = silhouette_in_cutout(outline) if outline else segment(image, min_area_px)
     if silhouette is not None:
         _draw_outline(tile, silhouette, scale)
     return tile

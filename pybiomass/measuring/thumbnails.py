@@ -15,6 +15,7 @@ from pybiomass.io.images import read_image
 from pybiomass.jobs import for_each
 from pybiomass.measuring.pixels import single_threaded_opencv
 from pybiomass.measuring.segment import Silhouette, segment
+from pybiomass.measuring.trays.cutouts import silhouette_in_cutout
 from pybiomass.measuring.window import Box
 
 # "close" is cropped to the animal, and "whole" is not. "plain" is whole too, and has no outline.
@@ -32,6 +33,7 @@ _BATCH = 16
 class Shot(NamedTuple):
     path: str
     style: Style
+    outline: str = ""  # of an animal on a tray, whose cut-out `path` is
 
 
 class Thumbnail(NamedTuple):
@@ -63,7 +65,10 @@ def _draw(shot: Shot) -> Thumbnail | None:
     image = read_image(shot.path)
     if image is None:
         return None
-    silhouette = None if shot.style == "plain" else segment(image)
+    if shot.outline:
+        silhouette: Silhouette | None = silhouette_in_cutout(shot.outline)
+    else:
+        silhouette = None if shot.style == "plain" else segment(image)
     if silhouette is None:
         return Thumbnail(_small_webp(image))
     height, width = image.shape[:2]

@@ -36,7 +36,7 @@ class Animals(NamedTuple):
 
 
 def measured_frames(request: Request, inputs: Inputs) -> pd.DataFrame:
-    if inputs.hand_measured is not None:
+    if inputs.hand_measured is not None or request.is_of_trays:
         return inputs.listed_frames
     if not inputs.uses_device_areas:
         return measure_the_rest(inputs.listed_frames, inputs.has_supplied_size, request.workers, request.px_per_mm)

@@ -13,6 +13,7 @@ from pybiomass.io.animal_tables import holds_animals
 from pybiomass.io.corrections import Corrections
 from pybiomass.io.exports.frames import list_frames
 from pybiomass.io.factors import without_levels
+from pybiomass.io.outputs.writer import Writer
 from pybiomass.io.samples import read_samples
 from pybiomass.io.text import with_names
 from pybiomass.loading import opened
@@ -23,11 +24,12 @@ from pybiomass.measuring.supplied import supplied_rows
 from pybiomass.pipeline.corrections import run_corrections
 from pybiomass.pipeline.request import Request
 from pybiomass.pipeline.tables import joined_tables, read_tables
+from pybiomass.pipeline.trays import tray_frames
 from pybiomass.sampling.matching import sheet_rows
 
 
 class Inputs(NamedTuple):
-    listed_frames: pd.DataFrame  # before any image is opened
+    listed_frames: pd.DataFrame  # before any image is opened; but trays are measured already
     has_supplied_size: pd.Series  # for each of them
     uses_device_areas: bool
     corrections: Corrections | None
@@ -38,7 +40,7 @@ class Inputs(NamedTuple):
     hand_measured: pd.DataFrame | None = None  # the specimens, where `export` is a table of their sizes
 
 
-def read_inputs(request: Request) -> Inputs:
+def read_inputs(request: Request, writer: Writer) -> Inputs:
     model = _opened(request.model, Model, "`model` must be a mass model", request)
     if request.refit:
         refittable(model)
@@ -49,9 +51,13 @@ def read_inputs(request: Request) -> Inputs:
 
     if request.masses is None:
         request.check_weights_arguments(has_weights=False, unused=request.sheet)
-    frames = list_frames(request.export, request.specimen_from)
+    if request.is_of_trays:  # the animals have no names until they are found
+        frames = tray_frames(request, writer)
+        supplied = pd.Series(True, frames.index)
+    else:
+        frames = list_frames(request.export, request.specimen_from)
+        supplied = supplied_rows(frames, request.export, request.specimen_from)
     uses_device_areas = request.device_areas or bool(frames["path"].isna().all())
-    supplied = supplied_rows(frames, request.export, request.specimen_from)
     if not uses_device_areas:
         _check_every_export_has_images(frames[~supplied])
     check_not_given("to the device's own areas", overlays=request.overlays and uses_device_areas)

@@ -20,6 +20,8 @@ from pybiomass.mass.model import Model
 from pybiomass.mass.options import Insist, Options
 from pybiomass.mass.taxa import TaxonArgument
 from pybiomass.measuring.conversion import Conversion
+from pybiomass.measuring.frames import check_tray_arguments
+from pybiomass.measuring.trays.regions import Region
 from pybiomass.sampling.sums import Samples
 
 _SWITCHES = ("identify", "device_areas", "overlays", "overwrite", "refit")
@@ -55,6 +57,8 @@ class Request:
     encoder_dir: PathLike | None
     px_per_mm: float | None
     specimen_from: str
+    region: Region | None
+    min_area_px: float | None
     device_areas: bool
     overlays: bool
     workers: int | None
@@ -72,6 +76,13 @@ class Request:
         else:
             self._refuse("with `model`, which is fitted already", "method", "by", "taxon", "size", "life_stage")
         self._check_plan()
+        check_tray_arguments(self.specimen_from, self.region, self.min_area_px)
+        if self.is_of_trays:
+            check_not_given("to trays", device_areas=self.device_areas)
+            if self.px_per_mm is not None:
+                check_between("px_per_mm", self.px_per_mm, 0)
+        else:
+            self._refuse('without specimen_from="object"', "min_area_px")
         if self.folder.is_file():
             raise InputError(f"'{self.folder}' is a file; `out` must be a folder.")
 
@@ -85,6 +96,10 @@ class Request:
             check_between("balance_limit_mg", self.balance_limit_mg, 0)
         if not self.wants_plan:
             self._refuse("where no weighing is planned", "balance_limit_mg")
+
+    @property
+    def is_of_trays(self) -> bool:
+        return self.specimen_from == "object"
 
     @property
     def wants_plan(self) -> bool:
@@ -135,4 +150,4 @@ class Request:
     def input_paths(self) -> list[Path]:
         """The files and folders that are read, and so are never written over."""
         sheets = [self.masses, self.corrections, self.samples, None if self.sources is None else self.sources.sheets]
-        return paths_among([self.export, *sheets, self.model, self.classifier])
+        return paths_among([self.export, *sheets, self.region, self.model, self.classifier])

@@ -24,6 +24,7 @@ from pybiomass.mass.options import Insist
 from pybiomass.mass.taxa import TaxonArgument
 from pybiomass.measuring.conversion import Conversion
 from pybiomass.measuring.overlays import checked_sheets, draw_sheets
+from pybiomass.measuring.trays.regions import Region
 from pybiomass.pipeline import writing
 from pybiomass.pipeline.animals import identified, measured_frames, named_for_equations, summarized
 from pybiomass.pipeline.inputs import read_inputs
@@ -65,6 +66,8 @@ def run(
     ash_share: float | str | None = None,
     px_per_mm: float | None = None,
     specimen_from: str = "auto",
+    region: Region | None = None,
+    min_area_px: float | None = None,
     device_areas: bool = False,
     overlays: bool = False,
     workers: int | None = None,
@@ -154,7 +157,14 @@ def run(
     px_per_mm
         The scale. Millimetre columns are added when it is given.
     specimen_from
-        For images with no table: "file" if each image is an animal, "folder" if each folder is, or "auto".
+        For images with no table: "file" if each image is an animal, "folder" if each folder is, or "auto". With
+        "object", each image is a tray or dish, and is the `sample` of the animals in it. They are numbered on pictures
+        in `out`/overlays, from which to weigh them.
+    region
+        With "object", where to look, in pixels from the top left corner: a rectangle (left, top, right, bottom), a
+        circle (x, y, radius), or a list of them. A sheet with those columns and `photograph` gives each its own.
+    min_area_px
+        With "object", the least area of an animal. By default it is 100, or more where the grit is larger.
     device_areas
         Whether to use the device's own areas even where there are images.
     overlays
@@ -225,6 +235,8 @@ def run(
         encoder_dir=encoder_dir,
         px_per_mm=px_per_mm,
         specimen_from=specimen_from,
+        region=region,
+        min_area_px=min_area_px,
         device_areas=device_areas,
         overlays=overlays,
         workers=workers,
@@ -241,12 +253,12 @@ def _carry_out(request: Request) -> pd.DataFrame:
     destination = results.ResultsFolder(folder, writer)
 
     with _warnings_at_end() as caught, notices(pass_on=True) as how_read:
-        inputs = read_inputs(request)
+        inputs = read_inputs(request, writer)
         names = writing.FileNames.choose(destination, request, inputs)
         destination.check(names)
         warn_of_unused_plans(destination)
         sheets = None
-        if request.overlays:
+        if request.overlays and not request.is_of_trays:
             sheets = checked_sheets(folder / results.OVERLAYS, len(inputs.listed_frames), writer)
 
         with staged(folder) as stage:

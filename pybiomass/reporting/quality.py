@@ -11,6 +11,7 @@ from pybiomass.jobs import for_each
 from pybiomass.measuring import flags as measuring
 from pybiomass.measuring.flags import flag
 from pybiomass.measuring.overlays import outlined
+from pybiomass.measuring.trays.cutouts import outlines_of, with_cutouts
 from pybiomass.reporting.blocks import Block, Columns, Section, Tile, Tiles, bullets, count, embedded, table, text
 
 MOST_THUMBNAILS = 24
@@ -49,23 +50,24 @@ def _flag_counts(rows: pd.DataFrame, noun: str) -> list[Block]:
 def _thumbnails(specimens: pd.DataFrame, frames: pd.DataFrame) -> list[Block]:
     """A frame of each flagged animal, those with the rarest flags first."""
     readable = frames[frames["path"].notna() & ~flag(frames, "flag_unreadable")]
-    paths = readable.groupby("specimen")["path"]
+    by_specimen = readable.groupby("specimen")
     flags = pd.DataFrame({name: flag(specimens, name) for name in FLAG_MEANINGS})
     flags = flags.set_axis(as_text(specimens["specimen"]))
     if len(flags) > 1:
         flags = flags.loc[:, ~flags.all()]  # a flag on every animal singles out none
-    flags = flags[flags.any(axis=1) & flags.index.isin(list(paths.groups))]
+    flags = flags[flags.any(axis=1) & flags.index.isin(list(by_specimen.groups))]
     if flags.empty:
         return []
 
     rarity = (flags / flags.sum()).max(axis=1).to_numpy()
     rarest_first = (-rarity).argsort(kind="stable")[:MOST_THUMBNAILS]
     shown = flags.iloc[rarest_first]
-    middle_frames = [own.iloc[len(own) // 2] for own in map(paths.get_group, shown.index)]
+    middles = [own.index[len(own) // 2] for own in map(by_specimen.get_group, shown.index)]
+    middle_frames = with_cutouts(readable.loc[middles])
     pictures = for_each(
         _draw_batch,
-        middle_frames,
-        paths_of=lambda path: (path,),
+        list(zip(middle_frames["path"], outlines_of(middle_frames), strict=True)),
+        paths_of=lambda frame: frame[:1],
         settings=f"report tile {_THUMBNAIL_PX}",
         label="Drawing thumbnails",
         batch=MOST_THUMBNAILS,
@@ -78,8 +80,9 @@ def _thumbnails(specimens: pd.DataFrame, frames: pd.DataFrame) -> list[Block]:
     return [Tiles(tiles, caption)]
 
 
-def _draw_batch(paths: list[str]) -> list[bytes | None]:
-    return [embedded(Image.fromarray(outlined(path, _THUMBNAIL_PX)), "jpeg").encode() for path in paths]
+def _draw_batch(frames: list[tuple[str, str]]) -> list[bytes | None]:
+    tiles = [outlined(path, _THUMBNAIL_PX, outline=outline) for path, outline in frames]
+    return [embedded(Image.fromarray(tile), "jpeg").encode() for tile in tiles]
 
 
 def _tile(raised: pd.Series, picture: bytes | None) -> Tile:

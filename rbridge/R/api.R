@@ -348,7 +348,7 @@ bm_doctor <- function() {
   forward("doctor")
 }
 
-#' Draw contact sheets of the frames with their outlines, areas and flags
+#' Draw contact sheets of the frames with their outlines, areas and flags; or trays, with their animals numbered
 #'
 #' @param frames A table from [bm_measure()]. It needs `path`, `specimen`, `run`, `camera`, `time` and `area_px`.
 #' @param folder Where the sheets go, as overlays-0001.jpg and so on. They replace those that were drawn there before.
@@ -451,8 +451,9 @@ bm_evaluate <- function(specimens, frames = NULL, by = NULL, folds = 5, seed = 0
 #'   Each taxon gets its own scatter in `pred_mean` and the intervals.
 #' @param weights Case weights, as in lm and lmer: a column's name, or a number for each row. A row's residual variance
 #'   is inversely proportional to its weight. A row with a weight of zero, or none, is not fitted.
-#' @param size The column of sizes for the default model, such as "length_mm". By default it is `area_px`, or else the
-#'   table's only measure of size.
+#' @param size The column of sizes for the default model, such as "length_mm". By default it is `area_px`, unless a
+#'   measure of the body predicts clearly better; the area then still serves for animals that lack it. Rows with
+#'   different `px_per_mm` are fitted in millimetres. A table with no area must have only one measure of size.
 #' @param insist The names of specimens whose weights you have checked, or TRUE for all. Otherwise a weight that cannot
 #'   be right, such as one in another unit, is named in a warning, and the default model leaves it out.
 #' @param subset The rows to fit: true or false for each row, a column that says so, or a condition such as "length_mm >
@@ -736,7 +737,7 @@ bm_load <- function(path, device = "auto", encoder_dir = NULL) {
   forward("load")
 }
 
-#' Measure the animal in every frame, from the pixels
+#' Measure the animal in every frame, or every animal on a tray, from the pixels
 #'
 #' A frame that is missing, damaged or empty keeps its row, with no area and a flag.
 #'
@@ -744,10 +745,15 @@ bm_load <- function(path, device = "auto", encoder_dir = NULL) {
 #'   `specimen`, whose other columns are carried along. Several may be given as a list.
 #' @param workers The number of threads; every core by default. The result does not depend on it.
 #' @param px_per_mm The scale. Millimetre columns are added when it is given.
-#' @param overlays A folder in which to draw contact sheets of the outlines.
+#' @param overlays A folder in which to draw contact sheets of the outlines, or each tray with its animals numbered.
 #' @param specimen_from For images with no table: "file" if each image is an animal, "folder" if each folder is, or
-#'   "auto". A table names its own specimens, so it takes only "auto".
-#' @param min_area_px Smaller objects are dust. A frame with nothing larger is empty.
+#'   "auto". With "object", each image is a tray or dish: every animal in it is a specimen, such as "tray4_17", and the
+#'   image is its `sample`. A table takes only "auto" and "object".
+#' @param region With "object", where to look, in pixels from the top left corner: a rectangle (left, top, right,
+#'   bottom), a circle (x, y, radius), or a list of them. A sheet with those columns and `photograph` gives each its
+#'   own. By default the tray's floor is found.
+#' @param min_area_px Smaller objects are dust, and a frame with nothing larger is empty. It is 100 by default, or more
+#'   on a tray whose grit is larger.
 #' @param rival_share A frame is flagged as holding several objects when the second is this share of the animal's area.
 #' @param area_tolerance A frame is flagged when its area is this far, as a share, from its track's median, and also an
 #'   outlier there.
@@ -758,7 +764,8 @@ bm_load <- function(path, device = "auto", encoder_dir = NULL) {
 #' @return A data frame with a row for each frame: `specimen`, `run`, `camera`, `time`, `path` and `taxon`; the sizes
 #'   `area_px`, `filled_area_px`, `perimeter_px` and `feret_px`; `position_px` along the fall; the centroid and the
 #'   image's size; `area_source`, `image_source` and `measured_with`, which record how the frame was made; `export`, the
-#'   folder that it came from; the table's other columns; and the flags.
+#'   folder that it came from; the table's other columns; and the flags. An animal on a tray is one frame, and also has
+#'   `sample`, its `outline` in the photograph, and `flag_touching`.
 #' @section Notes:
 #' The largest object that differs from a smooth background is taken for the animal. That misleads on a textured
 #' background, and where forceps, a label or a bubble is larger than the animal or touches it: look at the `overlays`.
@@ -769,8 +776,8 @@ bm_load <- function(path, device = "auto", encoder_dir = NULL) {
 #' bm_simulate(folder, 3)
 #' head(bm_measure(folder, workers = 2))
 #' @export
-bm_measure <- function(source, workers = NULL, px_per_mm = NULL, overlays = NULL, specimen_from = "auto",
-                       min_area_px = 100, rival_share = 0.15, area_tolerance = 0.25, cache = NULL, scheduler = NULL,
+bm_measure <- function(source, workers = NULL, px_per_mm = NULL, overlays = NULL, specimen_from = "auto", region = NULL,
+                       min_area_px = NULL, rival_share = 0.15, area_tolerance = 0.25, cache = NULL, scheduler = NULL,
                        overwrite = FALSE) {
   forward("measure")
 }
@@ -893,7 +900,7 @@ bm_pasture_metrics <- function(held_out) {
 #' @param n The number of further weighings, beside any that `specimens` has. A batch is one weighing.
 #' @param precision In place of `n`, half the width of the 95% interval that you want for the total, such as 0.05 for
 #'   5%. The plan has no rows if the weighings so far give that.
-#' @param size The column of sizes. By default it is `area_px`, or else the table's only measure of size.
+#' @param size The column of sizes. By default it is the area, or else the table's only measure of size.
 #' @param taxon The column of taxa, or FALSE if there is none. By default it is found as in [bm_fit()].
 #' @param samples A sample sheet, with `sample` and the `fraction` of it that was imaged. An animal of a subsample
 #'   counts for more in the total, and is favoured accordingly.
@@ -1322,7 +1329,13 @@ bm_report <- function(model, specimens, path, frames = NULL, samples = NULL, by 
 #' @param ash_share The share of the dry mass that is ash, or a column that gives it. All masses are then ash-free.
 #' @param px_per_mm The scale. Millimetre columns are added when it is given.
 #' @param specimen_from For images with no table: "file" if each image is an animal, "folder" if each folder is, or
-#'   "auto".
+#'   "auto". With "object", each image is a tray or dish, and is the `sample` of the animals in it. They are numbered on
+#'   pictures in `out`/overlays, from which to weigh them.
+#' @param region With "object", where to look, in pixels from the top left corner: a rectangle (left, top, right,
+#'   bottom), a circle (x, y, radius), or a list of them. A sheet with those columns and `photograph` gives each its
+#'   own.
+#' @param min_area_px With "object", the least area of an animal. By default it is 100, or more where the grit is
+#'   larger.
 #' @param device_areas Whether to use the device's own areas even where there are images.
 #' @param overlays Whether to draw contact sheets of the outlines, in `out`/overlays.
 #' @param workers The number of threads that measure; every core by default.
@@ -1355,8 +1368,9 @@ bm_run <- function(export, out, masses = NULL, corrections = NULL, model = NULL,
                    balance_limit_mg = NULL, life_stage = NULL, classifier = NULL, identify = TRUE, device = "auto",
                    encoder_dir = NULL, unit = NULL, mass_column = NULL, specimen_column = NULL, batch_column = NULL,
                    decimal = NULL, worksheet = NULL, ethanol_loss = NULL, ash_share = NULL, px_per_mm = NULL,
-                   specimen_from = "auto", device_areas = FALSE, overlays = FALSE, workers = NULL, cache = NULL,
-                   scheduler = NULL, taxon = NULL, split = NULL, size = NULL, insist = FALSE, overwrite = FALSE) {
+                   specimen_from = "auto", region = NULL, min_area_px = NULL, device_areas = FALSE, overlays = FALSE,
+                   workers = NULL, cache = NULL, scheduler = NULL, taxon = NULL, split = NULL, size = NULL,
+                   insist = FALSE, overwrite = FALSE) {
   result <- forward("run")
   invisible(result)
 }
@@ -1492,6 +1506,7 @@ bm_simulate <- function(folder, specimens = 60, layout = "2021", sideways = FALS
 #' @section Notes:
 #' A size is the mean, over runs and cameras, of each one's 10% trimmed mean. Two cameras see different sides, so an
 #' animal that only one of them saw is measured less well. Speeds can be compared only within one liquid.
+#' `body_length_px` is that of the camera that saw more of it, since an animal that points at one looks short.
 #'
 #' A name that several exports use is several animals, called "may/a1" and "june/a1". So is one that the device uses
 #' again after more than 14 days. If it is used again sooner, `flag_drops_disagree` may be the only sign.
@@ -1582,10 +1597,11 @@ bm_totals <- function(model, specimens, by = NULL, samples = NULL, level = 0.95,
 #' @param frames A table from [bm_measure()] or [bm_read_frames()]. It needs `specimen` and `area_px`, and for speeds
 #'   `time` and `position_px`.
 #' @return A data frame with a row for each run and camera: `specimen`, `run`, `camera`, `taxon`, `n_frames`,
-#'   `n_frames_used`, and the 10% trimmed mean of each size. `speed_px_s` is the slope of a robust line through
-#'   `n_timed` positions against time, with its standard error `speed_se_px_s`. `speed_lower_px_s` bounds a speed too
-#'   quick to time. `speed_px_frame` is equation 6 of "Computer vision-based estimation of invertebrate biomass". With
-#'   `flag_interrupted`, the animal stuck or the clock stepped, and the speeds are those of its free fall.
+#'   `n_frames_used`, the 10% trimmed mean of each size, and the body measures where the frames have them. `speed_px_s`
+#'   is the slope of a robust line through `n_timed` positions against time, with its standard error `speed_se_px_s`.
+#'   `speed_lower_px_s` bounds a speed too quick to time. `speed_px_frame` is equation 6 of "Computer vision-based
+#'   estimation of invertebrate biomass". With `flag_interrupted`, the animal stuck or the clock stepped, and the speeds
+#'   are those of its free fall.
 #' @section Notes:
 #' `speed_px_frame` divides the distance by the number of frames, not of steps between them, and assumes a fixed frame
 #' rate. It is too low for short runs, so prefer `speed_px_s`.

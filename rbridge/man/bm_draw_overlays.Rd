@@ -2,7 +2,7 @@
 % Please edit documentation in R/api.R
 \name{bm_draw_overlays}
 \alias{bm_draw_overlays}
-\title{Draw contact sheets of the frames with their outlines, areas and flags}
+\title{Draw contact sheets of the frames with their outlines, areas and flags; or trays, with their animals numbered}
 \usage{
 bm_draw_overlays(
   frames,
@@ -31,7 +31,7 @@ error.}
 The paths of the sheets.
 }
 \description{
-Draw contact sheets of the frames with their outlines, areas and flags
+Draw contact sheets of the frames with their outlines, areas and flags; or trays, with their animals numbered
 }
 \examples{
 bm_draw_overlays(bm_example(30, images = TRUE)$frames, tempfile(), per_track = 1)

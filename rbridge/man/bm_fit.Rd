@@ -86,8 +86,9 @@ Each taxon gets its own scatter in \code{pred_mean} and the intervals.}
 \item{weights}{Case weights, as in lm and lmer: a column's name, or a number for each row. A row's residual variance
 is inversely proportional to its weight. A row with a weight of zero, or none, is not fitted.}
 
-\item{size}{The column of sizes for the default model, such as "length_mm". By default it is \code{area_px}, or else the
-table's only measure of size.}
+\item{size}{The column of sizes for the default model, such as "length_mm". By default it is \code{area_px}, unless a
+measure of the body predicts clearly better; the area then still serves for animals that lack it. Rows with
+different \code{px_per_mm} are fitted in millimetres. A table with no area must have only one measure of size.}
 
 \item{insist}{The names of specimens whose weights you have checked, or TRUE for all. Otherwise a weight that cannot
 be right, such as one in another unit, is named in a warning, and the default model leaves it out.}

@@ -2,7 +2,7 @@
 % Please edit documentation in R/api.R
 \name{bm_measure}
 \alias{bm_measure}
-\title{Measure the animal in every frame, from the pixels}
+\title{Measure the animal in every frame, or every animal on a tray, from the pixels}
 \usage{
 bm_measure(
   source,
@@ -10,7 +10,8 @@ bm_measure(
   px_per_mm = NULL,
   overlays = NULL,
   specimen_from = "auto",
-  min_area_px = 100,
+  region = NULL,
+  min_area_px = NULL,
   rival_share = 0.15,
   area_tolerance = 0.25,
   cache = NULL,
@@ -26,12 +27,18 @@ bm_measure(
 
 \item{px_per_mm}{The scale. Millimetre columns are added when it is given.}
 
-\item{overlays}{A folder in which to draw contact sheets of the outlines.}
+\item{overlays}{A folder in which to draw contact sheets of the outlines, or each tray with its animals numbered.}
 
 \item{specimen_from}{For images with no table: "file" if each image is an animal, "folder" if each folder is, or
-"auto". A table names its own specimens, so it takes only "auto".}
+"auto". With "object", each image is a tray or dish: every animal in it is a specimen, such as "tray4_17", and the
+image is its \code{sample}. A table takes only "auto" and "object".}
 
-\item{min_area_px}{Smaller objects are dust. A frame with nothing larger is empty.}
+\item{region}{With "object", where to look, in pixels from the top left corner: a rectangle (left, top, right,
+bottom), a circle (x, y, radius), or a list of them. A sheet with those columns and \code{photograph} gives each its
+own. By default the tray's floor is found.}
+
+\item{min_area_px}{Smaller objects are dust, and a frame with nothing larger is empty. It is 100 by default, or more
+on a tray whose grit is larger.}
 
 \item{rival_share}{A frame is flagged as holding several objects when the second is this share of the animal's area.}
 
@@ -49,7 +56,8 @@ again.}
 A data frame with a row for each frame: \code{specimen}, \code{run}, \code{camera}, \code{time}, \code{path} and \code{taxon}; the sizes
 \code{area_px}, \code{filled_area_px}, \code{perimeter_px} and \code{feret_px}; \code{position_px} along the fall; the centroid and the
 image's size; \code{area_source}, \code{image_source} and \code{measured_with}, which record how the frame was made; \code{export}, the
-folder that it came from; the table's other columns; and the flags.
+folder that it came from; the table's other columns; and the flags. An animal on a tray is one frame, and also has
+\code{sample}, its \code{outline} in the photograph, and \code{flag_touching}.
 }
 \description{
 A frame that is missing, damaged or empty keeps its row, with no area and a flag.

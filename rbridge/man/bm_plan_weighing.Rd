@@ -24,7 +24,7 @@ them.}
 \item{precision}{In place of \code{n}, half the width of the 95\% interval that you want for the total, such as 0.05 for
 5\%. The plan has no rows if the weighings so far give that.}
 
-\item{size}{The column of sizes. By default it is \code{area_px}, or else the table's only measure of size.}
+\item{size}{The column of sizes. By default it is the area, or else the table's only measure of size.}
 
 \item{taxon}{The column of taxa, or FALSE if there is none. By default it is found as in \code{\link[=bm_fit]{bm_fit()}}.}
 

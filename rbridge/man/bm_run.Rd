@@ -33,6 +33,8 @@ bm_run(
   ash_share = NULL,
   px_per_mm = NULL,
   specimen_from = "auto",
+  region = NULL,
+  min_area_px = NULL,
   device_areas = FALSE,
   overlays = FALSE,
   workers = NULL,
@@ -119,7 +121,15 @@ sheet that gives it. All masses are then those before preservation. By default n
 \item{px_per_mm}{The scale. Millimetre columns are added when it is given.}
 
 \item{specimen_from}{For images with no table: "file" if each image is an animal, "folder" if each folder is, or
-"auto".}
+"auto". With "object", each image is a tray or dish, and is the \code{sample} of the animals in it. They are numbered on
+pictures in \code{out}/overlays, from which to weigh them.}
+
+\item{region}{With "object", where to look, in pixels from the top left corner: a rectangle (left, top, right,
+bottom), a circle (x, y, radius), or a list of them. A sheet with those columns and \code{photograph} gives each its
+own.}
+
+\item{min_area_px}{With "object", the least area of an animal. By default it is 100, or more where the grit is
+larger.}
 
 \item{device_areas}{Whether to use the device's own areas even where there are images.}
 

@@ -86,6 +86,7 @@ Summarize the frames of each animal, and join its weight
 
 A size is the mean, over runs and cameras, of each one's 10\% trimmed mean. Two cameras see different sides, so an
 animal that only one of them saw is measured less well. Speeds can be compared only within one liquid.
+\code{body_length_px} is that of the camera that saw more of it, since an animal that points at one looks short.
 
 A name that several exports use is several animals, called "may/a1" and "june/a1". So is one that the device uses
 again after more than 14 days. If it is used again sooner, \code{flag_drops_disagree} may be the only sign.

@@ -12,10 +12,11 @@ bm_tracks(frames)
 }
 \value{
 A data frame with a row for each run and camera: \code{specimen}, \code{run}, \code{camera}, \code{taxon}, \code{n_frames},
-\code{n_frames_used}, and the 10\% trimmed mean of each size. \code{speed_px_s} is the slope of a robust line through
-\code{n_timed} positions against time, with its standard error \code{speed_se_px_s}. \code{speed_lower_px_s} bounds a speed too
-quick to time. \code{speed_px_frame} is equation 6 of "Computer vision-based estimation of invertebrate biomass". With
-\code{flag_interrupted}, the animal stuck or the clock stepped, and the speeds are those of its free fall.
+\code{n_frames_used}, the 10\% trimmed mean of each size, and the body measures where the frames have them. \code{speed_px_s}
+is the slope of a robust line through \code{n_timed} positions against time, with its standard error \code{speed_se_px_s}.
+\code{speed_lower_px_s} bounds a speed too quick to time. \code{speed_px_frame} is equation 6 of "Computer vision-based
+estimation of invertebrate biomass". With \code{flag_interrupted}, the animal stuck or the clock stepped, and the speeds
+are those of its free fall.
 }
 \description{
 Area and sinking speed for each run and camera

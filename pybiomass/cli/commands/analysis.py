@@ -90,6 +90,8 @@ COMMANDS = [
             ),
             options.PX_PER_MM,
             options.SPECIMEN_FROM,
+            options.REGION,
+            options.MIN_AREA,
             Switch("--device-areas", "use the device's own areas even where there are images"),
             Argument("--overlays", "draw contact sheets of the outlines, in OUT/overlays", if_bare=True),
             options.WORKERS,

@@ -17,7 +17,9 @@ from pybiomass.io.sheets import TABLE_SUFFIXES, Sheet, read_sheet
 from pybiomass.io.text import key
 
 # The device's masks and calibration images, and our own contact sheets.
-_NOT_A_FRAME = re.compile(r"(?i).*_(binary|mask)\.\w+|cam[12]_(crop|dtct|wide)\.\w+|(overlays|attention)-\d+\.jpg")
+_NOT_A_FRAME = re.compile(
+    r"(?i).*_(binary|mask)\.\w+|cam[12]_(crop|dtct|wide)\.\w+|(overlays|attention)-(\d+|of-.+)\.jpg"
+)
 _SKIPPED_FOLDER = re.compile(r"(?i)calibration(_\d+)?|__MACOSX|\..*")
 _SKIPPED_FILE_STARTS = (".", "~$")  # hidden files, and Excel's lock files
 _ARCHIVE_SUFFIXES = frozenset({".zip", ".7z", ".rar", ".tar", ".gz", ".tgz"})

@@ -18,6 +18,7 @@ from pybiomass.io.exports.spelling import as_on_disk, composed_names
 from pybiomass.io.exports.stacks import common_export
 from pybiomass.io.files import PathLike, as_path, existing, one_or_several
 from pybiomass.io.images import IMAGE_SUFFIXES, UNREAD_SUFFIXES
+from pybiomass.io.sheets import TABLE_SUFFIXES
 from pybiomass.io.text import as_text, missing_text, one_spelling
 
 CAPTURE_GAP_S = 3.0  # a longer pause under one run name starts another capture
@@ -28,13 +29,28 @@ type Source = PathLike | pd.DataFrame | Sequence[PathLike]
 def list_frames(source: Source, specimen_from: str = "auto") -> pd.DataFrame:
     """The frames of `source`, with `KEY_COLUMNS`, `export` and whatever else its tables hold. No image is decoded.
 
-    `specimen_from` says how to tell the animals apart among images that come with no table.
+    `specimen_from` says how to tell the animals apart among images that come with no table. With "object" they
+    cannot be told yet, so each row is a photograph, with its own name as `specimen`.
     """
-    check_choice("specimen_from", specimen_from, ["auto", "file", "folder"])
+    check_choice("specimen_from", specimen_from, ["auto", "file", "folder", "object"])
     exports = one_or_several(source, "source")
     if len(exports) > 1:
         return _stacked([list_frames(each, specimen_from) for each in exports])
+    if specimen_from == "object":
+        return _photographs(exports[0])
     return _frames_of_one(exports[0], specimen_from)
+
+
+def _photographs(source: PathLike | pd.DataFrame) -> pd.DataFrame:
+    """A folder's images, or a table's. A data frame need not name them."""
+    if isinstance(source, pd.DataFrame):
+        table = with_our_headers(source)
+        check_columns(table, ["path"], "The table of photographs")
+        if "specimen" not in table:
+            table = table.assign(specimen=stems(as_text(table["path"])))
+        return _frames_of_one(table, "auto")
+    is_table = as_path(source, "source").suffix.lower() in TABLE_SUFFIXES
+    return _frames_of_one(source, "auto" if is_table else "file")
 
 
 def _stacked(exports: list[pd.DataFrame]) -> pd.DataFrame:

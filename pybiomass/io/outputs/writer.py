@@ -26,7 +26,7 @@ RUN = "run"
 STEP = "step"
 
 _DEVICE_TABLE = re.compile(r"(?i).*(image|setup)[\W_]*data\.\w+")
-_OWN_PICTURE = re.compile(r"(?i)(overlays|attention)-\d+\.jpg")
+_OWN_PICTURE = re.compile(r"(?i)(overlays|attention)-(\d+|of-.+)\.jpg")
 # Besides images, the files that a command may read without being given their names: cards, masks, networks and caches.
 _UNNAMED_INPUT_SUFFIXES = frozenset({".json", ".npy", ".onnx", ".safetensors", ".sqlite"})
 

@@ -26,6 +26,7 @@ _FLAG_SCORES = {
     "flag_bad_mass": 2.5,
     "flag_unknown_taxon": 2.5,
     "flag_multiple": 2,
+    "flag_touching": 2,
     "flag_edge": 2,
     "flag_resized": 2,
     "flag_not_sinking": 1.5,

@@ -9,6 +9,7 @@ from pybiomass.io.exports.exclusions import EXCLUDED_RUNS, is_excluded
 from pybiomass.measuring.columns import TRACK, column_or_missing
 from pybiomass.measuring.flags import flag, track_codes, usable_frames
 from pybiomass.measuring.thumbnails import Shot, thumbnails
+from pybiomass.measuring.trays.cutouts import outlines_of, with_cutouts
 
 _MOST_VIEWS = 12  # of one animal
 
@@ -25,9 +26,9 @@ def chosen_views(specimens: pd.DataFrame, frames: pd.DataFrame, workers: int | N
     place = views.groupby("specimen").cumcount()
     views = views[(place == 0) | (views["specimen"].isin(needs_tracks) & (place < _MOST_VIEWS))]
 
-    has_image = views["path"].notna()
-    shots = [Shot(*shot) for shot in zip(views["path"][has_image], _styles(views)[has_image].tolist(), strict=True)]
-    drawn = pd.Series(thumbnails(shots, workers), views.index[has_image], dtype=object)
+    pictured = with_cutouts(views.dropna(subset="path"))
+    shots = list(map(Shot, pictured["path"], _styles(pictured).tolist(), outlines_of(pictured)))
+    drawn = pd.Series(thumbnails(shots, workers), pictured.index, dtype=object)
     return views[[*TRACK, "path"]].assign(thumbnail=drawn)
 
 
