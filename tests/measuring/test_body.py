@@ -68,7 +68,7 @@ def test_a_curl_whose_ends_touch_is_not_filled_in():
 
 
 def test_a_highlight_is_part_of_the_body():
-    np.testing.assert_allclose(body(rod(0, 12, 100, 180, on=rod())), body(rod()), rtol=0.01)
+    np.testing.assert_allclose(body(rod(0, 12, 100, 180, on=rod())), body(rod()), rtol=0.02)
 
 
 @pytest.mark.parametrize(

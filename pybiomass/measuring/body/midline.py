@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import math
+
 import cv2
 import numpy as np
 
 from pybiomass.measuring.body.skeleton import body_path
-from pybiomass.measuring.body.sketch import Sketch, sample
+from pybiomass.measuring.body.sketch import Sketch, outlines, sample
 from pybiomass.measuring.body.tree import distances
 
 _SMOOTHING = 0.6  # the standard deviation with which the path is smoothed, as a share of the greatest depth
 _LEAST_SMOOTHING = 2.0  # which takes out the steps between pixels
 _MOST_OFF_CENTRE = 0.3  # as a share of the greatest depth
 _COST_OF_MOVING = 0.3  # in depth, for each pixel; it keeps a tip from moving into whatever it touches
+_CONVEX = 0.95  # the share of its convex hull that a convex silhouette fills
 _ROUND = 0.8  # a body is nearly round if its path is shorter than this share of its depth
 _FARTHEST_DISC = 3.0  # from the path's end, as a multiple of the greatest depth
 _LEAST_DISC = 0.55  # as a share of that depth
@@ -23,9 +26,12 @@ _STEP = 0.5  # between the places at which a tip is looked for
 
 def midline(sketch: Sketch) -> np.ndarray:
     """Evenly spaced (x, y) points, about a pixel apart."""
+    if _is_convex(sketch):
+        return _evenly_spaced(_longest_chord(sketch))
     path = body_path(sketch)
     if distances(path)[-1] < _ROUND * sketch.greatest_depth:
-        path = _long_axis(sketch, path.mean(axis=0))
+        _, direction = _long_axis((sketch.depth > sketch.greatest_depth / 2).view(np.uint8))
+        path = path.mean(axis=0) + np.outer([-0.5, 0.5], direction)  # the path is too short to give a direction
     else:
         sd = max(_SMOOTHING * sketch.greatest_depth, _LEAST_SMOOTHING)
         path = _smoothed(_centred(sketch, _blurred(_evenly_spaced(path), sd)), sd)
@@ -71,12 +77,28 @@ def _blurred(points: np.ndarray, sd: float) -> np.ndarray:
     return cv2.GaussianBlur(np.vstack([before, points, after]), (1, 2 * reach + 1), 0, sigmaY=sd)[reach:-reach]
 
 
-def _long_axis(sketch: Sketch, centre: np.ndarray) -> np.ndarray:
-    """A short line through `centre`, for a body whose skeleton is too short to give a direction."""
-    moments = cv2.moments((sketch.depth > sketch.greatest_depth / 2).view(np.uint8))
-    angle = np.arctan2(2 * moments["mu11"], moments["mu20"] - moments["mu02"]) / 2
-    half_step = np.array([np.cos(angle), np.sin(angle)]) / 2
-    return np.array([centre - half_step, centre + half_step])
+def _is_convex(sketch: Sketch) -> bool:
+    """Such an animal is straight and shows no limbs, so it needs no skeleton."""
+    pieces, holes = outlines(sketch.inside)
+    if holes:
+        return False
+    return cv2.contourArea(pieces[0]) > _CONVEX * cv2.contourArea(cv2.convexHull(np.concatenate(pieces)))
+
+
+def _longest_chord(sketch: Sketch) -> np.ndarray:
+    """The two points at which the long axis leaves a convex body."""
+    centre, direction = _long_axis(sketch.inside)
+    ahead = np.arange(0, max(sketch.inside.shape), _STEP) + _STEP / 2
+    both_ways = np.outer([-1, 1], direction)
+    cover = sample(sketch.cover, centre + ahead[:, None] * both_ways[:, None])
+    return centre + _STEP * cover.sum(axis=1, keepdims=True) * both_ways
+
+
+def _long_axis(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The centroid, and a unit vector along the axis."""
+    moments = cv2.moments(mask)
+    angle = math.atan2(2 * moments["mu11"], moments["mu20"] - moments["mu02"]) / 2
+    return np.array([moments["m10"], moments["m01"]]) / moments["m00"], np.array([math.cos(angle), math.sin(angle)])
 
 
 def _tip(sketch: Sketch, path: np.ndarray) -> np.ndarray:
