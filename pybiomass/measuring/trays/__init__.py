@@ -4,7 +4,7 @@
 |---|---|
 | read the user's `region` | regions.py |
 | find the floor of the tray, dish or wells, on a reduced image | floors.py, wells.py |
-| outline each thing that lies on it, in full size | things.py |
+| outline each thing that lies on it, in full size | things.py, shadows.py |
 | tell the animals from rims, labels, writing, cards and grit | clutter.py, writing.py |
 | separate or flag those that touch | touching.py |
 | take those steps for one photograph, and number its animals | finding.py, numbering.py |

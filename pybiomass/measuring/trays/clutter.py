@@ -48,6 +48,7 @@ _GREY_PEAK = 0.4  # of the usual peak; a grey thing with less is a stain, a shad
 _TINTED_PEAK = 0.2
 _RIM_PEAK = 0.5  # what lies at the wall with less is a reflection, or a tidemark
 _FIBRE_RADIUS = 0.35  # of the usual radius
+_FIBRE_SHAPE = 20  # its area over the square of its radius; so it is ten times as long as that radius
 _SLIGHT_PEAK = 0.7
 
 
@@ -193,14 +194,15 @@ class _Usual(NamedTuple):
         return cls(peak, radius, area, bool(np.average([thing.is_lighter for thing in clear], weights=weights) > 0.5))
 
     def kind_of(self, thing: Thing) -> Kind:
-        share = _GREY_PEAK if thing.is_grey else _TINTED_PEAK
+        may_be_glare = thing.is_lighter and not self.is_lighter
+        share = _GREY_PEAK if thing.is_grey or may_be_glare else _TINTED_PEAK
         if thing.peak < max(_LEAST_PEAK, share * self.peak):
             return "faint"
         if thing.edge_px > 0 and thing.peak < _RIM_PEAK * self.peak:
             return "rim"
         is_slight = thing.area < self.area and thing.peak < _SLIGHT_PEAK * self.peak
-        if is_slight and thing.is_lighter and not self.is_lighter and not thing.is_brown:  # glare
+        if is_slight and may_be_glare and not thing.is_brown:
             return "faint"
-        if is_slight and thing.radius < _FIBRE_RADIUS * self.radius:
+        if is_slight and thing.radius < _FIBRE_RADIUS * self.radius and thing.area >= _FIBRE_SHAPE * thing.radius**2:
             return "fibre"
         return "animal"

@@ -30,6 +30,8 @@ _LEAST_DISHES = 0.2  # unless several add up to this share.
 _SURE_DISH = 0.25  # a convex surface so large is a dish even if it is empty
 _LEAST_TWIN = 0.2  # of the first floor's area, for a second dish or compartment
 _SAME_COLOUR = 30  # grey levels
+_NO_SHADING = 70  # grey levels; uneven light does not take the floor so far from its local median
+_SPARSE = 16  # one pixel in so many gives that median
 _CELL_PX = 6  # of the reduced image, over which the floor's colour is averaged
 
 
@@ -98,15 +100,23 @@ class Surface:
         is_larger = cv2.contourArea(self.hull) > cv2.contourArea(other.hull)
         return is_larger and cv2.pointPolygonTest(self.hull, centre, measureDist=False) > 0
 
-    def background(self, image: np.ndarray) -> np.ndarray:
-        """The reduced `image` as it would be if this surface were bare and went on for ever."""
-        height, width = self.bare.shape
-        cells = (max(width // _CELL_PX, 1), max(height // _CELL_PX, 1))
-        bare_only = cv2.copyTo(cv2.cvtColor(image, cv2.COLOR_RGB2RGBA), self.bare)  # the fourth channel is a weight
-        whole_cells = bare_only[: cells[1] * _CELL_PX, : cells[0] * _CELL_PX]
-        sums = cv2.resize(whole_cells.astype(np.float32), cells, interpolation=cv2.INTER_AREA)
-        colours = cv2.convertScaleAbs(_filled_in(sums / 255), alpha=255)
-        return cv2.resize(colours, (width, height), interpolation=cv2.INTER_LINEAR)
+    def surely_bare(self, image: np.ndarray) -> np.ndarray:
+        """`bare`, without any smooth animal that fades into it at one end. That is far from the local median."""
+        alone = np.where(self.bare[::_SPARSE, ::_SPARSE, None], image[::_SPARSE, ::_SPARSE], self.colour)
+        median = cv2.medianBlur(alone.astype(np.uint8), max(alone.shape) // 4 * 2 + 1)
+        deviation = cv2.absdiff(image, cv2.resize(median, self.bare.shape[::-1]))
+        return cv2.subtract(self.bare, above(highest_channel(deviation), _NO_SHADING))
+
+
+def background(image: np.ndarray, bare: np.ndarray) -> np.ndarray:
+    """The reduced `image` as it would be if its `bare` part had nothing on it, and went on for ever."""
+    height, width = bare.shape
+    cells = (max(width // _CELL_PX, 1), max(height // _CELL_PX, 1))
+    bare_only = cv2.copyTo(cv2.cvtColor(image, cv2.COLOR_RGB2RGBA), bare)  # the fourth channel is a weight
+    whole_cells = bare_only[: cells[1] * _CELL_PX, : cells[0] * _CELL_PX]
+    sums = cv2.resize(whole_cells.astype(np.float32), cells, interpolation=cv2.INTER_AREA)
+    colours = cv2.convertScaleAbs(_filled_in(sums / 255), alpha=255)
+    return cv2.resize(colours, (width, height), interpolation=cv2.INTER_LINEAR)
 
 
 def _filled_in(sums: np.ndarray) -> np.ndarray:

@@ -29,7 +29,9 @@ def shrunk(mask: np.ndarray, pixels: int) -> np.ndarray:
 
 def pieces(mask: np.ndarray, least_area: float = 0) -> Iterator[tuple[Window, np.ndarray]]:
     """Each connected piece of a mask: where it lies, and its own mask there."""
-    labels = skimage.measure.label(mask.view(bool))
+    contours, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    # Most masks are of one piece, and that is seen several times as quickly as they are labelled.
+    labels = mask if len(contours) == 1 else skimage.measure.label(mask.view(bool))
     for number, (rows, columns) in enumerate(ndimage.find_objects(labels), start=1):
         if (rows.stop - rows.start) * (columns.stop - columns.start) < least_area:
             continue

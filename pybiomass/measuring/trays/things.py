@@ -12,7 +12,7 @@ import skimage.measure
 from scipy import ndimage
 
 from pybiomass.measuring.masks import above, with_margin
-from pybiomass.measuring.trays.floors import Reduced, Surface
+from pybiomass.measuring.trays.floors import Reduced, Surface, background
 from pybiomass.measuring.trays.pixels import (
     Window,
     depths,
@@ -23,20 +23,11 @@ from pybiomass.measuring.trays.pixels import (
     shrunk,
     widened,
 )
+from pybiomass.measuring.trays.shadows import Colours, own_masks
 
 _LEAST_CONTRAST = 0.06  # of the greatest contrast that is possible on this floor
 _CONTRAST_OVER_NOISE = 4  # times the median deviation of the bare floor
 _WINDOW_MARGIN_PX = 2  # of the reduced image
-_BLUR_PX = 3  # how far blur reaches into a thing
-_SHADOW_CONTRAST = 0.45  # of its thing's contrast, a shadow has less than this share,
-_SHADOW_TINT = 0.3  # and its tint is less than this share of its own contrast
-_WING_CONTRAST = 0.25  # even a coloured part with less is taken for a tinted shadow
-_WIDEST_LEG = np.ones((7, 7), np.uint8)
-_LEAST_BODY_SHARE = 0.25  # of a thing's area, for a pale body beside a dark head
-_SHARP_SHARE = 0.35  # of its contrast, a pale body gains this share within the width of the blur
-_NEIGHBOUR_CONTRAST = 0.5  # a neighbour in the same shadow has this share of the contrast; a loose leg has less
-_NEIGHBOUR_DEPTH = 0.3  # and it has this share of the thickness
-_NEIGHBOUR_PX = 50
 _GREY_TINT = 0.04
 _LEAST_YELLOW = 0.15  # red ink has no more green than blue
 
@@ -120,11 +111,11 @@ class Floor:
 
     def __init__(self, reduced: Reduced, surface: Surface) -> None:
         self.reduced = reduced
-        self.surface = surface
+        self.bare = surface.surely_bare(reduced.image)
         self.extent = surface.hull_mask()
-        self.background = surface.background(reduced.image)
+        self.background = background(reduced.image, self.bare)
         self.contrast = highest_channel(cv2.absdiff(reduced.image, self.background))
-        self.covered = cv2.subtract(self.extent, surface.bare)
+        self.covered = cv2.subtract(self.extent, self.bare)
         level = float(surface.colour.mean())
         self.greatest_contrast = max(level, 255 - level)
         self.threshold = max(_LEAST_CONTRAST * self.greatest_contrast, _CONTRAST_OVER_NOISE * self._noise())
@@ -133,7 +124,7 @@ class Floor:
     def _noise(self) -> float:
         """The median deviation of single pixels, on a sparse grid over the bare floor."""
         step = 8
-        rows, columns = step * np.array(self.surface.bare[::step, ::step].nonzero())
+        rows, columns = step * np.array(self.bare[::step, ::step].nonzero())
         if rows.size == 0:
             return 0.0
         pixels = self.reduced.full[rows * self.reduced.factor, columns * self.reduced.factor]
@@ -166,8 +157,8 @@ class Floor:
         border = self._enlarged(border) if border.any() else None
 
         for box, group in pieces(foreground, least_area):
-            colours = _Colours(image[box], background[box], with_margin(contrast[box]), with_margin(smoothed[box]))
-            for mask in _outlines(with_margin(group), colours, self.threshold):
+            colours = Colours(image[box], background[box], with_margin(contrast[box]), with_margin(smoothed[box]))
+            for mask in own_masks(with_margin(group), colours, self.threshold):
                 x, y, across, down = cv2.boundingRect(mask)
                 crop = np.s_[y - 1 : y + down + 1, x - 1 : x + across + 1]
                 thing = Thing(
@@ -190,101 +181,3 @@ class Floor:
         enlarged = with_margin(self._enlarged(mask))
         top, left = (side.start * self.reduced.factor - 1 for side in window)
         return Thing(enlarged, enlarged, left, top, peak=1, hue=np.zeros(3))
-
-
-@dataclass(frozen=True)
-class _Colours:
-    """One group of touching pixels. The contrasts have a margin of one pixel, as its masks do."""
-
-    image: np.ndarray
-    background: np.ndarray
-    contrast: np.ndarray
-    smoothed: np.ndarray
-
-    def shades(self, noise: float) -> np.ndarray:
-        """The mask of the pixels that have the floor's own hue, and so could be shadow or glare."""
-        floor = np.array(cv2.mean(self.background)[:3]) + 1
-        as_if_grey = cv2.multiply(cv2.absdiff(self.background, self.image), (*(floor.max() / floor), 0))
-        red, green, blue = cv2.split(as_if_grey)
-        least = with_margin(cv2.min(cv2.min(red, green), blue))
-        return (cv2.add(least, noise) >= cv2.convertScaleAbs(self.contrast, alpha=1 - _SHADOW_TINT)).view(np.uint8)
-
-    def mean_hue(self, mask: np.ndarray) -> np.ndarray:
-        inner = mask[1:-1, 1:-1]
-        colour = np.array(cv2.mean(self.image, inner)[:3])
-        floor = np.array(cv2.mean(self.background, inner)[:3]) + 1
-        return colour - floor * min(colour.sum() / floor.sum(), 1)
-
-
-def _outlines(group: np.ndarray, colours: _Colours, threshold: float) -> list[np.ndarray]:
-    """The masks of the things in a `group` of pixels that differ from the floor, without their shadows and blur."""
-    solid = _without_shadow(group, colours, threshold)
-    at_half_height = colours.contrast > cv2.convertScaleAbs(grown(colours.contrast, _BLUR_PX), alpha=0.5)
-    sharp = solid & (at_half_height.view(np.uint8) | shrunk(solid, _BLUR_PX)) & above(colours.contrast, threshold / 2)
-    if not sharp.any():
-        return []
-    return _neighbours_apart(sharp, colours)
-
-
-def _without_shadow(group: np.ndarray, colours: _Colours, threshold: float) -> np.ndarray:
-    """What has much of the group's contrast; and of the rest, coloured wings, thin legs and a pale body."""
-    peak = cv2.minMaxLoc(colours.smoothed, group)[1]
-    strong = group & above(colours.contrast, _SHADOW_CONTRAST * peak)
-    weak = cv2.subtract(group, grown(strong, _BLUR_PX))
-    if not weak.any():  # what is faint is only blur
-        return group
-    if cv2.countNonZero(weak) > cv2.countNonZero(strong) / 2 and _has_sharp_edge(weak, group, colours):
-        return group
-    clear = group & above(colours.smoothed, _WING_CONTRAST * peak)
-    coloured = cv2.medianBlur(cv2.subtract(clear, colours.shades(threshold / 3)), 3)
-    ridges = above(cv2.morphologyEx(colours.smoothed, cv2.MORPH_TOPHAT, _WIDEST_LEG), threshold)
-    return strong | (group & (coloured | ridges))
-
-
-def _has_sharp_edge(weak: np.ndarray, group: np.ndarray, colours: _Colours) -> bool:
-    """Whether the `weak` part has its full contrast just inside its edge, as a pale body has. A shadow fades."""
-    inner = shrunk(group, _BLUR_PX) & weak
-    if cv2.countNonZero(inner) < _LEAST_BODY_SHARE * cv2.countNonZero(group):
-        return False
-    outermost = cv2.subtract(group, shrunk(group, 1)) & weak
-    just_inside = cv2.subtract(shrunk(group, _BLUR_PX - 1), inner) & weak
-    gain = cv2.mean(colours.contrast, just_inside)[0] - cv2.mean(colours.contrast, outermost)[0]
-    return gain >= _SHARP_SHARE * cv2.mean(colours.contrast, inner)[0]
-
-
-def _neighbours_apart(mask: np.ndarray, colours: _Colours) -> list[np.ndarray]:
-    """A mask for each thing, where only shadow or blur joined several. Loose bits go to the nearest."""
-    contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    if len(contours) == 1:
-        return [mask]
-    mask = _without_specks(mask)
-    large = [contour for contour in contours if cv2.contourArea(contour) >= _NEIGHBOUR_PX]
-    if len(large) < 2:
-        return [mask]
-
-    depth = depths(mask)
-    least_depth = _NEIGHBOUR_DEPTH * depth.max()
-    least_contrast = _NEIGHBOUR_CONTRAST * cv2.minMaxLoc(colours.smoothed, mask)[1]
-    seeds = np.zeros(mask.shape, np.int32)
-    count = 0
-    for contour in large:
-        piece = cv2.drawContours(np.zeros_like(mask), [contour], -1, 1, cv2.FILLED) & mask
-        if (
-            cv2.minMaxLoc(depth, piece)[1] >= least_depth
-            and cv2.minMaxLoc(colours.smoothed, piece)[1] >= least_contrast
-        ):
-            count += 1
-            seeds[piece.view(bool)] = count
-    if count < 2:
-        return [mask]
-    nearest = ndimage.distance_transform_edt(seeds == 0, return_distances=False, return_indices=True)
-    owners = seeds[tuple(nearest)]
-    return [mask & (owners == number).view(np.uint8) for number in range(1, count + 1)]
-
-
-def _without_specks(mask: np.ndarray) -> np.ndarray:
-    """Grit that lies in an animal's shadow is no part of it. A leg that a pixel or two parts from it is."""
-    labels = skimage.measure.label(grown(mask, 1).view(bool)) * mask
-    areas = np.bincount(labels.ravel())
-    areas[0] = 0
-    return (areas >= min(_NEIGHBOUR_PX, areas.max())).view(np.uint8)[labels]

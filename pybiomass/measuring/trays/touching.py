@@ -23,7 +23,8 @@ _LIMB_RADIUS = 0.4  # of the body's radius; what is thinner is a limb
 _PATCH_SHARE = 0.2  # of an animal's area
 _LEAST_LOBE = 0.1  # of the largest piece of a body
 _LOBED = 2  # notches
-_NOTCH_TURN = 40  # degrees, between two arms of the outline. One body bends more gently.
+_NOTCH_TURN = 45  # degrees, between two arms of the outline. One body bends more gently.
+_NOTCH_DEPTH = 0.5  # of the body's radius, inside its convex hull. Those between segments are shallower.
 _CORNER_SHARE = 0.8
 _ARM_RADIUS = 0.6  # of the body's radius
 _LEAST_ARM_PX = 4
@@ -103,8 +104,9 @@ def _body_notches(animal: Thing) -> int:
     areas = [cv2.contourArea(contour) for contour in contours]
     if sum(area >= _LEAST_LOBE * max(areas) for area in areas) > 1:
         return _LOBED
+    contour = contours[int(np.argmax(areas))]
     arm = max(round(_ARM_RADIUS * radius), _LEAST_ARM_PX)
-    return _notches(contours[int(np.argmax(areas))], arm, _NOTCH_TURN)
+    return _notches(contour, arm, _NOTCH_TURN, least_depth=_NOTCH_DEPTH * radius)
 
 
 def _depth_without_holes(animal: Thing) -> np.ndarray:
@@ -115,7 +117,7 @@ def _depth_without_holes(animal: Thing) -> np.ndarray:
     return animal.depth
 
 
-def _notches(contour: np.ndarray, arm: int, least_turn: float) -> int:
+def _notches(contour: np.ndarray, arm: int, least_turn: float, least_depth: float = 0) -> int:
     """The number of sharp inward corners, judged from the points `arm` steps to each side.
 
     From twice as far, a corner turns by about as much, whereas a smooth bend turns by twice as much.
@@ -125,6 +127,9 @@ def _notches(contour: np.ndarray, arm: int, least_turn: float) -> int:
         return 0
     steps = np.arange(len(points))
     is_notch = _turns(points, arm) > np.maximum(least_turn, _CORNER_SHARE * _turns(points, 2 * arm))
+    hull = cv2.convexHull(contour)
+    for step in np.flatnonzero(is_notch):
+        is_notch[step] = cv2.pointPolygonTest(hull, contour[step, 0].tolist(), measureDist=True) >= least_depth
     starts = np.flatnonzero(is_notch & ~is_notch[steps - 1])
     return int(np.count_nonzero(np.diff(starts, append=starts[:1] + len(points)) > 2 * arm))
 
