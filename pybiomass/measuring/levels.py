@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-import skimage.filters
 
 from pybiomass.measuring.background import Background
 from pybiomass.measuring.masks import SQUARE_3, above, edges
@@ -26,11 +25,12 @@ class Levels(NamedTuple):
 def contrast_levels(contrast: np.ndarray, background: Background) -> Levels:
     """The animal's contrast is the median of the cells above Otsu's threshold, or else that of its pale body."""
     noise_floor = background.noise_floor
-    counts = cv2.calcHist([contrast], [0], None, [256], [0, 256]).ravel()
-    levels = np.flatnonzero(counts)
-    if len(levels) < 2 or levels[-1] <= noise_floor:
+    least, greatest, *_ = cv2.minMaxLoc(contrast)
+    if greatest <= max(least, noise_floor):
         return Levels(0, noise_floor)
-    lowest = int(skimage.filters.threshold_otsu(hist=(counts[levels], levels))) + 1
+    otsu, _ = cv2.threshold(contrast, 0, 1, cv2.THRESH_OTSU)
+    lowest = int(otsu) + 1
+    counts = cv2.calcHist([contrast], [0], None, [256], [0, 256]).ravel()
     strong = counts[lowest:].cumsum()
     animal = float(lowest + strong.searchsorted(strong[-1] / 2))
     faint = _cropped_at(contrast, animal) if background.is_of_crop else FAINT_SHARE * animal

@@ -97,23 +97,23 @@ def _ink_outlines(image: np.ndarray, background: np.ndarray) -> list[np.ndarray]
 
 def _stroke(outline: np.ndarray) -> _Stroke | None:
     """The middle of the shaft, if the outline has the shape of a bar."""
-    corners = cv2.boxPoints(cv2.minAreaRect(outline)).astype(float)
+    rectangle = cv2.minAreaRect(outline)
+    _, sides, angle = rectangle
+    breadth, length = sorted(sides)
+    tilt = min(angle % 90, -angle % 90)
+    if tilt > _GREATEST_TILT or length < max(_LEAST_LENGTH_PX, _LEAST_SLENDERNESS_WITH_TICKS * breadth):
+        return None
+    corners = cv2.boxPoints(rectangle).astype(float)
     origin = corners[1]
     along, across = sorted([corners[0] - origin, corners[2] - origin], key=lambda side: -np.hypot(*side))
-    length = np.hypot(*along)
-    breadth = np.hypot(*across)
-    if length < max(_LEAST_LENGTH_PX, _LEAST_SLENDERNESS_WITH_TICKS * breadth):
-        return None
     along /= length
-    if np.abs(along).min() > np.sin(np.radians(_GREATEST_TILT)):
-        return None
     across = across / breadth if breadth > 0 else along[::-1]
 
     level = np.zeros((round(breadth) + 1, round(length) + 1), np.uint8)  # the shape, turned to lie level
     points = (outline[:, 0] - origin) @ np.column_stack([along, across])
     cv2.fillPoly(level, [points.round().astype(np.int32)], 1)
     shaft = np.flatnonzero(level.sum(axis=1) >= level.shape[1] - _ROUNDED_PX)
-    ragged_rows = 1 if np.abs(along).min() > 0 else 0  # a tilted bar's outer rows are stepped
+    ragged_rows = 1 if tilt > 0 else 0  # a tilted bar's outer rows are stepped
     is_square = len(shaft) + ragged_rows >= _SQUARE_SHARE * np.median(level.sum(axis=0))
     is_slender = length >= _LEAST_SLENDERNESS * len(shaft)
     if not (len(shaft) and is_square and is_slender and level[shaft].sum() >= _SHAFT_SHARE * level.sum()):
