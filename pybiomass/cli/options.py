@@ -12,11 +12,24 @@ from pybiomass.training.recipe import AUGMENTATIONS
 # Measuring, and the users' sheets.
 
 PX_PER_MM = Argument("--px-per-mm", "the scale; adds millimetre columns", type=float)
+SCALE_BAR = Argument("--scale-bar-mm", "the length of the scale bar in every photograph", type=float)
 WORKERS = Argument("--workers", "threads; every core by default", type=int)
 SPECIMEN_FROM = Argument(
     "--specimen-from",
     "for images with no table: is each file an animal, or each folder, or each object on a tray?",
     choices=["auto", "file", "folder", "object"],
+)
+
+
+def _scale(word: str) -> float | str:
+    try:
+        return float(word)
+    except ValueError:
+        return word
+
+
+SCALES = InputFile(
+    "--px-per-mm", "the scale: a number, a sheet with each photograph's, or 'resolution' for scans", read=_scale
 )
 
 

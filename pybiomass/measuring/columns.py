@@ -39,6 +39,25 @@ def add_millimetres(table: pd.DataFrame, px_per_mm: float | pd.Series) -> None:
             table[in_millimetres] = table[in_pixels] / table["px_per_mm"] ** power
 
 
+def at_one_scale_each(frames: pd.DataFrame) -> pd.DataFrame:
+    """`frames`, with each animal's sizes converted to one scale where its photographs have several.
+
+    There, a photograph with no scale has no sizes.
+    """
+    if "px_per_mm" not in frames:
+        return frames
+    own = pd.to_numeric(frames["px_per_mm"], errors="coerce")
+    animals = own.groupby(frames["specimen"], sort=False)
+    differs = animals.transform("max") > animals.transform("min")
+    if not differs.any():
+        return frames
+    common = animals.transform("median").where(differs, own)
+    factor = (common / own).where(differs, 1.0)
+    powers = {name: power for name, (_, power) in IN_MILLIMETRES.items()} | {"position_px": 1}
+    converted = {name: frames[name] * factor**power for name, power in powers.items() if name in frames}
+    return frames.assign(**converted, px_per_mm=common)
+
+
 def has_window(frames: pd.DataFrame) -> bool:
     return all(name in frames for name in WINDOW)
 

@@ -14,7 +14,8 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import check_between, whole_number
-from pybiomass.measuring.columns import SIZE_COLUMNS, TRACK, WINDOW, has_window
+from pybiomass.measuring.columns import CENTROID, SIZE_COLUMNS, TRACK, WINDOW, column_or_missing, has_window
+from pybiomass.measuring.origin import PHOTOGRAPHS
 
 FLAG_MEANINGS: dict[str, str] = {
     # Of specimens: see `specimen_flags`.
@@ -25,7 +26,7 @@ FLAG_MEANINGS: dict[str, str] = {
     "flag_cameras_disagree": "The two cameras' areas or speeds differ much.",
     "flag_drops_disagree": "Repeated drops differ much. They may be two animals under one name.",
     # Of frames: see `image_flags` and `table_flags`.
-    "flag_edge": "It touches the image's edge, and may be cut off.",
+    "flag_edge": "It touches the image's edge or a wall, and may be cut off.",
     "flag_multiple": "Something else of some size is in the image.",
     "flag_resized": "The image has another size than the device's table says, so its pixels may be at another scale.",
     "flag_unreadable": "The image is missing, damaged, or in a format that is not read. Not used.",
@@ -53,6 +54,8 @@ _OUTLIER_SDS = 4
 _LEAST_FRAMES_TO_JUDGE = 3  # in a track
 _FALSE_TRIGGER_RATIO = 2.5  # between the area in a track too short to judge and that in the camera's longer tracks
 _RESIZE_TOLERANCE = 0.05
+_FILLING_SHARE = 0.8  # of both the width and the height of an image
+_CAMERA_PIXELS = 300_000  # no camera takes smaller pictures
 
 
 def flag(table: pd.DataFrame, name: str) -> pd.Series:
@@ -60,6 +63,13 @@ def flag(table: pd.DataFrame, name: str) -> pd.Series:
     if name not in table:
         return pd.Series(False, table.index)
     return table[name].fillna(False).astype(bool)
+
+
+def chosen_places(frames: pd.DataFrame) -> list[tuple[float, float] | None]:
+    """The centroid of what was measured in each frame that holds several objects, by which to outline it again."""
+    places = frames.reindex(columns=CENTROID).apply(pd.to_numeric, errors="coerce")
+    is_chosen = flag(frames, "flag_multiple") & places.notna().all(axis=1)
+    return [(x, y) if chosen else None for (x, y), chosen in zip(places.to_numpy().tolist(), is_chosen, strict=True)]
 
 
 def track_codes(frames: pd.DataFrame) -> pd.Series:
@@ -71,18 +81,34 @@ def track_codes(frames: pd.DataFrame) -> pd.Series:
 
 
 def image_flags(frames: pd.DataFrame, measured: pd.DataFrame, min_area_px: float, rival_share: float) -> pd.DataFrame:
-    """The flags that need the pixels. `measured` comes from `measure_files`, and has a row for each of `frames`."""
+    """The flags that need the pixels. `measured` comes from `measure_frames`, and has a row for each of `frames`."""
     readable = measured["width_px"].notna()
     least_rival = np.maximum(rival_share * measured["area_px"], min_area_px / 2)
 
     flags = pd.DataFrame(index=frames.index)
     flags["flag_unreadable"] = ~readable
     flags["flag_empty"] = readable & measured["area_px"].isna()
-    flags["flag_edge"] = measured["touches_edge"] == 1
-    flags["flag_multiple"] = measured["rival_area_px"] >= least_rival
+    flags["flag_edge"] = (measured["touches_edge"] == 1) & ~tight_crops(frames, measured)
+    flags["flag_multiple"] = (measured["rival_area_px"] >= least_rival) | measured["is_in_doubt"]
     if has_window(frames):
         flags["flag_resized"] = (window_scale(frames, measured) - 1).abs() > _RESIZE_TOLERANCE
     return flags
+
+
+def tight_crops(frames: pd.DataFrame, measured: pd.DataFrame) -> pd.Series:
+    """The photographs that were cut to fit their animal, which then touches the edges and is whole.
+
+    An animal that overflows a camera's frame fills it too. The other images tell these apart: crops differ in size.
+    """
+    is_photograph = frames["image_source"] == PHOTOGRAPHS
+    fills = measured["spanned_share"] >= _FILLING_SHARE
+    sizes = measured.groupby(["width_px", "height_px"])
+    alike = sizes["spanned_share"].transform("size")
+    is_large = measured["width_px"] * measured["height_px"] >= _CAMERA_PIXELS
+    others_do_not_fill = sizes["spanned_share"].transform("median") < _FILLING_SHARE
+    is_cameras_size = (alike >= _LEAST_FRAMES_TO_JUDGE) & (is_large | others_do_not_fill)
+    among_crops = fills[is_photograph & ~is_cameras_size].mean() > 0.5
+    return is_photograph & ~is_cameras_size & (fills | among_crops)
 
 
 def table_flags(frames: pd.DataFrame, track: pd.Series, area_tolerance: float) -> pd.DataFrame:
@@ -181,10 +207,16 @@ def specimen_flags(frames: pd.DataFrame, tracks: pd.DataFrame, limits: SpecimenL
     flags["flag_not_sinking"] = timed & ~sinks
     flags["flag_interrupted"] = animals["flag_interrupted"].any()
     flags["flag_no_area"] = animals["area_px"].count() == 0
-    flags["flag_short_sequence"] = animals["n_frames_used"].max() < limits.min_frames
+    flags["flag_short_sequence"] = (animals["n_frames_used"].max() < limits.min_frames) & _was_filmed(frames)
     flags["flag_cameras_disagree"] = _exceeded(cameras, limits.camera_area_ratio, limits.speed_ratio)
     flags["flag_drops_disagree"] = _exceeded(drops, limits.drop_area_ratio, limits.speed_ratio)
     return flags.join(_in_most_frames(frames, ["flag_edge", "flag_multiple"]))
+
+
+def _was_filmed(frames: pd.DataFrame) -> pd.Series:
+    """For each specimen, whether its frames are a sequence, and not still photographs."""
+    is_still = column_or_missing(frames, "image_source").isin([PHOTOGRAPHS]) & frames["position_px"].isna()
+    return ~is_still.groupby(frames["specimen"], sort=False).all()
 
 
 def is_sinking(tracks: pd.DataFrame, min_speed_px_s: float) -> pd.Series:

@@ -12,7 +12,7 @@ from pybiomass.io.files import PathLike, as_path, one_or_several
 from pybiomass.io.outputs.pictures import Pictures
 from pybiomass.io.outputs.writer import Writer
 from pybiomass.jobs import configured
-from pybiomass.measuring.columns import CENTROID, SIZE_COLUMNS, add_millimetres, has_window
+from pybiomass.measuring.columns import CENTROID, SIZE_COLUMNS, add_millimetres, at_one_scale_each, has_window
 from pybiomass.measuring.flags import (
     AREA_TOLERANCE,
     FRAME_FLAGS,
@@ -26,6 +26,7 @@ from pybiomass.measuring.flags import (
 )
 from pybiomass.measuring.origin import PHOTOGRAPHS, has_own_size, image_sources, is_on_tray
 from pybiomass.measuring.position import positions
+from pybiomass.measuring.scales import PxPerMm, Scale, with_scales
 from pybiomass.measuring.trays.regions import Region
 from pybiomass.stats.columns import with_numbers
 
@@ -67,7 +68,9 @@ def read_frames(
     >>> frames["area_source"].unique().tolist()
     ['device']
     """
-    _check_shared_arguments(px_per_mm, area_tolerance)
+    check_between("area_tolerance", area_tolerance, 0)
+    if px_per_mm is not None:
+        check_between("px_per_mm", px_per_mm, 0)
     source, *others = one_or_several(source, "source")
     if others:  # some may be the device's tables, and some ours
         source = pd.concat([read_frames(each, area_tolerance=area_tolerance) for each in (source, *others)])
@@ -90,7 +93,8 @@ def measure(
     source: Source,
     workers: int | None = None,
     *,
-    px_per_mm: float | None = None,
+    px_per_mm: PxPerMm | None = None,
+    scale_bar_mm: float | None = None,
     overlays: PathLike | None = None,
     specimen_from: str = "auto",
     region: Region | None = None,
@@ -113,7 +117,11 @@ def measure(
     workers
         The number of threads; every core by default. The result does not depend on it.
     px_per_mm
-        The scale. Millimetre columns are added when it is given.
+        The scale, which adds millimetre columns: one number; or a sheet with `photograph` and its `px_per_mm`, `dpi` or
+        `scale_bar_mm`; or "resolution", to trust that which a scanner wrote into each file. A table of images may have
+        its own column `px_per_mm` or `scale_bar_mm`.
+    scale_bar_mm
+        The length of the scale bar in every photograph, from which each then gets its scale.
     overlays
         A folder in which to draw contact sheets of the outlines, or each tray with its animals numbered.
     specimen_from
@@ -148,9 +156,9 @@ def measure(
 
     Notes
     -----
-    The largest object that differs from a smooth background is taken for the animal. That misleads on a textured
-    background, and where forceps, a label or a bubble is larger than the animal or touches it: look at the `overlays`.
-    Sizes are in pixels, so images that were resized, or taken at other magnifications, cannot be compared.
+    The animal is the largest object that differs from a smooth background, other than a wall, a shadow, a bubble or a
+    scale bar. In a sequence it is what sinks. That misleads on a textured background, and where something touches the
+    animal: look at the `overlays`. With no scale, images of different magnifications cannot be compared.
 
     Examples
     --------
@@ -160,7 +168,8 @@ def measure(
     >>> frames.filter(regex="^area").columns.tolist()
     ['area_px', 'area_source', 'area_mm2']
     """
-    _check_shared_arguments(px_per_mm, area_tolerance)
+    scale = Scale(px_per_mm, scale_bar_mm)
+    check_between("area_tolerance", area_tolerance, 0)
     check_tray_arguments(specimen_from, region, min_area_px)
     check_between("rival_share", rival_share, 0)
     if workers is not None:
@@ -176,7 +185,7 @@ def measure(
         check_not_given("to trays", rival_share=rival_share != _RIVAL_SHARE)
         pictures = None if overlays is None else Pictures(overlays, "overlays", Writer(overwrite=overwrite))
         with configured(cache, scheduler):
-            return animals_on_trays(source, region, min_area_px, workers, px_per_mm, pictures)
+            return animals_on_trays(source, region, min_area_px, workers, scale, pictures)
 
     min_area_px = _DUST_PX if min_area_px is None else min_area_px
     frames = _listed_images(source, specimen_from)
@@ -188,8 +197,9 @@ def measure(
     if "flag_empty" not in frames:  # the sizes are still the device's own, in which its repeats can be seen
         frames["flag_repeated"] = repeated_rows(frames, track)
     with configured(cache, scheduler):
+        frames = with_scales(frames, scale, workers)
         frames = _with_measurements(frames, workers, min_area_px, rival_share)
-    frames = _finished(frames, track, px_per_mm, area_tolerance)
+    frames = _finished(frames, track, frames.get("px_per_mm"), area_tolerance)
 
     if overlays is not None:
         try:
@@ -210,7 +220,7 @@ def animals_on_trays(
     region: Region | None,
     min_area_px: float | None,
     workers: int | None,
-    px_per_mm: float | None,
+    scale: Scale,
     overlays: Pictures | None,
 ) -> pd.DataFrame:
     """The frames table of photographs of many animals. Any `overlays` are drawn even if no animal is found."""
@@ -221,7 +231,7 @@ def animals_on_trays(
     photographs = _listed_images(source, "object")
     if overlays is not None:
         checked_paths(photographs["specimen"].tolist(), overlays)
-    trays = measure_trays(photographs, region, min_area_px, workers)
+    trays = measure_trays(with_scales(photographs, scale, workers), region, min_area_px, workers)
     if overlays is not None:
         try:
             overlays.remove_earlier(draw_trays(overlays_of_trays(trays), overlays, workers))
@@ -232,19 +242,13 @@ def animals_on_trays(
             f"No animal was found in {listed(photographs['specimen'])}. The `overlays` show what was searched; "
             "a `region` or a smaller `min_area_px` may help."
         )
-    return _finished(trays.frames, track_codes(trays.frames), px_per_mm, AREA_TOLERANCE)
+    return _finished(trays.frames, track_codes(trays.frames), trays.frames.get("px_per_mm"), AREA_TOLERANCE)
 
 
 def _with_own_levels(frames: pd.DataFrame, source: Source) -> pd.DataFrame:
     if not isinstance(source, pd.DataFrame):
         return frames
     return with_levels_of(frames, source.filter(["specimen", "run", "camera", "taxon"]))
-
-
-def _check_shared_arguments(px_per_mm: float | None, area_tolerance: float) -> None:
-    check_between("area_tolerance", area_tolerance, 0)
-    if px_per_mm is not None:
-        check_between("px_per_mm", px_per_mm, 0)
 
 
 def _listed_measurements(source: Source) -> pd.DataFrame:
@@ -278,10 +282,10 @@ def _with_measurements(
 ) -> pd.DataFrame:
     """`frames`, with the sizes, flags and positions of the pixels in place of any that the device gave."""
     # Deferred: these load OpenCV and scikit-image.
-    from pybiomass.measuring.pixels import measure_files
+    from pybiomass.measuring.pixels import measure_frames
     from pybiomass.measuring.trays.noticing import warn_of_trays
 
-    measured = measure_files(frames["path"], min_area_px, workers)
+    measured = measure_frames(frames, min_area_px, workers)
     _warn_of_replaced_sizes(frames, measured)
     frames = frames.assign(**measured[_FROM_PIXELS], area_source="measured")
     frames = frames.assign(**image_flags(frames, measured, min_area_px, rival_share))
@@ -304,15 +308,18 @@ def _warn_of_replaced_sizes(frames: pd.DataFrame, measured: pd.DataFrame) -> Non
         )
 
 
-def _finished(frames: pd.DataFrame, track: pd.Series, px_per_mm: float | None, area_tolerance: float) -> pd.DataFrame:
+def _finished(
+    frames: pd.DataFrame, track: pd.Series, px_per_mm: float | pd.Series | None, area_tolerance: float
+) -> pd.DataFrame:
     """Add the remaining flags and units, and put the columns in order: keys, measurements, the rest, flags."""
     leading = [*KEY_COLUMNS, *SIZE_COLUMNS, "position_px"]
     frames = frames.reindex(columns=[*leading, *frames.columns.difference(leading, sort=False)])
-    frames = frames.assign(**table_flags(frames, track, area_tolerance))
+    if px_per_mm is not None:
+        frames = frames.drop(columns="px_per_mm", errors="ignore")
+        add_millimetres(frames, px_per_mm)
+    frames = frames.assign(**table_flags(at_one_scale_each(frames), track, area_tolerance))
     for name in FRAME_FLAGS:
         frames[name] = flag(frames, name)
-    if px_per_mm is not None:
-        add_millimetres(frames, px_per_mm)
 
     other_flags = frames.filter(regex="^flag_").columns.difference(FRAME_FLAGS, sort=False)
     flags = [*FRAME_FLAGS, *other_flags]

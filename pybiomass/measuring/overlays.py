@@ -17,9 +17,9 @@ from pybiomass.io.images import read_image
 from pybiomass.io.outputs.pictures import Pictures
 from pybiomass.io.outputs.writer import Writer
 from pybiomass.measuring.columns import TRACK
-from pybiomass.measuring.flags import FRAME_FLAGS, flag, track_codes
+from pybiomass.measuring.flags import FRAME_FLAGS, chosen_places, flag, track_codes
 from pybiomass.measuring.origin import is_on_tray
-from pybiomass.measuring.segment import MIN_AREA_PX, Silhouette, segment
+from pybiomass.measuring.segment import MIN_AREA_PX, Point, Silhouette, segment
 from pybiomass.measuring.trays.cutouts import silhouette_in_cutout
 from pybiomass.measuring.trays.overlays import draw_trays, overlays_of_frames
 from pybiomass.parallel import map_threads, progress_bar
@@ -111,10 +111,12 @@ def draw_sheets(
     return paths
 
 
-def outlined(path: object, side: int = TILE_PX, min_area_px: float = MIN_AREA_PX, outline: str = "") -> np.ndarray:
+def outlined(
+    path: object, side: int = TILE_PX, min_area_px: float = MIN_AREA_PX, outline: str = "", near: Point | None = None
+) -> np.ndarray:
     """The frame fitted into a square, with the measured outline drawn on it; blank if it cannot be read.
 
-    The cut-out of an animal on a tray comes with its `outline`.
+    The cut-out of an animal on a tray comes with its `outline`. `near` says which of several objects was measured.
     """
     tile = np.full((side, side, 3), _BLANK_GREY, np.uint8)
     image = read_image(path)
@@ -126,7 +128,7 @@ def outlined(path: object, side: int = TILE_PX, min_area_px: float = MIN_AREA_PX
     scaled_width = max(round(width * scale), 1)
     tile[:scaled_height, :scaled_width] = cv2.resize(image, (scaled_width, scaled_height), interpolation=cv2.INTER_AREA)
 
-    silhouette = silhouette_in_cutout(outline) if outline else segment(image, min_area_px)
+    silhouette = silhouette_in_cutout(outline) if outline else segment(image, min_area_px, near)
     if silhouette is not None:
         _draw_outline(tile, silhouette, scale)
     return tile
@@ -149,12 +151,13 @@ def _contact_sheet(frames: pd.DataFrame, min_area_px: float) -> Image.Image:
     sheet = Image.new("RGB", (columns * _CELL_WIDTH_PX, rows * _CELL_HEIGHT_PX))
     pen = ImageDraw.Draw(sheet)
     flags = {name.removeprefix("flag_"): flag(frames, name).tolist() for name in frames.filter(regex="^flag_")}
+    centroids = chosen_places(frames)
 
     for place, frame in enumerate(frames.itertuples()):
         row, column = divmod(place, TILES_ACROSS)
         left = column * _CELL_WIDTH_PX
         top = row * _CELL_HEIGHT_PX
-        sheet.paste(Image.fromarray(outlined(frame.path, TILE_PX, min_area_px)), (left, top))
+        sheet.paste(Image.fromarray(outlined(frame.path, TILE_PX, min_area_px, near=centroids[place])), (left, top))
 
         raised = [name for name, values in flags.items() if values[place]]
         caption = _caption(_run_title(str(frame.specimen), str(frame.run)), frame.camera, frame.area_px, raised)

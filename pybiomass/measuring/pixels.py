@@ -14,6 +14,7 @@ from pybiomass.errors import listed, warn
 from pybiomass.io.images import report_unread
 from pybiomass.jobs import for_each
 from pybiomass.measuring.body.choosing import frames_for_body, tracks_in_names
+from pybiomass.measuring.following import second_thoughts
 from pybiomass.measuring.records import LIBRARIES, Task, as_table, measure_batch
 
 _BATCH = 16  # frames that a thread takes at once
@@ -43,6 +44,20 @@ def measure_files(paths: pd.Series, min_area_px: float, workers: int | None) -> 
     table["n_objects"] = table["patches"].map(_comparable_objects)
     _report_what_was_not_read(paths, table)
     return table
+
+
+def measure_frames(frames: pd.DataFrame, min_area_px: float, workers: int | None) -> pd.DataFrame:
+    """As `measure_files`, and then again for the frames in which the sequence shows that the animal is elsewhere."""
+    measured = measure_files(frames["path"], min_area_px, workers)
+    thoughts = second_thoughts(frames, measured)
+    places = thoughts.dropna()
+    if not places.empty:
+        with_body = measured["body_length_px"].notna()
+        tasks = [Task(frames.at[row, "path"], bool(with_body[row]), (x, y)) for row, x, y in places.itertuples()]
+        again = _measured(tasks, places.index, min_area_px, workers).drop(columns="patches")
+        measured.loc[again.index, again.columns] = again
+    measured["is_in_doubt"] = measured.index.isin(thoughts.index)
+    return measured
 
 
 def _measured(tasks: list[Task], index: pd.Index, min_area_px: float, workers: int | None) -> pd.DataFrame:

@@ -13,10 +13,10 @@ from PIL import Image
 
 from pybiomass.io.images import read_image
 from pybiomass.jobs import for_each
+from pybiomass.measuring.masks import Box
 from pybiomass.measuring.pixels import single_threaded_opencv
-from pybiomass.measuring.segment import Silhouette, segment
+from pybiomass.measuring.segment import Point, Silhouette, segment
 from pybiomass.measuring.trays.cutouts import silhouette_in_cutout
-from pybiomass.measuring.window import Box
 
 # "close" is cropped to the animal, and "whole" is not. "plain" is whole too, and has no outline.
 type Style = Literal["close", "whole", "plain"]
@@ -34,6 +34,7 @@ class Shot(NamedTuple):
     path: str
     style: Style
     outline: str = ""  # of an animal on a tray, whose cut-out `path` is
+    near: Point | None = None  # which of several objects was measured
 
 
 class Thumbnail(NamedTuple):
@@ -68,7 +69,7 @@ def _draw(shot: Shot) -> Thumbnail | None:
     if shot.outline:
         silhouette: Silhouette | None = silhouette_in_cutout(shot.outline)
     else:
-        silhouette = None if shot.style == "plain" else segment(image)
+        silhouette = None if shot.style == "plain" else segment(image, near=shot.near)
     if silhouette is None:
         return Thumbnail(_small_webp(image))
     height, width = image.shape[:2]

@@ -9,7 +9,14 @@ from pybiomass.errors import InputError
 from pybiomass.io.exports.frames import standardize
 from pybiomass.io.factors import with_levels_of
 from pybiomass.measuring.body_views import track_bodies
-from pybiomass.measuring.columns import SILHOUETTE_COLUMNS, SIZE_COLUMNS, TRACK, WINDOW, column_or_missing
+from pybiomass.measuring.columns import (
+    SILHOUETTE_COLUMNS,
+    SIZE_COLUMNS,
+    TRACK,
+    WINDOW,
+    at_one_scale_each,
+    column_or_missing,
+)
 from pybiomass.measuring.flags import track_codes, usable_frames
 from pybiomass.measuring.speed import track_speeds
 
@@ -62,7 +69,7 @@ def checked_frames(frames: pd.DataFrame) -> pd.DataFrame:
             frames[name] = column_or_missing(frames, name).astype(float)
         except (ValueError, TypeError) as error:
             raise InputError(f"The frames table's `{name}` must hold numbers.") from error
-    return frames
+    return at_one_scale_each(frames)
 
 
 def track_table(frames: pd.DataFrame, track: pd.Series, usable: pd.Series) -> pd.DataFrame:

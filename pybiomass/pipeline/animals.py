@@ -39,9 +39,9 @@ def measured_frames(request: Request, inputs: Inputs) -> pd.DataFrame:
     if inputs.hand_measured is not None or request.is_of_trays:
         return inputs.listed_frames
     if not inputs.uses_device_areas:
-        return measure_the_rest(inputs.listed_frames, inputs.has_supplied_size, request.workers, request.px_per_mm)
+        return measure_the_rest(inputs.listed_frames, inputs.has_supplied_size, request.workers, request.scale.of_all)
     warn(f"The areas are the device's own, {'as asked' if request.device_areas else 'because no images were found'}.")
-    return read_frames(request.export, px_per_mm=request.px_per_mm)
+    return read_frames(request.export, px_per_mm=request.scale.of_all)
 
 
 def summarized(frames: pd.DataFrame, request: Request, inputs: Inputs) -> Animals:

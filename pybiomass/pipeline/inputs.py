@@ -19,6 +19,7 @@ from pybiomass.io.text import with_names
 from pybiomass.loading import opened
 from pybiomass.mass.model import Model
 from pybiomass.mass.pooling import refittable
+from pybiomass.measuring.scales import with_scales
 from pybiomass.measuring.specimens import check_masses, summarize
 from pybiomass.measuring.supplied import supplied_rows
 from pybiomass.pipeline.corrections import run_corrections
@@ -61,6 +62,10 @@ def read_inputs(request: Request, writer: Writer) -> Inputs:
     if not uses_device_areas:
         _check_every_export_has_images(frames[~supplied])
     check_not_given("to the device's own areas", overlays=request.overlays and uses_device_areas)
+    if request.scale.is_each_photographs_own and not request.is_of_trays:
+        if uses_device_areas:
+            raise InputError("The device's own areas have one scale. Give `px_per_mm` as a number.")
+        frames = with_scales(frames, request.scale, request.workers)
     corrections = run_corrections(request.corrections, request.folder, frames)
     problems = None
     if request.masses is not None:

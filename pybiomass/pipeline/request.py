@@ -21,6 +21,7 @@ from pybiomass.mass.options import Insist, Options
 from pybiomass.mass.taxa import TaxonArgument
 from pybiomass.measuring.conversion import Conversion
 from pybiomass.measuring.frames import check_tray_arguments
+from pybiomass.measuring.scales import Scale
 from pybiomass.measuring.trays.regions import Region
 from pybiomass.sampling.sums import Samples
 
@@ -55,7 +56,7 @@ class Request:
     identify: bool
     device: str
     encoder_dir: PathLike | None
-    px_per_mm: float | None
+    scale: Scale
     specimen_from: str
     region: Region | None
     min_area_px: float | None
@@ -79,8 +80,6 @@ class Request:
         check_tray_arguments(self.specimen_from, self.region, self.min_area_px)
         if self.is_of_trays:
             check_not_given("to trays", device_areas=self.device_areas)
-            if self.px_per_mm is not None:
-                check_between("px_per_mm", self.px_per_mm, 0)
         else:
             self._refuse('without specimen_from="object"', "min_area_px")
         if self.folder.is_file():
@@ -150,4 +149,4 @@ class Request:
     def input_paths(self) -> list[Path]:
         """The files and folders that are read, and so are never written over."""
         sheets = [self.masses, self.corrections, self.samples, None if self.sources is None else self.sources.sheets]
-        return paths_among([self.export, *sheets, self.region, self.model, self.classifier])
+        return paths_among([self.export, *sheets, self.region, self.scale.sheet, self.model, self.classifier])

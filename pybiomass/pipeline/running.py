@@ -24,6 +24,7 @@ from pybiomass.mass.options import Insist
 from pybiomass.mass.taxa import TaxonArgument
 from pybiomass.measuring.conversion import Conversion
 from pybiomass.measuring.overlays import checked_sheets, draw_sheets
+from pybiomass.measuring.scales import PxPerMm, Scale
 from pybiomass.measuring.trays.regions import Region
 from pybiomass.pipeline import writing
 from pybiomass.pipeline.animals import identified, measured_frames, named_for_equations, summarized
@@ -64,7 +65,8 @@ def run(
     worksheet: str | None = None,
     ethanol_loss: float | str | None = None,
     ash_share: float | str | None = None,
-    px_per_mm: float | None = None,
+    px_per_mm: PxPerMm | None = None,
+    scale_bar_mm: float | None = None,
     specimen_from: str = "auto",
     region: Region | None = None,
     min_area_px: float | None = None,
@@ -155,7 +157,11 @@ def run(
     ash_share
         The share of the dry mass that is ash, or a column that gives it. All masses are then ash-free.
     px_per_mm
-        The scale. Millimetre columns are added when it is given.
+        The scale, which adds millimetre columns: one number; or a sheet with `photograph` and its `px_per_mm`, `dpi` or
+        `scale_bar_mm`; or "resolution", to trust that which a scanner wrote into each file. A table of images may have
+        its own column `px_per_mm` or `scale_bar_mm`.
+    scale_bar_mm
+        The length of the scale bar in every photograph, from which each then gets its scale.
     specimen_from
         For images with no table: "file" if each image is an animal, "folder" if each folder is, or "auto". With
         "object", each image is a tray or dish, and is the `sample` of the animals in it. They are numbered on pictures
@@ -233,7 +239,7 @@ def run(
         identify=identify,
         device=device,
         encoder_dir=encoder_dir,
-        px_per_mm=px_per_mm,
+        scale=Scale(px_per_mm, scale_bar_mm),
         specimen_from=specimen_from,
         region=region,
         min_area_px=min_area_px,

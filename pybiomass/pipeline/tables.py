@@ -25,7 +25,8 @@ from pybiomass.pipeline.request import Request
 def read_tables(request: Request) -> AnimalTables:
     check_not_given(
         "to a table of sizes, which has no images",
-        px_per_mm=request.px_per_mm is not None,
+        px_per_mm=request.scale.px_per_mm is not None,
+        scale_bar_mm=request.scale.scale_bar_mm is not None,
         specimen_from=request.specimen_from != "auto",
         device_areas=request.device_areas,
         overlays=request.overlays,

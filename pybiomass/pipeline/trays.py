@@ -22,7 +22,7 @@ def tray_frames(request: Request, writer: Writer) -> pd.DataFrame:
     """The overlays are always drawn, since they are the only key to the animals' names."""
     overlays = Pictures(request.folder / results.OVERLAYS, "overlays", writer)
     frames = animals_on_trays(
-        request.export, request.region, request.min_area_px, request.workers, request.px_per_mm, overlays
+        request.export, request.region, request.min_area_px, request.workers, request.scale, overlays
     )
     earlier = request.folder / "frames.csv"
     if writer.wrote(earlier):

@@ -9,8 +9,9 @@ from pybiomass.io.exports.frames import frames_of
 from pybiomass.io.text import as_text
 from pybiomass.jobs import for_each
 from pybiomass.measuring import flags as measuring
-from pybiomass.measuring.flags import flag
+from pybiomass.measuring.flags import chosen_places, flag
 from pybiomass.measuring.overlays import outlined
+from pybiomass.measuring.segment import Point
 from pybiomass.measuring.trays.cutouts import outlines_of, with_cutouts
 from pybiomass.reporting.blocks import Block, Columns, Section, Tile, Tiles, bullets, count, embedded, table, text
 
@@ -66,7 +67,7 @@ def _thumbnails(specimens: pd.DataFrame, frames: pd.DataFrame) -> list[Block]:
     middle_frames = with_cutouts(readable.loc[middles])
     pictures = for_each(
         _draw_batch,
-        list(zip(middle_frames["path"], outlines_of(middle_frames), strict=True)),
+        list(zip(middle_frames["path"], outlines_of(middle_frames), chosen_places(middle_frames), strict=True)),
         paths_of=lambda frame: frame[:1],
         settings=f"report tile {_THUMBNAIL_PX}",
         label="Drawing thumbnails",
@@ -80,8 +81,8 @@ def _thumbnails(specimens: pd.DataFrame, frames: pd.DataFrame) -> list[Block]:
     return [Tiles(tiles, caption)]
 
 
-def _draw_batch(frames: list[tuple[str, str]]) -> list[bytes | None]:
-    tiles = [outlined(path, _THUMBNAIL_PX, outline=outline) for path, outline in frames]
+def _draw_batch(frames: list[tuple[str, str, Point | None]]) -> list[bytes | None]:
+    tiles = [outlined(path, _THUMBNAIL_PX, outline=outline, near=near) for path, outline, near in frames]
     return [embedded(Image.fromarray(tile), "jpeg").encode() for tile in tiles]
 
 

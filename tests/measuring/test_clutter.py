@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from skimage import draw
 
+import pybiomass as pb
 from pybiomass.io.images import read_image
 from pybiomass.measuring.segment import segment
 
@@ -151,3 +152,16 @@ def test_real_crops_agree_with_imagej(real_data):
     error = abs([silhouette.area for silhouette in found] / crops.imagej_area_px - 1)
     assert (error <= 0.15).mean() >= 0.85
     assert (error > 0.5).mean() < 0.02
+
+
+def test_real_crops_are_not_flagged_for_being_crops(real_data):
+    crops = pd.read_csv(real_data / "insect-crops" / "crops.csv")[::10]
+    specimens = pb.summarize(pb.measure(crops.assign(path=[str(real_data / "insect-crops" / p) for p in crops.path])))
+    assert not specimens[["flag_edge", "flag_short_sequence", "flag_no_area"]].any(axis=None)
+
+
+def test_an_animal_that_overflows_the_cameras_frame_is_flagged(measured):
+    images = [blank(PAPER, (200, 200)) for _ in range(3)]
+    for image, radii in zip(images, [(30, 10), (40, 15), (170, 30)], strict=True):
+        ellipse(image, (100, 100), radii, BROWN, rotation=0.8)
+    assert measured(*map(taken, images)).flag_edge.tolist() == [False, False, True]

@@ -88,7 +88,8 @@ COMMANDS = [
             Switch(
                 "--no-identify", "leave the animals that have no taxon without one", parameter="identify", value=False
             ),
-            options.PX_PER_MM,
+            options.SCALES,
+            options.SCALE_BAR,
             options.SPECIMEN_FROM,
             options.REGION,
             options.MIN_AREA,

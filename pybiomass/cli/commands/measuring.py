@@ -46,7 +46,8 @@ COMMANDS = [
             OutputFolder(
                 "--overlays", "draw contact sheets of the outlines, in this folder or beside the output", if_bare=True
             ),
-            options.PX_PER_MM,
+            options.SCALES,
+            options.SCALE_BAR,
             options.SPECIMEN_FROM,
             options.REGION,
             options.MIN_AREA,

@@ -7,7 +7,7 @@ import pandas as pd
 
 from pybiomass.io.exports.exclusions import EXCLUDED_RUNS, is_excluded
 from pybiomass.measuring.columns import TRACK, column_or_missing
-from pybiomass.measuring.flags import flag, track_codes, usable_frames
+from pybiomass.measuring.flags import chosen_places, flag, track_codes, usable_frames
 from pybiomass.measuring.thumbnails import Shot, thumbnails
 from pybiomass.measuring.trays.cutouts import outlines_of, with_cutouts
 
@@ -27,7 +27,9 @@ def chosen_views(specimens: pd.DataFrame, frames: pd.DataFrame, workers: int | N
     views = views[(place == 0) | (views["specimen"].isin(needs_tracks) & (place < _MOST_VIEWS))]
 
     pictured = with_cutouts(views.dropna(subset="path"))
-    shots = list(map(Shot, pictured["path"], _styles(pictured).tolist(), outlines_of(pictured)))
+    shots = list(
+        map(Shot, pictured["path"], _styles(pictured).tolist(), outlines_of(pictured), chosen_places(pictured))
+    )
     drawn = pd.Series(thumbnails(shots, workers), pictured.index, dtype=object)
     return views[[*TRACK, "path"]].assign(thumbnail=drawn)
 
