@@ -744,7 +744,10 @@ bm_load <- function(path, device = "auto", encoder_dir = NULL) {
 #' @param source An export folder, a folder of exports, a folder of ordinary images, or a table with `path` and
 #'   `specimen`, whose other columns are carried along. Several may be given as a list.
 #' @param workers The number of threads; every core by default. The result does not depend on it.
-#' @param px_per_mm The scale. Millimetre columns are added when it is given.
+#' @param px_per_mm The scale, which adds millimetre columns: one number; or a sheet with `photograph` and its
+#'   `px_per_mm`, `dpi` or `scale_bar_mm`; or "resolution", to trust that which a scanner wrote into each file. A table
+#'   of images may have its own column `px_per_mm` or `scale_bar_mm`.
+#' @param scale_bar_mm The length of the scale bar in every photograph, from which each then gets its scale.
 #' @param overlays A folder in which to draw contact sheets of the outlines, or each tray with its animals numbered.
 #' @param specimen_from For images with no table: "file" if each image is an animal, "folder" if each folder is, or
 #'   "auto". With "object", each image is a tray or dish: every animal in it is a specimen, such as "tray4_17", and the
@@ -767,18 +770,18 @@ bm_load <- function(path, device = "auto", encoder_dir = NULL) {
 #'   folder that it came from; the table's other columns; and the flags. An animal on a tray is one frame, and also has
 #'   `sample`, its `outline` in the photograph, and `flag_touching`.
 #' @section Notes:
-#' The largest object that differs from a smooth background is taken for the animal. That misleads on a textured
-#' background, and where forceps, a label or a bubble is larger than the animal or touches it: look at the `overlays`.
-#' Sizes are in pixels, so images that were resized, or taken at other magnifications, cannot be compared.
+#' The animal is the largest object that differs from a smooth background, other than a wall, a shadow, a bubble or a
+#' scale bar. In a sequence it is what sinks. That misleads on a textured background, and where something touches the
+#' animal: look at the `overlays`. With no scale, images of different magnifications cannot be compared.
 #'
 #' @examples
 #' folder <- tempfile()
 #' bm_simulate(folder, 3)
 #' head(bm_measure(folder, workers = 2))
 #' @export
-bm_measure <- function(source, workers = NULL, px_per_mm = NULL, overlays = NULL, specimen_from = "auto", region = NULL,
-                       min_area_px = NULL, rival_share = 0.15, area_tolerance = 0.25, cache = NULL, scheduler = NULL,
-                       overwrite = FALSE) {
+bm_measure <- function(source, workers = NULL, px_per_mm = NULL, scale_bar_mm = NULL, overlays = NULL,
+                       specimen_from = "auto", region = NULL, min_area_px = NULL, rival_share = 0.15,
+                       area_tolerance = 0.25, cache = NULL, scheduler = NULL, overwrite = FALSE) {
   forward("measure")
 }
 
@@ -1327,7 +1330,10 @@ bm_report <- function(model, specimens, path, frames = NULL, samples = NULL, by 
 #' @param ethanol_loss The share of its dry mass that an animal lost in ethanol, such as 0.2; or a column of the weights
 #'   sheet that gives it. All masses are then those before preservation. By default nothing is converted.
 #' @param ash_share The share of the dry mass that is ash, or a column that gives it. All masses are then ash-free.
-#' @param px_per_mm The scale. Millimetre columns are added when it is given.
+#' @param px_per_mm The scale, which adds millimetre columns: one number; or a sheet with `photograph` and its
+#'   `px_per_mm`, `dpi` or `scale_bar_mm`; or "resolution", to trust that which a scanner wrote into each file. A table
+#'   of images may have its own column `px_per_mm` or `scale_bar_mm`.
+#' @param scale_bar_mm The length of the scale bar in every photograph, from which each then gets its scale.
 #' @param specimen_from For images with no table: "file" if each image is an animal, "folder" if each folder is, or
 #'   "auto". With "object", each image is a tray or dish, and is the `sample` of the animals in it. They are numbered on
 #'   pictures in `out`/overlays, from which to weigh them.
@@ -1368,9 +1374,9 @@ bm_run <- function(export, out, masses = NULL, corrections = NULL, model = NULL,
                    balance_limit_mg = NULL, life_stage = NULL, classifier = NULL, identify = TRUE, device = "auto",
                    encoder_dir = NULL, unit = NULL, mass_column = NULL, specimen_column = NULL, batch_column = NULL,
                    decimal = NULL, worksheet = NULL, ethanol_loss = NULL, ash_share = NULL, px_per_mm = NULL,
-                   specimen_from = "auto", region = NULL, min_area_px = NULL, device_areas = FALSE, overlays = FALSE,
-                   workers = NULL, cache = NULL, scheduler = NULL, taxon = NULL, split = NULL, size = NULL,
-                   insist = FALSE, overwrite = FALSE) {
+                   scale_bar_mm = NULL, specimen_from = "auto", region = NULL, min_area_px = NULL, device_areas = FALSE,
+                   overlays = FALSE, workers = NULL, cache = NULL, scheduler = NULL, taxon = NULL, split = NULL,
+                   size = NULL, insist = FALSE, overwrite = FALSE) {
   result <- forward("run")
   invisible(result)
 }

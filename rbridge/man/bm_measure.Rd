@@ -8,6 +8,7 @@ bm_measure(
   source,
   workers = NULL,
   px_per_mm = NULL,
+  scale_bar_mm = NULL,
   overlays = NULL,
   specimen_from = "auto",
   region = NULL,
@@ -25,7 +26,11 @@ bm_measure(
 
 \item{workers}{The number of threads; every core by default. The result does not depend on it.}
 
-\item{px_per_mm}{The scale. Millimetre columns are added when it is given.}
+\item{px_per_mm}{The scale, which adds millimetre columns: one number; or a sheet with \code{photograph} and its
+\code{px_per_mm}, \code{dpi} or \code{scale_bar_mm}; or "resolution", to trust that which a scanner wrote into each file. A table
+of images may have its own column \code{px_per_mm} or \code{scale_bar_mm}.}
+
+\item{scale_bar_mm}{The length of the scale bar in every photograph, from which each then gets its scale.}
 
 \item{overlays}{A folder in which to draw contact sheets of the outlines, or each tray with its animals numbered.}
 
@@ -64,9 +69,9 @@ A frame that is missing, damaged or empty keeps its row, with no area and a flag
 }
 \section{Notes}{
 
-The largest object that differs from a smooth background is taken for the animal. That misleads on a textured
-background, and where forceps, a label or a bubble is larger than the animal or touches it: look at the \code{overlays}.
-Sizes are in pixels, so images that were resized, or taken at other magnifications, cannot be compared.
+The animal is the largest object that differs from a smooth background, other than a wall, a shadow, a bubble or a
+scale bar. In a sequence it is what sinks. That misleads on a textured background, and where something touches the
+animal: look at the \code{overlays}. With no scale, images of different magnifications cannot be compared.
 }
 
 \examples{

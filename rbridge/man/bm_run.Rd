@@ -32,6 +32,7 @@ bm_run(
   ethanol_loss = NULL,
   ash_share = NULL,
   px_per_mm = NULL,
+  scale_bar_mm = NULL,
   specimen_from = "auto",
   region = NULL,
   min_area_px = NULL,
@@ -118,7 +119,11 @@ sheet that gives it. All masses are then those before preservation. By default n
 
 \item{ash_share}{The share of the dry mass that is ash, or a column that gives it. All masses are then ash-free.}
 
-\item{px_per_mm}{The scale. Millimetre columns are added when it is given.}
+\item{px_per_mm}{The scale, which adds millimetre columns: one number; or a sheet with \code{photograph} and its
+\code{px_per_mm}, \code{dpi} or \code{scale_bar_mm}; or "resolution", to trust that which a scanner wrote into each file. A table
+of images may have its own column \code{px_per_mm} or \code{scale_bar_mm}.}
+
+\item{scale_bar_mm}{The length of the scale bar in every photograph, from which each then gets its scale.}
 
 \item{specimen_from}{For images with no table: "file" if each image is an animal, "folder" if each folder is, or
 "auto". With "object", each image is a tray or dish, and is the \code{sample} of the animals in it. They are numbered on
