@@ -70,7 +70,7 @@ def impossible_step(count: int) -> Step:
 def size_choice_step(size: str, area: str, others: tuple[str, ...]) -> Step:
     return Step(
         f"Its measure of size, {size}, was chosen from {area}, {', '.join(others)}: the area was kept unless, over "
-        f"{LEAST_WEIGHINGS} or more weighings, another measure lowered the mean absolute leave-one-out error of a "
+        f"{LEAST_WEIGHINGS} or more weighings, one of the rest lowered the mean absolute leave-one-out error of a "
         f"log-log line by {LEAST_GAIN:.0%} and by {LEAST_STANDARD_ERRORS} standard errors. Cross-validation made that "
         "choice again in each fold."
     )
