@@ -94,6 +94,10 @@ def configured(cache: PathLike | None, scheduler: str | None, usual_cache: Path 
         _configuration.scheduler = earlier_scheduler
 
 
+def cache_folder() -> Path | None:
+    return _configuration.cache
+
+
 def elsewhere() -> bool:
     """Whether work goes to a Dask cluster, and so must be something that can be sent there."""
     return _configuration.scheduler is not None

@@ -55,7 +55,7 @@ _LEAST_FRAMES_TO_JUDGE = 3  # in a track
 _FALSE_TRIGGER_RATIO = 2.5  # between the area in a track too short to judge and that in the camera's longer tracks
 _RESIZE_TOLERANCE = 0.05
 _FILLING_SHARE = 0.8  # of both the width and the height of an image
-_CAMERA_PIXELS = 300_000  # no camera takes smaller pictures
+CAMERA_PIXELS = 300_000  # no camera takes smaller pictures
 
 
 def flag(table: pd.DataFrame, name: str) -> pd.Series:
@@ -104,7 +104,7 @@ def tight_crops(frames: pd.DataFrame, measured: pd.DataFrame) -> pd.Series:
     fills = measured["spanned_share"] >= _FILLING_SHARE
     sizes = measured.groupby(["width_px", "height_px"])
     alike = sizes["spanned_share"].transform("size")
-    is_large = measured["width_px"] * measured["height_px"] >= _CAMERA_PIXELS
+    is_large = measured["width_px"] * measured["height_px"] >= CAMERA_PIXELS
     others_do_not_fill = sizes["spanned_share"].transform("median") < _FILLING_SHARE
     is_cameras_size = (alike >= _LEAST_FRAMES_TO_JUDGE) & (is_large | others_do_not_fill)
     among_crops = fills[is_photograph & ~is_cameras_size].mean() > 0.5

@@ -20,6 +20,7 @@ _LEAST_TRAVEL_PX = 12
 _STEADY_CORRELATION = 0.9  # of an object's position with the order of the frames
 _MIDDLE_SHARE = 0.1  # of the frame's height; the device keeps the animal so near to the middle
 _ROUND_SHARE = 0.8  # of the circle on its longest diameter, a round object fills this share
+_CIRCLE_SHARE = 0.93  # and few animals fill so much
 _LIKELY_SHARE = 0.15  # what sinks may be a crumb beside a stuck animal, if it has less than this share of its area
 
 
@@ -84,22 +85,30 @@ def _thoughts_of_track(rows: pd.DataFrame) -> dict[object, tuple[float, float]]:
 def _animal(usual: _Chain, lasting: list[_Chain], rows: pd.DataFrame) -> tuple[_Chain, bool]:
     """The animal's chain, and whether that is in doubt. `usual` is the one that most frames took for the animal."""
     outlined = rows.iloc[usual.frames[usual.is_outlined]]
-    is_round = (outlined["filled_area_px"] / (math.pi / 4 * outlined["feret_px"] ** 2)).median() >= _ROUND_SHARE
-    sinking = [chain for chain in lasting if chain.motion > 0]
-    if rows["origin"].isna().all():
-        # A window that follows the animal holds it in the middle, and makes all that is at rest seem to rise.
-        followed = [chain for chain in lasting if chain.stays_in_middle]
-        if usual.motion < 0:
-            sinking += followed
-        elif usual.stays_in_middle and rows["is_device"].all() and not is_round:
-            return usual, False
-
-    if usual.motion > 0 or not sinking:
-        return usual, False
-    largest = max(sinking, key=lambda chain: chain.area)
+    roundness = (outlined["filled_area_px"] / (math.pi / 4 * outlined["feret_px"] ** 2)).median()
+    is_round = roundness >= _ROUND_SHARE
+    likelier = _likelier_than(usual, lasting, rows, is_round)
+    if not likelier:
+        return usual, roundness >= _CIRCLE_SHARE and len(lasting) > 1
+    largest = max(likelier, key=lambda chain: chain.area)
     if is_round or largest.area >= _LIKELY_SHARE * usual.area:
         return largest, False
     return usual, True
+
+
+def _likelier_than(usual: _Chain, lasting: list[_Chain], rows: pd.DataFrame, is_round: bool) -> list[_Chain]:
+    """The chains that move more as an animal does. The device's window follows that, and holds it in the middle."""
+    sinking = [chain for chain in lasting if chain.motion > 0]
+    if rows["origin"].notna().any():
+        if usual.motion <= 0:
+            return sinking
+        return [chain for chain in sinking if chain.stays_in_middle and not usual.stays_in_middle]
+
+    # The window is not known. If it moves, all that is at rest seems to rise, and the animal seems to be at rest.
+    if usual.motion < 0:
+        return sinking + [chain for chain in lasting if chain.stays_in_middle and chain.motion == 0]
+    is_followed = usual.stays_in_middle and rows["is_device"].all() and not is_round
+    return [] if usual.motion > 0 or is_followed else sinking
 
 
 def _lasting_chains(rows: pd.DataFrame) -> list[_Chain]:
@@ -110,13 +119,14 @@ def _lasting_chains(rows: pd.DataFrame) -> list[_Chain]:
     is_outlined = _nearest_to_centroid(patches, frame, rows[CENTROID].to_numpy())
     place = patches["y" if along_y else "x"]
     position = rows["origin"].fillna(0).to_numpy()[frame] + rows["scale"].to_numpy()[frame] * place
-    is_in_middle = np.abs(place / rows["height_px"].to_numpy()[frame] - 0.5) <= _MIDDLE_SHARE
+    extent = rows["height_px" if along_y else "width_px"].to_numpy()[frame]
+    is_in_middle = np.abs(place / extent - 0.5) <= _MIDDLE_SHARE
 
     chains = []
     for number in np.flatnonzero(np.bincount(numbers) >= max(_LASTING_SHARE * len(rows), _LEAST_FRAMES - 1)):
         own = numbers == number
         motion = _motion(frame[own], position[own])
-        chains.append(_Chain(frame[own], patches[own], is_outlined[own], motion, bool(is_in_middle[own].all())))
+        chains.append(_Chain(frame[own], patches[own], is_outlined[own], motion, bool(is_in_middle[own].mean() > 0.5)))
     return chains
 
 

@@ -93,12 +93,12 @@ def _measured_sizes(specimens: pd.DataFrame, sizes: list[str]) -> list[Step]:
 
 def _library_jobs(sizes: list[str]) -> str:
     """What scikit-image did, and then what it left to OpenCV."""
-    jobs = "labelled the objects, of which the largest was taken as the animal"
+    jobs = "labelled the objects"
     by_scikit_image = [name for name in sizes if name != "feret_px"]
     if by_scikit_image:
-        jobs += f", and measured its {_in_words(by_scikit_image)}"
+        jobs += f", and measured their {_in_words(by_scikit_image)}"
     if "feret_px" in sizes:
-        jobs += f"; its {_SIZE_WORDS['feret_px']} was the longest distance across OpenCV's convex hull"
+        jobs += f"; their {_SIZE_WORDS['feret_px']} was the longest distance across OpenCV's convex hull"
     return jobs
 
 

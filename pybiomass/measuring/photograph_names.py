@@ -19,7 +19,7 @@ def rows_naming(photographs: pd.DataFrame, names: pd.Series) -> pd.DataFrame:
     ]
     written = pd.DataFrame({"row": range(len(names)), "spelling": names.map(_plain, na_action="ignore").to_numpy()})
     pairs = pd.DataFrame(spelt, columns=["photograph", "spelling"]).merge(written.dropna().astype({"spelling": "str"}))
-    return pairs[["photograph", "row"]]
+    return pairs[["photograph", "row"]].sort_values(["photograph", "row"])
 
 
 def _spellings(specimen: str, path: object) -> set[str]:

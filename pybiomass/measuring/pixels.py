@@ -13,7 +13,8 @@ import pandas as pd
 from pybiomass.errors import listed, warn
 from pybiomass.io.images import report_unread
 from pybiomass.jobs import for_each
-from pybiomass.measuring.body.choosing import frames_for_body, tracks_in_names
+from pybiomass.measuring.body.choosing import frames_for_body
+from pybiomass.measuring.flags import track_codes
 from pybiomass.measuring.following import second_thoughts
 from pybiomass.measuring.records import LIBRARIES, Task, as_table, measure_batch
 
@@ -32,13 +33,11 @@ def single_threaded_opencv() -> Iterator[None]:
         cv2.setNumThreads(before)
 
 
-def measure_files(paths: pd.Series, min_area_px: float, workers: int | None) -> pd.DataFrame:
+def measure_files(paths: pd.Series, with_body: pd.Series, min_area_px: float, workers: int | None) -> pd.DataFrame:
     """A row for each path, with the fields of a record (records.py) and `n_objects` as columns.
 
-    An empty frame has only its width, height and `measured_with`. An unreadable one has nothing. The body is measured
-    in only a few frames of each track.
+    An empty frame has only its width, height and `measured_with`. An unreadable one has nothing.
     """
-    with_body = frames_for_body(tracks_in_names(paths))
     tasks = [Task(*task) for task in zip(paths.tolist(), with_body.tolist(), strict=True)]
     table = _measured(tasks, paths.index, min_area_px, workers)
     table["n_objects"] = table["patches"].map(_comparable_objects)
@@ -48,11 +47,11 @@ def measure_files(paths: pd.Series, min_area_px: float, workers: int | None) -> 
 
 def measure_frames(frames: pd.DataFrame, min_area_px: float, workers: int | None) -> pd.DataFrame:
     """As `measure_files`, and then again for the frames in which the sequence shows that the animal is elsewhere."""
-    measured = measure_files(frames["path"], min_area_px, workers)
+    with_body = frames_for_body(track_codes(frames))
+    measured = measure_files(frames["path"], with_body, min_area_px, workers)
     thoughts = second_thoughts(frames, measured)
     places = thoughts.dropna()
     if not places.empty:
-        with_body = measured["body_length_px"].notna()
         tasks = [Task(frames.at[row, "path"], bool(with_body[row]), (x, y)) for row, x, y in places.itertuples()]
         again = _measured(tasks, places.index, min_area_px, workers).drop(columns="patches")
         measured.loc[again.index, again.columns] = again

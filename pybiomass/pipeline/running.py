@@ -188,7 +188,7 @@ def run(
     split
         A column whose rows stay together when the accuracy is cross-validated, such as the individual.
     size
-        The column of sizes for the model, such as "area_mm2". By default it is `area_px`, or a table's only size.
+        The column of sizes for the model, such as "area_mm2". By default `fit` chooses it.
     insist
         The names of specimens whose weights you have checked, or True for all. Otherwise a weight that cannot be
         right is listed in weight_problems.csv and left out, and its animal is estimated.

@@ -52,7 +52,7 @@ def arguments_of_fit(model: Model) -> dict[str, Any]:
         "ethanol_pct": model.conditions.get("ethanol_pct"),
     }
     if isinstance(model, DefaultModel):
-        arguments |= {"size": model.size, "speed": model.speed}
+        arguments |= {"size": None if model.other_sizes else model.size, "speed": model.speed}
     else:
         arguments["formula"] = model.regressions.formula.text
     return {name: value for name, value in arguments.items() if value is not None}

@@ -1351,8 +1351,7 @@ bm_report <- function(model, specimens, path, frames = NULL, samples = NULL, by 
 #' @param taxon The column of taxa for the model, such as one from the weights sheet, or FALSE for none. By default it
 #'   is the one named taxon, or else taxa, morphospecies, species, genus, family or order.
 #' @param split A column whose rows stay together when the accuracy is cross-validated, such as the individual.
-#' @param size The column of sizes for the model, such as "area_mm2". By default it is `area_px`, or a table's only
-#'   size.
+#' @param size The column of sizes for the model, such as "area_mm2". By default [bm_fit()] chooses it.
 #' @param insist The names of specimens whose weights you have checked, or TRUE for all. Otherwise a weight that cannot
 #'   be right is listed in weight_problems.csv and left out, and its animal is estimated.
 #' @param overwrite Whether to replace those files too, where they are in the way. An input, or a file of the export,

@@ -152,8 +152,7 @@ is the one named taxon, or else taxa, morphospecies, species, genus, family or o
 
 \item{split}{A column whose rows stay together when the accuracy is cross-validated, such as the individual.}
 
-\item{size}{The column of sizes for the model, such as "area_mm2". By default it is \code{area_px}, or a table's only
-size.}
+\item{size}{The column of sizes for the model, such as "area_mm2". By default \code{\link[=bm_fit]{bm_fit()}} chooses it.}
 
 \item{insist}{The names of specimens whose weights you have checked, or TRUE for all. Otherwise a weight that cannot
 be right is listed in weight_problems.csv and left out, and its animal is estimated.}

@@ -11,7 +11,7 @@ from drawn_animals import Animal, picture
 
 import pybiomass as pb
 from pybiomass.measuring.body import body
-from pybiomass.measuring.body.choosing import frames_for_body, tracks_in_names
+from pybiomass.measuring.body.choosing import frames_for_body
 
 LIMBS = {"legs": 3, "antennae": True}
 ANIMALS = [
@@ -92,12 +92,11 @@ def test_the_real_larva_is_as_long_in_each_frame_of_a_camera(real_data):
     frames = pb.measure(real_data / "biodiscover/frames/larva", specimen_from="folder")
     lengths = frames.groupby("camera").body_length_px
     assert (lengths.std() / lengths.mean() < 0.05).all()
-    assert (frames.body_length_px > 1.2 * frames.feret_px).all()
+    assert (frames.body_length_px / frames.feret_px).min() > 1.2
 
 
 def test_a_few_frames_of_each_track_are_chosen_and_every_photograph():
-    run = [f"x/{camera}_a_1_2024-10-29-12-10-51-{ms:03}.png" for camera in "12" for ms in range(20)]
-    chosen = frames_for_body(tracks_in_names(pd.Series([*run, "x/fly.jpg", "x/bug.jpg", "x/bee.jpg"])))
+    chosen = frames_for_body(pd.Series([0] * 20 + [1] * 20 + [2, 3, 4]))
     assert np.flatnonzero(chosen).tolist() == [5, 15, 25, 35, 40, 41, 42]
 
 

@@ -66,6 +66,16 @@ def test_a_larger_object_that_does_not_sink_is_not_the_animal(tmp_path, other, f
     assert frames.body_length_px.median() == pytest.approx(31, rel=0.1)
 
 
+@pytest.mark.parametrize("has_table", [True, False])
+def test_a_bubble_that_keeps_pace_with_the_animal_is_not_measured_unflagged(tmp_path, has_table):
+    def on_the_lens(cuvette, frame):
+        cv2.circle(cuvette, (160, 60 + STEP_PX * frame), 55, GLASS, cv2.FILLED)
+
+    frames = pb.measure(sequence(tmp_path, on_the_lens, has_table=has_table))
+    assert frames.flag_multiple.all()
+    assert (frames.area_px < 2 * ANIMAL_PX).all() == has_table
+
+
 def test_the_speed_is_the_animals(tmp_path):
     specimens = pb.summarize(pb.measure(sequence(tmp_path, stuck_bubble)))
     assert specimens.speed_px_s.item() == pytest.approx(10 * STEP_PX, rel=0.01)

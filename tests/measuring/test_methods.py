@@ -15,7 +15,7 @@ IMAGED = "The animals were imaged as they sank through ethanol in a BIODISCOVER 
 SEGMENTED = (
     "Each image was segmented by its colour difference from a fitted background, "
     f"with OpenCV {cv2.__version__}; scikit-image {skimage.__version__} (van der Walt et al. 2014) "
-    "labelled the objects, of which the largest was taken as the animal, and measured its area."
+    "labelled the objects, and measured their area."
 )
 TIMED = "Sinking speed was the slope of position against time, after removing stray points."
 
@@ -139,7 +139,7 @@ def test_the_versions_are_those_that_measured_and_not_those_installed(photograph
 def test_only_the_models_measures_are_mentioned(from_device):
     assert "speed" not in paragraph(from_device, "area_px")
     assert sentences(from_device, "speed_px_s") == [IMAGED, TIMED]
-    assert "measured its area and perimeter" in paragraph(from_device, "perimeter_px", "area_px")
+    assert "measured their area and perimeter" in paragraph(from_device, "perimeter_px", "area_px")
     assert "equation 6" in paragraph(from_device, "speed_px_frame")
     feret = paragraph(from_device, "feret_px")
     assert "its maximum Feret diameter was the longest distance across OpenCV's convex hull" in feret

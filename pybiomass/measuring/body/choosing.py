@@ -5,8 +5,6 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from pybiomass.io.exports.names import folders_of, parse_names, stems
-
 _FRAMES_FOR_EACH = 10  # one of so many is chosen
 _FEWEST = 2
 _MOST = 4
@@ -20,11 +18,3 @@ def frames_for_body(track: pd.Series) -> pd.Series:
     place = tracks.cumcount()
     # A track is cut into equal stretches, and a frame is chosen if the middle of one falls on it.
     return np.ceil((place + 1) * chosen / size - 0.5) > np.ceil(place * chosen / size - 0.5)
-
-
-def tracks_in_names(paths: pd.Series) -> pd.Series:
-    """A number for each of the tracks that the device's file names show. Any other image is a track by itself."""
-    paths = paths.astype("str").fillna("")
-    names = parse_names(stems(paths))
-    track = paths.groupby([folders_of(paths), names["camera"], names["run"]], sort=False).ngroup()
-    return track.fillna(pd.Series(-1 - np.arange(len(paths)), paths.index))

@@ -18,7 +18,7 @@ import pandas as pd
 from pybiomass.io.cache import result_key
 from pybiomass.io.files import atomic
 from pybiomass.io.images import read_image
-from pybiomass.jobs import _configuration
+from pybiomass.jobs import cache_folder
 from pybiomass.measuring.origin import OUTLINE, is_on_tray
 from pybiomass.measuring.silhouette import Silhouette
 from pybiomass.measuring.trays.outlines import polygons_of
@@ -40,7 +40,7 @@ def with_cutouts(frames: pd.DataFrame) -> pd.DataFrame:
     if not wanted.any():
         return frames
     by_photograph = [rows for _, rows in frames.loc[wanted, ["path", OUTLINE]].groupby("path", sort=False)]
-    folder = (_configuration.cache or Path(_temporary_folder().name)) / ".cutouts"
+    folder = (cache_folder() or Path(_temporary_folder().name)) / ".cutouts"
     files = pd.concat(map_threads(partial(_cut_out, folder), by_photograph, min(worker_count(None), _MOST_AT_ONCE)))
     photographs = frames["path"].where(wanted, frames.get(PHOTOGRAPH))
     return frames.assign(path=frames["path"].mask(wanted, files), **{PHOTOGRAPH: photographs})

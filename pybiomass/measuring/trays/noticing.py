@@ -7,6 +7,7 @@ import pandas as pd
 from pybiomass.errors import listed, warn
 from pybiomass.io.images import read_image
 from pybiomass.jobs import for_each
+from pybiomass.measuring.flags import CAMERA_PIXELS, tight_crops
 from pybiomass.measuring.origin import PHOTOGRAPHS
 from pybiomass.measuring.pixels import single_threaded_opencv
 from pybiomass.measuring.trays.numbering import numbered
@@ -26,6 +27,7 @@ def warn_of_trays(frames: pd.DataFrame, measured: pd.DataFrame, workers: int | N
     """
     sides = measured[["width_px", "height_px"]]
     is_photograph = (frames["image_source"] == PHOTOGRAPHS) & (sides.max(axis=1) >= _LEAST_SIDE_PX)
+    is_photograph &= ~tight_crops(frames, measured) | (sides.prod(axis=1) >= CAMERA_PIXELS)
     is_small = measured["area_px"] < _DISH_SHARE * sides.prod(axis=1)
     is_doubtful = ~is_small | (measured["n_objects"] > 1) | frames["flag_multiple"] | frames["flag_edge"]
     doubtful = measured[is_photograph & is_doubtful].sort_values(["n_objects", "area_px"], ascending=False)

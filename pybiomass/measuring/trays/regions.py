@@ -14,10 +14,10 @@ from pybiomass.errors import InputError, listed, warn
 from pybiomass.io.files import PathLike, existing
 from pybiomass.io.sheets import read_sheet
 from pybiomass.io.text import as_text, has_any_header, key
+from pybiomass.measuring.photograph_names import PHOTOGRAPH_HEADERS, rows_naming
 
 type Region = Sequence[float] | Sequence[Sequence[float]] | pd.DataFrame | PathLike
 
-_PHOTOGRAPH_HEADERS = ("photograph", "photo", "image", "file", "path", "sample")
 _FORMS = "a rectangle (left, top, right, bottom) or a circle (x, y, radius), in pixels from the top left corner"
 
 
@@ -94,7 +94,7 @@ def _read(path: Path) -> pd.DataFrame:
     sheet = read_sheet(path, lambda cells: has_any_header(cells, ["left", "radius"]), may_have_summaries=False)
     columns = {}
     for header in sheet.cells.columns:
-        columns[header] = sheet.text(header) if key(header) in _PHOTOGRAPH_HEADERS else sheet.typed(header)
+        columns[header] = sheet.text(header) if key(header) in PHOTOGRAPH_HEADERS else sheet.typed(header)
     return pd.DataFrame(columns)
 
 
@@ -104,18 +104,18 @@ def _from_table(photographs: pd.DataFrame, table: pd.DataFrame) -> list[tuple[Ar
     if table.empty:
         raise InputError("The `region` sheet has no rows.")
     areas = pd.Series([_area_in_row(row) for _, row in table.iterrows()], dtype=object)
-    header = next((header for header in _PHOTOGRAPH_HEADERS if header in table), None)
+    header = next((header for header in PHOTOGRAPH_HEADERS if header in table), None)
     if header is None:
         _check_no_other_columns(table)
         return [tuple(areas)] * len(photographs)
 
     names = as_text(table[header])
-    spellings = names.str.replace("\\", "/").str.casefold()
-    rows = [spellings.isin(_spellings(*each)) for each in photographs[["specimen", "path"]].to_numpy()]
-    unknown = names[names.notna() & ~pd.DataFrame(rows).any()]
+    pairs = rows_naming(photographs, names)
+    unknown = names.drop(pairs["row"]).dropna()
     if not unknown.empty:
         warn(f"The `region` sheet names {listed(unknown.unique())}, which are not among the photographs.")
-    regions = [tuple(areas[own if own.any() else names.isna()]) for own in rows]
+    named = {photograph: tuple(areas[rows]) for photograph, rows in pairs.groupby("photograph")["row"]}
+    regions = [named.get(position, tuple(areas[names.isna()])) for position in range(len(photographs))]
     whole = [name for name, own in zip(photographs["specimen"], regions, strict=True) if not own]
     if whole:
         warn(f"The `region` sheet has no row for {listed(whole)}, so the whole of those photographs is searched.")
@@ -136,10 +136,3 @@ def _area_in_row(row: pd.Series) -> Area:
         if values.notna().all():
             return _area(values.tolist())
     raise InputError("Each row of the `region` sheet needs left, top, right and bottom; or x, y and radius.")
-
-
-def _spellings(name: str, path: object) -> set[str]:
-    """A sheet may give a photograph's name, or any end of its path, with or without the suffix."""
-    parts = Path(str(path)).parts
-    ends = [Path(*parts[start:]) for start in range(len(parts))]
-    return {each.casefold() for end in ends for each in (name, end.as_posix(), end.as_posix().removesuffix(end.suffix))}

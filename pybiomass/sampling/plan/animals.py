@@ -34,7 +34,14 @@ from pybiomass.stats.weighings import Weighings
 
 # The size may be wrong. The flags of speed are not among these: short runs are the dense animals, and a fit without
 # them would be biased.
-AVOIDED_FLAGS = ("flag_edge", "flag_multiple", "flag_resized", "flag_cameras_disagree", "flag_drops_disagree")
+AVOIDED_FLAGS = (
+    "flag_edge",
+    "flag_multiple",
+    "flag_touching",
+    "flag_resized",
+    "flag_cameras_disagree",
+    "flag_drops_disagree",
+)
 
 
 @dataclass(frozen=True, eq=False)
