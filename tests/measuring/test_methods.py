@@ -142,7 +142,7 @@ def test_only_the_models_measures_are_mentioned(from_device):
     assert "measured their area and perimeter" in paragraph(from_device, "perimeter_px", "area_px")
     assert "equation 6" in paragraph(from_device, "speed_px_frame")
     feret = paragraph(from_device, "feret_px")
-    assert "its maximum Feret diameter was the longest distance across OpenCV's convex hull" in feret
+    assert "their maximum Feret diameter was the longest distance across OpenCV's convex hull" in feret
     assert "area" not in feret
 
 
