@@ -5,16 +5,44 @@ import subprocess
 from pathlib import Path
 
 import browser
+import cv2
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 from PIL import Image
 
 import pybiomass as pb
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def same_examples():
+    """Hypothesis also draws constants from whichever of our modules are loaded, and has no setting against that."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setattr(providers, "is_local_module_file", lambda _: False)
+        yield
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Give each file to one worker, and all that use `devices` to the same one, so that fixtures are made once."""
+    with_devices = {item.path for item in items if "devices" in item.fixturenames}
+    for item in items:
+        if not item.get_closest_marker("xdist_group"):
+            group = "devices" if item.path in with_devices else f"{item.path.parent.name}-{item.path.stem}"
+            item.add_marker(pytest.mark.xdist_group(group))
+
+
+def one_in(count, cases):
+    """Cases for `parametrize`. The first of each `count` is always tried, and the others with the slow tests."""
+    return [
+        pytest.param(*(case if isinstance(case, tuple) else [case]), marks=pytest.mark.slow if number % count else ())
+        for number, case in enumerate(cases)
+    ]
 
 
 def need(found, what):
@@ -76,13 +104,24 @@ def shrimp(real_data):
     return frames, pb.summarize(frames)
 
 
+def simulate_uncompressed(folder, specimens, **options):
+    """`simulate`, with PNG files that hold the same pixels and are four times as quick to write and to read."""
+    encode = cv2.imencode
+    uncompressed = [cv2.IMWRITE_PNG_COMPRESSION, 0, cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE]
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setattr(cv2, "imencode", lambda suffix, image: encode(suffix, image, uncompressed))
+        return pb.simulate(folder, specimens, **options)
+
+
 @pytest.fixture(scope="session")
 def devices(tmp_path_factory):
     """Frames and specimens of two simulated devices, with every animal weighed."""
     found = []
     for background, count in (("steel", 90), ("violet", 25)):
         folder = tmp_path_factory.mktemp(background)
-        pb.simulate(folder, count, background=background, frame_gap_s=0.5, weighed=1, faults=False, seed=count)
+        simulate_uncompressed(
+            folder, count, background=background, frame_gap_s=0.5, weighed=1, faults=False, seed=count
+        )
         frames = pb.measure(folder)
         found.append((frames, pb.summarize(frames, folder / "weights.csv")))
     return found
@@ -114,7 +153,7 @@ def rscript():
 def export(tmp_path_factory):
     """A small simulated export with images and faults. Tests must not change it."""
     folder = tmp_path_factory.mktemp("export") / "räkor #1"
-    pb.simulate(folder, 40, frame_gap_s=0.25, weighed=0.8, seed=3)
+    simulate_uncompressed(folder, 40, frame_gap_s=0.25, weighed=0.8, seed=3)
     return folder
 
 

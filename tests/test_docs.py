@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from conftest import simulate_uncompressed
 
 import pybiomass as pb
 from pybiomass.cli import main
@@ -24,6 +25,13 @@ R_VIGNETTES = {
     "rbridge/vignettes/taxa-and-sites.Rmd": "Permutation test for adonis",
     "vignettes/choosing-a-model.Rmd": "log_lik",
     "vignettes/deep-estimates.Rmd": "CPUExecutionProvider|CUDAExecutionProvider",
+}
+EXPORT = "export='export', masses='export/weights.csv'"
+# The parameters that give a vignette a small export in place of its own larger one.
+OWN_DATA = {
+    "rbridge/vignettes/pybiomass.Rmd": f"list({EXPORT}, samples='export/samples.csv')",
+    "vignettes/choosing-a-model.Rmd": "list(specimens='specimens.csv')",
+    "vignettes/deep-estimates.Rmd": f"list({EXPORT}, max_frames=1)",
 }
 
 
@@ -59,10 +67,17 @@ def empty_folder(tmp_path, monkeypatch):
     return tmp_path
 
 
+@pytest.fixture(scope="module")
+def small_export(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("small")
+    simulate_uncompressed(folder, 30, frame_gap_s=0.7, weighed=0.9, seed=3)
+    return folder
+
+
 @pytest.fixture
-def folder_with_export(empty_folder, export):
+def folder_with_export(empty_folder, small_export):
     """A working folder that holds the simulated `export` that the examples read."""
-    shutil.copytree(export, empty_folder / "export")
+    shutil.copytree(small_export, empty_folder / "export")
     return empty_folder
 
 
@@ -141,14 +156,30 @@ def test_command_line_examples(empty_folder):
 # The vignettes
 
 
-@pytest.mark.parametrize("vignette", R_VIGNETTES)
-def test_an_r_vignette_prints_its_result_and_draws(vignette, rscript, tmp_path):
-    copy = Path(shutil.copy(ROOT / vignette, tmp_path))
-    rscript("rmarkdown::render(commandArgs(TRUE), quiet = TRUE)", copy)
+def check_vignette(vignette, rscript, params="NULL"):
+    """Render a copy in the working folder. It must print its result, and draw."""
+    copy = Path(shutil.copy(ROOT / vignette, Path.cwd()))
+    rscript(f"rmarkdown::render(commandArgs(TRUE), params = {params}, quiet = TRUE)", copy)
     html = read(copy.with_suffix(".html"))
     printed = "\n".join(re.findall("#&gt;.*", html))  # knitr starts each line of output with #>
     assert re.search(R_VIGNETTES[vignette], printed)
     assert "data:image/png" in html
+
+
+@pytest.mark.usefixtures("folder_with_export")
+@pytest.mark.parametrize("vignette", OWN_DATA)
+def test_an_r_vignette_runs_on_a_users_own_data(vignette, rscript, small_export):
+    specimens = pb.summarize(pb.read_frames(small_export), small_export / "weights.csv")
+    pb.write_table(specimens, "specimens.csv")
+    check_vignette(vignette, rscript, OWN_DATA[vignette])
+
+
+@pytest.mark.usefixtures("empty_folder")
+@pytest.mark.parametrize(
+    "vignette", [pytest.param(name, marks=pytest.mark.slow if name in OWN_DATA else ()) for name in R_VIGNETTES]
+)
+def test_an_r_vignette_runs_on_its_simulated_data(vignette, rscript):
+    check_vignette(vignette, rscript)
 
 
 def test_the_python_vignette_runs_on_a_users_own_data(folder_with_export):

@@ -6,8 +6,6 @@ import pytest
 
 import pybiomass as pb
 
-pytestmark = pytest.mark.xdist_group("images")
-
 
 @pytest.fixture(scope="module")
 def source(devices):

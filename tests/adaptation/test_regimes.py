@@ -6,8 +6,6 @@ import pytest
 import pybiomass as pb
 from pybiomass.adaptation import regimes
 
-pytestmark = pytest.mark.xdist_group("images")
-
 
 def record_specimens(monkeypatch, function, names):
     """Make a function of `regimes` add the specimens of every table that it is given to the set `names`."""

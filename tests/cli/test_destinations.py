@@ -20,7 +20,6 @@ from pybiomass.reporting import page
 
 MODELS = Path(__file__).parents[1] / "models" / "format-2"
 DEVICE_TABLE = "export/images/Image data.csv"
-TRIALS = 8
 
 # The commands that do some writing of their own. {file} and {folder} are the outputs.
 LINES = {
@@ -127,8 +126,9 @@ def changed(before):
 
 
 @pytest.mark.usefixtures("files")
+@pytest.mark.parametrize("trials", [3, pytest.param(16, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("name", COMMANDS)
-def test_whatever_the_output_only_our_own_unedited_results_change(cli, monkeypatch, name):
+def test_whatever_the_output_only_our_own_unedited_results_change(cli, monkeypatch, name, trials):
     rng = random.Random(name)
     lines = lines_of(COMMANDS[name], monkeypatch)
     users = snapshot(Path())
@@ -137,7 +137,7 @@ def test_whatever_the_output_only_our_own_unedited_results_change(cli, monkeypat
     old_files += [file for file in users if not file.startswith("export/images")]
     can_overwrite = "--overwrite" in [argument.flag for argument in COMMANDS[name].all_arguments]
 
-    for _ in range(TRIALS):
+    for _ in range(trials):
         template = rng.choice(lines)
         line = with_outputs(
             template, lambda: rng.choice(rng.choice([old_files, NEW_FILES])), lambda: rng.choice(FOLDERS)

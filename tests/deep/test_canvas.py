@@ -8,8 +8,6 @@ import pytest
 from pybiomass.deep import network, runtime
 from pybiomass.deep.network import REMEMBERED, Network, Sample
 
-pytestmark = pytest.mark.xdist_group("images")
-
 
 @pytest.fixture
 def calls(monkeypatch):

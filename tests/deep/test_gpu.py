@@ -8,10 +8,7 @@ from pybiomass.deep.network import Network, Sample
 from pybiomass.deep.pretrained import ENCODERS
 from pybiomass.deep.runtime import CUDA, cuda_problem
 
-pytestmark = [
-    pytest.mark.xdist_group("images"),
-    pytest.mark.skipif(cuda_problem() is not None, reason="there is no GPU"),
-]
+pytestmark = pytest.mark.skipif(cuda_problem() is not None, reason="there is no GPU")
 
 
 @pytest.mark.parametrize("encoder", ENCODERS)

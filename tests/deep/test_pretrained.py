@@ -13,7 +13,6 @@ from pybiomass.deep.network import Network, Sample
 from pybiomass.deep.pretrained import ENCODERS, read_card, weights_file
 from pybiomass.training.networks import timm_encoder
 
-pytestmark = pytest.mark.xdist_group("images")
 RESNET_SOURCE = read_card("resnet18")["source"]
 
 

@@ -10,7 +10,6 @@ from pybiomass.identification import frozen
 from pybiomass.identification.specification import ClassifierSpecification
 from pybiomass.stats.folds import Folds
 
-pytestmark = pytest.mark.xdist_group("images")
 QUICK = {"encoder": "resnet18", "max_frames": 2}
 
 

@@ -9,8 +9,6 @@ import pytest
 import pybiomass as pb
 from pybiomass.storage.classifier import from_format_1
 
-pytestmark = pytest.mark.xdist_group("images")
-
 
 @pytest.fixture(scope="module", params=["sum", "vote"])
 def classifier(devices, request):

@@ -6,7 +6,6 @@ import pytest
 import pybiomass as pb
 from pybiomass.deep import framing
 
-pytestmark = pytest.mark.xdist_group("images")
 QUICK = {"encoder": "resnet18", "max_frames": 2}
 
 

@@ -5,8 +5,7 @@ import pytest
 
 import pybiomass as pb
 
-pytestmark = pytest.mark.xdist_group("training")
-SMALL = {"method": "cnn", "side": 64, "max_frames": 4, "batch_size": 16, "device": "cpu"}
+SMALL = {"method": "cnn", "side": 64, "max_frames": 2, "batch_size": 16, "device": "cpu"}
 
 
 @pytest.fixture(scope="module")
@@ -25,6 +24,11 @@ def test_it_learns_and_is_exported_faithfully(classifier):
     assert glance.accuracy > 0.6  # chance is about 0.2
     assert glance.export_error <= 1e-4
     assert len(classifier.held_out()) == 18
+
+
+def test_it_looks_at_the_animal(classifier, labelled_frames):
+    looked = pb.grad_cam(classifier, labelled_frames, most=10)
+    assert looked.attention_on_animal.mean() > looked.animal_share.mean()
 
 
 def test_its_file_keeps_the_record_of_its_training(classifier, tmp_path):

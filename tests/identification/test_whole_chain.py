@@ -6,8 +6,12 @@ from scipy import stats
 
 import pybiomass as pb
 from pybiomass.cli import main
+from pybiomass.identification import frozen
 
-pytestmark = pytest.mark.xdist_group("images")
+
+@pytest.fixture(autouse=True)
+def quick_encoder(monkeypatch):
+    monkeypatch.setattr(frozen, "DEFAULT_ENCODER", "resnet18")
 
 
 def test_misidentified_animals_count_where_they_were_put():

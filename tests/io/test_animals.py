@@ -1,15 +1,15 @@
 """Exports and seasons that use the same names hold different animals."""
 
 import shutil
-import subprocess
-import sys
 import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
+from conftest import one_in
 
 import pybiomass as pb
+from pybiomass.cli import main
 from pybiomass.deep.views import image_table
 from pybiomass.io.exports.layout import labels_of_exports
 
@@ -45,17 +45,19 @@ def june(root):
     return pb.read_frames(root / "june")
 
 
-@pytest.mark.parametrize("layout", ["2021", "2024"])
+READINGS = [
+    (pb.measure, ".", "nothing"),
+    (pb.read_frames, ".", "nothing"),
+    (pb.measure, ".", "*data.csv"),
+    (pb.measure, "june", "*data.csv"),
+    (pb.read_frames, "june", "*.PNG"),
+    (pb.read_frames, ".", "*.PNG"),
+]
+
+
 @pytest.mark.parametrize(
-    ("read", "folder", "removed"),
-    [
-        (pb.measure, ".", "nothing"),
-        (pb.read_frames, ".", "nothing"),
-        (pb.measure, ".", "*data.csv"),
-        (pb.measure, "june", "*data.csv"),
-        (pb.read_frames, ".", "*.PNG"),
-        (pb.read_frames, "june", "*.PNG"),
-    ],
+    ("read", "folder", "removed", "layout"),
+    one_in(3, [(*reading, layout) for reading in READINGS for layout in ("2021", "2024")]),
 )
 def test_two_exports_give_twice_the_animals(seasons, tmp_path, layout, read, folder, removed):
     shutil.copytree(seasons[layout], tmp_path, dirs_exist_ok=True)
@@ -260,7 +262,8 @@ def test_frames_are_joined_to_the_right_specimens(may, june):
     np.testing.assert_allclose(together[3:], alone)
 
 
-def test_two_exports_at_the_command_line(root, tmp_path):
-    for command in (["measure", root, "--out", "frames.csv"], ["summarize", "frames.csv", "--out", "specimens.csv"]):
-        subprocess.run([sys.executable, "-m", "pybiomass", *command], cwd=tmp_path, check=True)
+def test_two_exports_at_the_command_line(root, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(["measure", str(root), "--out", "frames.csv"]) == 0
+    assert main(["summarize", "frames.csv", "--out", "specimens.csv"]) == 0
     assert sorted(pb.read_table(tmp_path / "specimens.csv").specimen) == BOTH

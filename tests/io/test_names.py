@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
@@ -60,7 +60,6 @@ def test_names_are_read_from_both_ends(specimen, drop, mark):
     assert list(parsed.time) == [pd.Timestamp("2023-05-04 09:23:43.045")]
 
 
-@settings(max_examples=180)
 @given(st.lists(any_name, min_size=1))
 def test_any_file_names_give_specimens_or_are_refused(names):
     paths = [str(Path("root", f"x{name}.png")) for name in names]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from conftest import one_in, simulate_uncompressed
 from file_system import open_in_excel, snapshot
 
 import pybiomass as pb
@@ -20,7 +21,7 @@ REPORT_OF_0_1_0 = "<!DOCTYPE html>\ndefault-src 'none'; img-src data:\nMasses we
 @pytest.fixture(scope="module")
 def small_export(tmp_path_factory):
     folder = tmp_path_factory.mktemp("small")
-    pb.simulate(folder, 20, frame_gap_s=0.9, weighed=1, faults=False)
+    simulate_uncompressed(folder, 20, frame_gap_s=0.9, weighed=1, faults=False)
     return folder
 
 
@@ -47,7 +48,7 @@ def forbid_measuring(monkeypatch):
     monkeypatch.setattr(animals, "measure_the_rest", lambda *_, **__: pytest.fail("measured"))
 
 
-@pytest.mark.parametrize("name", ["specimens.csv", "model.pbm", "report.html", "overlays/overlays-0001.jpg"])
+@pytest.mark.parametrize("name", one_in(3, ["specimens.csv", "model.pbm", "report.html", "overlays/overlays-0001.jpg"]))
 def test_a_file_in_the_way_is_named_before_measuring(run, out, monkeypatch, name):
     (out / "overlays").mkdir()
     (out / name).write_text("mine")

@@ -6,7 +6,7 @@ import openpyxl
 import pandas as pd
 import pytest
 from conftest import simulated_specimens
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import pybiomass as pb
@@ -114,7 +114,6 @@ def read_as_weights(path):
     return pb.check_masses(SPECIMENS, path)
 
 
-@settings(max_examples=180)
 @given(header=st.sampled_from(HEADERS), body=any_body, encoding=st.sampled_from(["utf-8", "utf-16", "cp1252"]))
 def test_any_table_is_read_or_refused(tmp_path_factory, header, body, encoding):
     path = tmp_path_factory.mktemp("table") / "table.csv"

@@ -6,6 +6,7 @@ import warnings
 
 import pandas as pd
 import pytest
+from conftest import one_in
 
 import pybiomass as pb
 
@@ -43,7 +44,7 @@ def test_a_copy_beside_its_original_changes_nothing(folder, pattern, name):
     assert f"{name}'" in str(caught[0].message)
 
 
-@pytest.mark.parametrize("name", ["backup", "2024-10-30", "images/Backup"])
+@pytest.mark.parametrize("name", one_in(2, ["2024-10-30", "backup", "images/Backup"]))
 @pytest.mark.parametrize("has_tables", [True, False])
 def test_a_copy_of_the_whole_export_changes_nothing(folder, tmp_path, name, has_tables):
     if not has_tables:

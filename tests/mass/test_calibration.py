@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import totals
+from conftest import one_in
 from populations import REAL, Population
 
 import pybiomass as pb
@@ -12,7 +13,7 @@ from pybiomass.errors import quietly
 MIXED = "log(mass_mg) ~ log(area_px) + (log(area_px) | taxon)"
 
 
-@pytest.mark.parametrize("scenario", totals.SCENARIOS)
+@pytest.mark.parametrize("scenario", one_in(5, totals.SCENARIOS))
 def test_simulated_totals_hold(scenario):
     population, befall, by = totals.SCENARIOS[scenario]
     with quietly():
@@ -23,7 +24,7 @@ def test_simulated_totals_hold(scenario):
     assert pd.concat(parts for _, parts in replicates).covered.mean() > 0.86
 
 
-@pytest.mark.parametrize(("name", "most_rmse"), [("insects", 0.19), ("lake", 0.14), ("moths", 0.12)])
+@pytest.mark.parametrize(("name", "most_rmse"), one_in(3, [("insects", 0.19), ("lake", 0.14), ("moths", 0.12)]))
 def test_real_totals_hold(real_data, name, most_rmse):
     animals = REAL[name]()
     with quietly():

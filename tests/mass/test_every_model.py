@@ -6,10 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from conftest import one_in
 
 import pybiomass as pb
-
-pytestmark = pytest.mark.xdist_group("every model")
 
 STORED = Path(__file__).parents[1] / "models"
 LINE = "log(mass_mg) ~ log(area_px)"
@@ -62,6 +61,10 @@ def kind(request):
 
 @pytest.fixture(scope="module")
 def model(kind, table):
+    return model_of(kind, table)
+
+
+def model_of(kind, table):
     if kind in FITS:
         return pb.fit(table, **FITS[kind])
     return pb.load(STORED / "format-1" / f"{kind}.pbm", "cpu")
@@ -169,13 +172,6 @@ def check_save(model, table, folder):
     pd.testing.assert_frame_equal(opened.tidy(), model.tidy())
 
 
-def check_report(model, table, folder):
-    page = pb.report(model, table, folder / "report.html").read_text("utf-8")
-    assert "Masses were estimated" in page
-    was_tried = "Cross-validated accuracy" in page or "No cross-validation was possible" in page
-    assert was_tried == (model.glance().n_obs[0] > 0)
-
-
 CHECKS = {
     "predict": check_predict,
     "totals": check_totals,
@@ -193,7 +189,6 @@ CHECKS = {
     "compare_models": check_compare_models,
     "recalibrate": check_recalibrate,
     "save": check_save,
-    "report": check_report,
 }
 
 
@@ -204,6 +199,15 @@ def test_it_answers_or_refuses(kind, model, method, table, tmp_path):
             CHECKS[method](model, table, tmp_path)
     else:
         CHECKS[method](model, table, tmp_path)
+
+
+@pytest.mark.parametrize("name", one_in(3, [*FITS, *FROM_FILES]))
+def test_it_has_a_report(name, table, tmp_path):
+    model = model_of(name, table)
+    page = pb.report(model, table, tmp_path / "report.html").read_text("utf-8")
+    assert "Masses were estimated" in page
+    was_tried = "Cross-validated accuracy" in page or "No cross-validation was possible" in page
+    assert was_tried == (model.glance().n_obs[0] > 0)
 
 
 @pytest.mark.parametrize("other", ["classifier", "pasture"])

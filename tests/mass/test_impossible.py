@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import simulated_specimens
+from conftest import one_in, simulated_specimens
 from populations import insects
 
 import pybiomass as pb
@@ -111,7 +111,7 @@ def test_a_saved_model_still_leaves_it_out(specimens, tmp_path):
     assert total.n_weighed[0] == 149
 
 
-@pytest.mark.parametrize(("weighed", "slips"), [(8, 1), (20, 1), (80, 16), (80, 30)])
+@pytest.mark.parametrize(("weighed", "slips"), one_in(3, [(8, 1), (20, 1), (80, 16), (80, 30)]))
 def test_slips_among_real_insects(real_data, weighed, slips):
     animals = insects().rename(columns={"size": "area_px"})
     found = []

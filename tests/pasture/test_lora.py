@@ -9,8 +9,6 @@ from pybiomass.loading import from_bytes
 from pybiomass.pasture.model import PastureModel
 from pybiomass.storage.pasture import from_format_1
 
-pytestmark = pytest.mark.xdist_group("lora")  # so that it is trained once
-
 
 @pytest.fixture(scope="module")
 def model(photographed):

@@ -11,8 +11,6 @@ from PIL import Image
 import pybiomass as pb
 from pybiomass.io.images import decoding
 
-pytestmark = pytest.mark.xdist_group("review")
-
 AWKWARD = ["</script><img src=x onerror=alert(1)>", '=1+1, "räka"; {{7*7}}', "007", "__proto__"]
 
 

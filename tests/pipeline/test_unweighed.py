@@ -6,8 +6,6 @@ import pytest
 import pybiomass as pb
 from pybiomass.cli import main
 
-pytestmark = pytest.mark.xdist_group("pipeline")
-
 
 @pytest.fixture(scope="module")
 def may(tmp_path_factory):

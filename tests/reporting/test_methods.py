@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import repeated_individuals
+from conftest import one_in, repeated_individuals
 
 import pybiomass as pb
 from pybiomass.reporting import blocks
@@ -126,7 +126,7 @@ def test_a_recalibrated_model_came_from_another_device_and_was_tested_on_this_on
     )
 
 
-@pytest.mark.parametrize("given_to", ["fit", "report", "report of a saved model"])
+@pytest.mark.parametrize("given_to", one_in(2, ["fit", "report", "report of a saved model"]))
 def test_the_accuracy_follows_split(report, tmp_path, given_to):
     table = repeated_individuals().assign(animal=lambda rows: rows.individual)
     formula = f"{LINE} + (1 | individual)"

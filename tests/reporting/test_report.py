@@ -48,7 +48,9 @@ def test_report_in_a_browser(export, frames, tmp_path, tab):
     assert sum(link.startswith("data:image/jpeg") for link in page.links) > 0
 
 
-@pytest.mark.parametrize("kind", ["tiny", "by", "equations", "no predictor", "many taxa"])
+@pytest.mark.parametrize(
+    "kind", ["tiny", "by", "equations", "no predictor", pytest.param("many taxa", marks=pytest.mark.slow)]
+)
 def test_any_model_has_a_report(tmp_path, kind):
     table = simulated_specimens(taxa=100, each=6) if kind == "many taxa" else simulated_specimens()
     equation = {"taxon": ["taxon 0"], "a": -10, "b": 1, "log_base": "e", "predictor": "area_px"}

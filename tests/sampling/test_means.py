@@ -166,7 +166,7 @@ def test_taxa_are_compared_within_their_samples(model):
     assert 1.7 < snail.ratio_lower < 2 < snail.ratio_upper < 2.3
 
 
-@pytest.mark.parametrize("design", [(3, 3), (5, 5), (10, 10), (3, 10)])
+@pytest.mark.parametrize("design", [(3, 3), (3, 10), *(pytest.param((n, n), marks=pytest.mark.slow) for n in (5, 10))])
 @pytest.mark.parametrize("sd", [0.3, 1])
 def test_identical_simulated_sites_are_seldom_called_different(model, design, sd):
     pairs = 2000

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import simulated_specimens
+from conftest import one_in, simulated_specimens
 
 import pybiomass as pb
 
@@ -35,7 +35,7 @@ def covered(model, masses, samples, animals, fraction, rng):
     return (totals.biomass_lower_whole_mg <= truth) & (truth <= totals.biomass_upper_whole_mg)
 
 
-@pytest.mark.parametrize(("animals", "fraction"), [(20, 1 / 4), (100, 1 / 8)])
+@pytest.mark.parametrize(("animals", "fraction"), one_in(2, [(20, 1 / 4), (100, 1 / 8)]))
 @pytest.mark.parametrize(("tables", "samples"), [(1, 400), (200, 1)], ids=["together", "alone"])
 def test_subsamples_of_the_lake_masses_are_covered(model, lake, animals, fraction, tables, samples):
     rng = np.random.default_rng(0)

@@ -11,9 +11,8 @@ from lme4_cases import FORMULAS, Case, hard_case, lme4_figures, stored_cases
 
 import pybiomass as pb
 
-pytestmark = pytest.mark.xdist_group("lme4")
-
 HARD_CASES = 120
+QUICK_CASES = 2 * len(FORMULAS)
 SEARCH = 1e-3  # our log-likelihood is never lower than lme4's by this much
 # Between figures at the same parameters; and at the two programs' own optima.
 SAME_PARAMETERS = 1e-5
@@ -54,7 +53,7 @@ def test_lme4s_stored_answers(name):
 
 
 @pytest.mark.parametrize(
-    "seeds", [range(HARD_CASES // 3), pytest.param(range(HARD_CASES // 3, HARD_CASES), marks=pytest.mark.slow)]
+    "seeds", [range(QUICK_CASES), pytest.param(range(QUICK_CASES, HARD_CASES), marks=pytest.mark.slow)]
 )
 def test_hard_cases(tmp_path, seeds):
     """lmerTest's numerical Hessian fails on uncentred slopes, so degrees of freedom are compared on centred copies."""

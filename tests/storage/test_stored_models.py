@@ -17,13 +17,18 @@ MAKE = runpy.run_path(str(FOLDER / "make.py"))
 TOLERANCES = {"pred_median": 2e-3, "confidence": 2e-3, "pred_mean": 0.02}
 
 
+@pytest.fixture(scope="module")
+def blobs(tmp_path_factory):
+    return MAKE["blobs"](tmp_path_factory.mktemp("blobs"))
+
+
 def test_every_kind_is_stored():
     assert {path.stem for path in (FOLDER / f"format-{FORMAT_VERSION}").glob("*.pbm")} == set(KINDS)
 
 
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("*/*.pbm")), ids=lambda path: f"{path.parent.name}/{path.stem}")
-def test_it_predicts_what_it_did(path, tmp_path):
-    found = MAKE["predictions"](pb.load(path, "cpu"), MAKE["blobs"](tmp_path))
+def test_it_predicts_what_it_did(path, blobs):
+    found = MAKE["predictions"](pb.load(path, "cpu"), blobs)
     stored = pd.read_csv(path.with_name("predictions.csv"), index_col="kind").loc[path.stem]
     for name in found.columns:
         np.testing.assert_allclose(found[name], stored[name], rtol=TOLERANCES[name])

@@ -1,5 +1,10 @@
 options(pybiomass.progress = FALSE)
 
+# The first of each `count` cases, or with PYBIOMASS_TEST_SLOW all of them.
+one_in <- function(count, cases) {
+  if (nzchar(Sys.getenv("PYBIOMASS_TEST_SLOW"))) cases else cases[seq(1, length(cases), count)]
+}
+
 example_specimens <- function() bm_example()$specimens
 
 # Without the one that is empty.

@@ -11,7 +11,7 @@ fixed_parts <- c(
 
 for (name in names(tables)) {
   test_that(paste("a mixed model has lmerTest's tables:", name), {
-    for (fixed in fixed_parts) {
+    for (fixed in one_in(2, fixed_parts)) {
       formula <- as.formula(paste("y ~", fixed, "+ (1 | g)"))
       ours <- our_fit(formula, tables[[name]], weights = tables[[name]]$w)
       theirs <- lmer_fit(formula, tables[[name]], weights = tables[[name]]$w)

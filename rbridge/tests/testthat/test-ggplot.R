@@ -53,6 +53,10 @@ for (name in names(figures)) {
       }
     }
   })
+}
+
+for (name in one_in(8, names(figures))) {
+  figure <- figures[[name]]
 
   test_that(sprintf("it is restyled, saved and drawn again as any ggplot is: %s", name), {
     bytes <- serialize(figure, NULL)

@@ -166,7 +166,7 @@ test_that("the grid has every kind and every method", {
   expect_identical(rownames(expected), names(methods))
 })
 
-for (column in names(kinds)) {
+for (column in one_in(2, names(kinds))) {
   test_that(paste("each method answers or says why not:", kinds[[column]]), {
     model <- makers[[kinds[[column]]]]()
     found <- vapply(methods, outcome, character(1), model = model)

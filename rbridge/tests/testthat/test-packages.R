@@ -19,7 +19,7 @@ models <- alist(
   Machine = lmer(score ~ Machine + (Machine | Worker), machines_sum)
 )
 
-for (i in seq_along(models)) {
+for (i in one_in(3, seq_along(models))) {
   test_that(deparse1(models[[i]]), {
     pair <- fitted_by_both(models[[i]], tables)
     pair$ours <- restored(pair$ours)

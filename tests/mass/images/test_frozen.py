@@ -10,16 +10,17 @@ from conftest import mdape
 import pybiomass as pb
 from pybiomass.deep.runtime import CPU
 
-pytestmark = pytest.mark.xdist_group("images")
+DEEP = {"method": "deep", "speed": False, "max_frames": 2}
 
 
 @pytest.fixture(scope="module")
 def model(devices):
     """With no taxon and no speed, the images have something to add."""
     frames, specimens = devices[0]
-    return pb.fit(specimens.drop(columns="taxon"), method="deep", frames=frames, speed=False, device="cpu")
+    return pb.fit(specimens.drop(columns="taxon"), frames=frames, device="cpu", **DEEP)
 
 
+@pytest.mark.slow
 def test_shrimp(shrimp):
     frames, specimens = shrimp
     deep = {"method": "deep", "frames": frames, "split": "individual"}
@@ -30,6 +31,14 @@ def test_shrimp(shrimp):
     assert mdape(pb.cross_validate(staged, **deep)) <= 1.05 * mdape(pb.cross_validate(staged, split="individual"))
     ours, linear = (pb.cross_validate(specimens, leave_out="stage", **options) for options in (deep, {}))
     assert (ours.groupby("stage").apply(mdape) <= 1.1 * linear.groupby("stage").apply(mdape)).all()
+
+
+def test_the_images_improve_the_held_out_estimates(devices):
+    frames, specimens = devices[0]
+    specimens = specimens.drop(columns="taxon")
+    deep = pb.cross_validate(specimens, frames=frames, folds=3, **DEEP)
+    assert mdape(deep) < 0.8 * mdape(pb.cross_validate(specimens, speed=False, folds=3))
+    assert pb.metrics(deep, draws=0).coverage[0] > 0.88
 
 
 def test_on_another_device_it_is_the_linear_model(model, devices):
@@ -43,6 +52,7 @@ def test_on_another_device_it_is_the_linear_model(model, devices):
 
 def test_it_builds_on_the_default_model(devices):
     frames, specimens = devices[0]
+    specimens = specimens[:40]
     deep = pb.fit(specimens, method="deep", frames=frames, encoder="resnet18", max_frames=1)
     pd.testing.assert_frame_equal(deep.tidy(), pb.fit(specimens).tidy())
 

@@ -8,19 +8,16 @@ from conftest import mdape
 import pybiomass as pb
 from pybiomass.training import loop
 
-pytestmark = pytest.mark.xdist_group("training")
 SMALL = {"method": "cnn", "side": 64, "max_frames": 4, "batch_size": 16, "device": "cpu"}
 TINY = SMALL | {"encoder": "test_resnet", "pretrained": False, "epochs": 3}
 
 
-@pytest.mark.parametrize(
-    "network", ["metadata", *(pytest.param(name, marks=pytest.mark.slow) for name in ("single", "multi"))]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("network", ["metadata", "single", "multi"])
 def test_each_network_learns_and_is_exported(network, devices):
     (frames, specimens), (other_frames, others) = devices
     model = pb.fit(specimens[:70], frames=frames, network=network, epochs=8, learning_rate=1e-3, **SMALL)
     about = model.glance().iloc[0]
-    history = model.tidy("history")
     test = specimens[70:]
     predicted = model.predict(test, frames=frames)
     familiar = ~predicted.flag_unfamiliar
@@ -28,8 +25,6 @@ def test_each_network_learns_and_is_exported(network, devices):
     assert familiar.mean() > 0.6
     assert (errors**2).mean() < 0.5 * np.log(test.mass_mg).var()
     assert about.export_error <= 1e-4
-    assert about.best_epoch == history.validation_loss.idxmin() + 1
-    assert about.n_held_out == 14
     linear = pb.fit(specimens[:70]).predict(others)
     assert mdape(model.predict(others, frames=other_frames), others.mass_mg) <= 1.1 * mdape(linear, others.mass_mg)
 
@@ -38,14 +33,18 @@ def test_each_network_learns_and_is_exported(network, devices):
 def test_the_other_networks_are_exported(network, devices):
     frames, specimens = devices[0]
     model = pb.fit(specimens[:30], frames=frames, network=network, **TINY)
-    assert model.glance().export_error.item() <= 1e-4
+    about = model.glance().iloc[0]
+    assert about.export_error <= 1e-4
+    assert about.best_epoch == model.tidy("history").validation_loss.idxmin() + 1
     assert model.predict(specimens[30:35], frames=frames).pred_median.notna().all()
 
 
 def test_resuming_and_fine_tuning(devices, tmp_path, monkeypatch):
     (frames, specimens), (other_frames, others) = devices
-    options = TINY | {"frames": frames, "augmentation": "photometric", "loss": "percentage"}
+    specimens = specimens[:70]
+    options = TINY | {"frames": frames, "max_frames": 1, "augmentation": "photometric", "loss": "percentage"}
     whole = pb.fit(specimens, **options)
+    assert whole.glance().n_held_out.item() == 14
     save = loop.save_checkpoint
 
     def interrupted(*arguments):
