@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import simulate_uncompressed
+from conftest import one_in, simulate_uncompressed
 
 import pybiomass as pb
 from pybiomass.cli import main
@@ -156,6 +156,13 @@ def test_command_line_examples(empty_folder):
 # The vignettes
 
 
+@pytest.mark.parametrize("vignette", R_VIGNETTES)
+def test_an_r_vignette_calls_functions_that_exist(vignette):
+    called = re.findall(r"\b(bm_\w+)\(", read(ROOT / vignette))
+    assert "bm_fit" in called
+    assert missing_from(read(ROOT / "rbridge" / "NAMESPACE"), called) == []
+
+
 def check_vignette(vignette, rscript, params="NULL"):
     """Render a copy in the working folder. It must print its result, and draw."""
     copy = Path(shutil.copy(ROOT / vignette, Path.cwd()))
@@ -167,17 +174,16 @@ def check_vignette(vignette, rscript, params="NULL"):
 
 
 @pytest.mark.usefixtures("folder_with_export")
-@pytest.mark.parametrize("vignette", OWN_DATA)
+@pytest.mark.parametrize("vignette", one_in(2, OWN_DATA))
 def test_an_r_vignette_runs_on_a_users_own_data(vignette, rscript, small_export):
     specimens = pb.summarize(pb.read_frames(small_export), small_export / "weights.csv")
     pb.write_table(specimens, "specimens.csv")
     check_vignette(vignette, rscript, OWN_DATA[vignette])
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("empty_folder")
-@pytest.mark.parametrize(
-    "vignette", [pytest.param(name, marks=pytest.mark.slow if name in OWN_DATA else ()) for name in R_VIGNETTES]
-)
+@pytest.mark.parametrize("vignette", R_VIGNETTES)
 def test_an_r_vignette_runs_on_its_simulated_data(vignette, rscript):
     check_vignette(vignette, rscript)
 

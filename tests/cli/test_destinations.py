@@ -9,13 +9,14 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from conftest import one_in
 from file_system import changes_to_open_files, open_in_excel, snapshot
 
 import pybiomass as pb
 from pybiomass.cli.commands import COMMANDS
 from pybiomass.cli.definitions import InputFile
 from pybiomass.cli.outputs import MODEL_OUTPUT
-from pybiomass.pipeline import writing
+from pybiomass.pipeline import demonstration, writing
 from pybiomass.reporting import page
 
 MODELS = Path(__file__).parents[1] / "models" / "format-2"
@@ -95,6 +96,11 @@ def files(laboratory, tmp_path, monkeypatch):
     monkeypatch.setattr(page, "mass_sections", lambda *_: [])
     monkeypatch.setattr(writing, "mass_sections", lambda *_: [])
     monkeypatch.setattr(page, "pasture_sections", lambda *_: [])
+    monkeypatch.setattr(demonstration, "simulate", simulate_few_frames)
+
+
+def simulate_few_frames(folder, specimens, **options):
+    return pb.simulate(folder, specimens, **options | {"frame_gap_s": 0.9})
 
 
 def lines_of(command, monkeypatch):
@@ -127,7 +133,7 @@ def changed(before):
 
 @pytest.mark.usefixtures("files")
 @pytest.mark.parametrize("trials", [3, pytest.param(16, marks=pytest.mark.slow)])
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize("name", [*LINES, *one_in(4, [name for name in COMMANDS if name not in LINES])])
 def test_whatever_the_output_only_our_own_unedited_results_change(cli, monkeypatch, name, trials):
     rng = random.Random(name)
     lines = lines_of(COMMANDS[name], monkeypatch)

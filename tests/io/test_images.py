@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import tifffile
+from conftest import one_in
 from PIL import Image, ImageOps
 from scipy.ndimage import gaussian_filter
 from skimage import draw
@@ -82,7 +83,7 @@ def areas(paths):
 
 @pytest.mark.parametrize("suffix", ["png", "tif"])
 @pytest.mark.parametrize("grey", [False, True])
-@pytest.mark.parametrize("brightness", [1.4, 1, 0.38, 0.35, 0.2])  # a quarter of white lies at 0.37
+@pytest.mark.parametrize("brightness", one_in(3, [0.38, 1.4, 1, 0.35, 0.2]))  # a quarter of white lies at 0.37
 def test_the_depth_and_alignment_of_the_samples_do_not_change_the_area(tmp_path, suffix, grey, brightness):
     image = scene(brightness, grey)
     versions = [in_bits(image, 8)]

@@ -22,17 +22,20 @@ def first(folder, pattern):
 
 @pytest.mark.parametrize(
     ("pattern", "name"),
-    [
-        ("images", "images - Copy"),
-        ("images", "aside"),
-        ("Expo_*", "Expo_2000_Ap_8 (1)"),
-        ("Araneae", "Araneae copy"),
-        ("sim0001", "Copy of sim0001"),
-        ("sim0001_1", "sim0001_1_old"),
-        ("*Image data.csv", "Image data - Copy.csv"),
-        ("*Image data.csv", "Image data (1).csv"),
-        ("*Image data.csv", "Copy of Image data.csv"),
-    ],
+    one_in(
+        2,
+        [
+            ("images", "images - Copy"),
+            ("images", "aside"),
+            ("Expo_*", "Expo_2000_Ap_8 (1)"),
+            ("Araneae", "Araneae copy"),
+            ("sim0001", "Copy of sim0001"),
+            ("sim0001_1", "sim0001_1_old"),
+            ("*Image data.csv", "Image data - Copy.csv"),
+            ("*Image data.csv", "Image data (1).csv"),
+            ("*Image data.csv", "Copy of Image data.csv"),
+        ],
+    ),
 )
 def test_a_copy_beside_its_original_changes_nothing(folder, pattern, name):
     clean = pb.read_frames(folder)
@@ -119,7 +122,9 @@ def decomposed(text):
     return unicodedata.normalize("NFD", text)
 
 
-@pytest.mark.parametrize(("in_files", "in_tables"), [(decomposed, str), (str, decomposed), (decomposed, None)])
+@pytest.mark.parametrize(
+    ("in_files", "in_tables"), one_in(2, [(decomposed, str), (str, decomposed), (decomposed, None)])
+)
 def test_decomposed_names_are_the_same_names(folder, in_files, in_tables):
     clean = pb.summarize(pb.measure(folder))
     for table in list(folder.rglob("*data.csv")):

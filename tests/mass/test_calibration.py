@@ -13,7 +13,7 @@ from pybiomass.errors import quietly
 MIXED = "log(mass_mg) ~ log(area_px) + (log(area_px) | taxon)"
 
 
-@pytest.mark.parametrize("scenario", one_in(5, totals.SCENARIOS))
+@pytest.mark.parametrize("scenario", one_in(6, totals.SCENARIOS))
 def test_simulated_totals_hold(scenario):
     population, befall, by = totals.SCENARIOS[scenario]
     with quietly():

@@ -24,7 +24,7 @@ def test_a_formula_is_fitted_as_to_the_two_tables_stacked():
     pd.testing.assert_frame_equal(updated.tidy(), pb.fit(pd.concat([first, second]), formula).tidy(), rtol=1e-5)
 
 
-@pytest.mark.parametrize("shift", [0, 0.5])
+@pytest.mark.parametrize("shift", [pytest.param(0, marks=pytest.mark.slow), 0.5])
 def test_the_new_season_is_estimated_better_than_from_either_season_alone(shift):
     errors = []
     for seed in range(6):

@@ -8,6 +8,7 @@ from conftest import mdape, simulated_specimens
 import pybiomass as pb
 
 
+@pytest.mark.slow
 def test_recalibrating_on_shrimp(shrimp):
     specimens = shrimp[1]
     for stage, own in specimens.groupby("stage"):

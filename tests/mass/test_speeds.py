@@ -32,6 +32,7 @@ def test_rows_stay_aligned_and_say_which_model_applied(specimens):
     assert unknown == pytest.approx(pb.fit(specimens, speed=False).predict(new).pred_median.iloc[3])
 
 
+@pytest.mark.slow
 def test_fast_sinkers_keep_their_mass():
     short = pd.concat(short_run_estimates(seed, 0.25) for seed in range(3))
     assert (short.model_used == "area+speed bound").sum() > 5

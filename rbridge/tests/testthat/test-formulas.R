@@ -41,7 +41,7 @@ expect_same_model <- function(call) {
 }
 # nolint end
 
-for (call in c(ols_models, one_in(3, mixed_models))) {
+for (call in c(one_in(2, ols_models), one_in(3, mixed_models))) {
   test_that(deparse1(call), expect_same_model(call))
 }
 

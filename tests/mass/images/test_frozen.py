@@ -37,7 +37,7 @@ def test_the_images_improve_the_held_out_estimates(devices):
     frames, specimens = devices[0]
     specimens = specimens.drop(columns="taxon")
     deep = pb.cross_validate(specimens, frames=frames, folds=3, **DEEP)
-    assert mdape(deep) < 0.8 * mdape(pb.cross_validate(specimens, speed=False, folds=3))
+    assert mdape(deep) < 0.8 * mdape(pb.cross_validate(specimens, size="area_px", speed=False, folds=3))
     assert pb.metrics(deep, draws=0).coverage[0] > 0.88
 
 
@@ -52,7 +52,6 @@ def test_on_another_device_it_is_the_linear_model(model, devices):
 
 def test_it_builds_on_the_default_model(devices):
     frames, specimens = devices[0]
-    specimens = specimens[:40]
     deep = pb.fit(specimens, method="deep", frames=frames, encoder="resnet18", max_frames=1)
     pd.testing.assert_frame_equal(deep.tidy(), pb.fit(specimens).tidy())
 
