@@ -1,13 +1,13 @@
 """The pasture models beside ridge regression, on the public quadrats in PYBIOMASS_TEST_DATA. Folds go by date.
 
-Usage: python benchmarks/pasture.py [supplied] [images] [lora] [curve]   (all by default)
+Usage: python benchmarks/pasture.py [supplied] [images] [lora] [curve] [growth]   (all by default)
 """
 
 import time
 
 import numpy as np
 import pandas as pd
-from common import chosen_parts
+from common import chosen_parts, peak_mb
 from public_data import data_folder
 from sklearn.linear_model import RidgeCV
 from sklearn.pipeline import make_pipeline
@@ -19,6 +19,7 @@ FOLDER = data_folder("pasture")
 FOLDS = 5
 SPLITS_OF_SUPPLIED = 20
 CURVE_REPEATS = 10
+GROWTH_SIZES = (500, 5000)  # quadrats
 
 
 def with_supplied_features():
@@ -78,7 +79,31 @@ def curve():
     print(table.round(2).to_string(index=False))
 
 
-PARTS = {"supplied": supplied, "images": images, "lora": lora, "curve": curve}
+def enlarged(n_quadrats):
+    """Simulated: the public quadrats, drawn again and again with a little noise in their features."""
+    quadrats = with_supplied_features().sample(n_quadrats, replace=True, random_state=0, ignore_index=True)
+    features = quadrats.filter(like="feature_")
+    noise = np.random.default_rng(0).normal(0, 0.3 * features.std(), features.shape)
+    others = quadrats.drop(columns=features.columns).assign(image=quadrats.index.astype("str"))
+    return others.join(features + noise)
+
+
+def growth():
+    """The processor time and the memory of a fit to ten times the quadrats."""
+    costs = []
+    for size in GROWTH_SIZES:
+        quadrats = enlarged(size)
+        start = time.process_time()
+        pb.fit_pasture(quadrats)
+        seconds = time.process_time() - start
+        megabytes = peak_mb(f"from pasture import enlarged; pb.fit_pasture(enlarged({size}))")
+        print(f"{size:,} quadrats: {seconds:.1f} s, {megabytes:.0f} MB")
+        costs.append((seconds, megabytes))
+    time_ratio, memory_ratio = np.divide(costs[1], costs[0])
+    print(f"ten times the quadrats: {time_ratio:.1f} times the time, {memory_ratio:.1f} times the memory")
+
+
+PARTS = {"supplied": supplied, "images": images, "lora": lora, "curve": curve, "growth": growth}
 
 if __name__ == "__main__":
     for part in chosen_parts(PARTS):

@@ -3,43 +3,50 @@
 The scatter of dry matter grows with its mean, and is about even in the square roots. The total is predicted better than
 the components are, so they only decide how it is shared out.
 
-With a kernel K and a penalty λ, the dual coefficients are a = (K + λI)⁻¹ y. Leaving out a group g of quadrats needs no
-refit: its errors are the solution e of [(K + λI)⁻¹]_gg e = a_g.
+A kernel between all pairs of quadrats would grow with the square of their number. So each is compared only with some
+*landmarks* (Nyström's method). In a small set every quadrat is one, and the regression is exact.
+
+Leaving out a group g of quadrats needs no refit. With the hat matrix H and the residuals r, its errors are the solution
+e of (I - H_gg) e = r_g.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from scipy import linalg
 
 from pybiomass.deep.ridge import spread
 from pybiomass.storage.pasture import KernelFields, KernelHeadFields
 
+MOST_LANDMARKS = 800
 _PENALTIES = (0.03, 0.1, 0.3, 1.0)
 _AUXILIARY_WEIGHTS = (0.0, 0.1, 0.3)  # of the auxiliary features' kernel, where that of the image features has 1
 _GAMMA = 0.15  # of the Gaussian kernel; so small that the kernel is nearly linear
 _INTERCEPT_VARIANCE = 10.0  # a constant added to the kernel, which leaves the intercept nearly unpenalised
 _ERROR_QUANTILES = np.linspace(0.01, 0.99, 50)
+_JITTER = 1e-9  # added to the diagonal of the landmarks' kernel, since two of them may be alike
 _TINY = 1e-12  # keeps a divisor above zero
 
 
 @dataclass(frozen=True)
 class Kernel:
-    """A Gaussian kernel on one set of standardised features, between any quadrats and those of the fit."""
+    """A Gaussian kernel on one set of standardised features, between any quadrats and the landmarks."""
 
-    training: np.ndarray  # (quadrats, features), standardised
+    training: np.ndarray  # (landmarks, features), standardised
     centre: np.ndarray
     scale: np.ndarray
 
     @classmethod
-    def of(cls, features: np.ndarray, scale: np.ndarray) -> Kernel:
+    def of(cls, features: np.ndarray, landmarks: np.ndarray, scale: np.ndarray) -> Kernel:
         centre = features.mean(axis=0)
-        return cls((features - centre) / scale, centre, scale)
+        return cls((features[landmarks] - centre) / scale, centre, scale)
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
-        """The (quadrats, training quadrats) similarities. Their scale makes them near the mean product of features."""
+        """The (quadrats, landmarks) similarities. Their scale makes them near the mean product of features."""
         new = (features - self.centre) / self.scale
         new_lengths = (new**2).sum(axis=1, keepdims=True)
         training_lengths = (self.training**2).sum(axis=1)
@@ -63,7 +70,7 @@ class KernelHead:
     auxiliary_kernel: Kernel
     auxiliary_weight: float
     mean_roots: np.ndarray
-    dual: np.ndarray  # a row for each training quadrat
+    dual: np.ndarray  # a row for each landmark
     errors: np.ndarray  # each training quadrat's observed less predicted roots, with its group left out
 
     def predict(self, features: np.ndarray, auxiliary: np.ndarray) -> np.ndarray:
@@ -119,29 +126,63 @@ def _candidates(
     features: np.ndarray, auxiliary: np.ndarray, roots: np.ndarray, groups: np.ndarray
 ) -> Iterator[KernelHead]:
     """A head for each penalty and each weight of the auxiliary features."""
-    image_kernel = Kernel.of(features, scale=spread(features))
-    auxiliary_kernel = Kernel.of(auxiliary, scale=auxiliary.std(axis=0) + _TINY)
+    landmarks = _landmarks(len(features))
+    image_kernel = Kernel.of(features, landmarks, scale=spread(features))
+    auxiliary_kernel = Kernel.of(auxiliary, landmarks, scale=auxiliary.std(axis=0) + _TINY)
     image_similarity = image_kernel(features)
     auxiliary_similarity = auxiliary_kernel(auxiliary)
     mean_roots = roots.mean(axis=0)
-    members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
+    centred = roots - mean_roots
+    _, sizes = np.unique(groups, return_counts=True)
+    members = np.split(np.argsort(groups, kind="stable"), np.cumsum(sizes)[:-1])
 
     weights = _AUXILIARY_WEIGHTS if auxiliary.size else (0.0,)
     for weight in weights:
+        axes = _principal_axes(_combined(image_similarity, auxiliary_similarity, weight), landmarks)
         for penalty in _PENALTIES:
-            penalised = _combined(image_similarity, auxiliary_similarity, weight)
-            penalised[np.diag_indices_from(penalised)] += penalty
-            inverse = np.linalg.inv(penalised)
-            dual = inverse @ (roots - mean_roots)
-            errors = _left_out_errors(inverse, dual, members)
-            yield KernelHead(image_kernel, auxiliary_kernel, weight, mean_roots, dual, errors)
+            shrinkage = 1 / (axes.squares + penalty)
+            coefficients = shrinkage[:, np.newaxis] * (axes.scores.T @ centred)
+            residuals = centred - axes.scores @ coefficients
+            errors = _left_out_errors(axes.scores * np.sqrt(shrinkage), residuals, members)
+            yield KernelHead(image_kernel, auxiliary_kernel, weight, mean_roots, axes.loadings @ coefficients, errors)
 
 
-def _left_out_errors(inverse: np.ndarray, dual: np.ndarray, members: list[np.ndarray]) -> np.ndarray:
-    """Each quadrat's errors in a fit without its group. `members` has each group's rows."""
-    errors = np.empty_like(dual)
+def _landmarks(n_quadrats: int) -> np.ndarray:
+    """Their rows. They are drawn at random, since rows at even steps could all be one corner of the plots."""
+    shuffled = np.random.default_rng(0).permutation(n_quadrats)
+    return np.sort(shuffled[:MOST_LANDMARKS])
+
+
+class _Axes(NamedTuple):
+    """Uncorrelated predictors, on which ridge regression is the same as kernel ridge regression."""
+
+    scores: np.ndarray  # (quadrats, axes)
+    squares: np.ndarray  # each axis's sum of squared scores
+    loadings: np.ndarray  # (landmarks, axes), which turn similarities into scores
+
+
+def _principal_axes(similarity: np.ndarray, landmarks: np.ndarray) -> _Axes:
+    """From the (quadrats, landmarks) similarities."""
+    root = linalg.cholesky(similarity[landmarks] + _JITTER * np.eye(len(landmarks)))
+    whitened = linalg.solve_triangular(root, similarity.T, trans="T").T
+    squares, rotation = np.linalg.eigh(whitened.T @ whitened)
+    return _Axes(whitened @ rotation, squares, linalg.solve_triangular(root, rotation))
+
+
+def _left_out_errors(hat_root: np.ndarray, residuals: np.ndarray, members: list[np.ndarray]) -> np.ndarray:
+    """Each quadrat's errors in a fit without its group.
+
+    The hat matrix is `hat_root` times its transpose, and `members` has each group's rows.
+    """
+    errors = np.empty_like(residuals)
     for rows in members:
-        errors[rows] = np.linalg.solve(inverse[np.ix_(rows, rows)], dual[rows])
+        own = hat_root[rows]
+        n_rows, n_axes = own.shape
+        if n_rows <= n_axes:
+            errors[rows] = np.linalg.solve(np.eye(n_rows) - own @ own.T, residuals[rows])
+        else:  # Woodbury's identity gives the same from a smaller system
+            shift = np.linalg.solve(np.eye(n_axes) - own.T @ own, own.T @ residuals[rows])
+            errors[rows] = residuals[rows] + own @ shift
     return errors
 
 

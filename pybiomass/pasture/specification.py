@@ -28,7 +28,6 @@ from pybiomass.specification import Specification
 from pybiomass.stats.folds import Units
 
 LEAST_QUADRATS = 20
-MOST_QUADRATS = 10_000  # the kernel's memory grows with the square of their number
 
 
 @dataclass(frozen=True)
@@ -91,10 +90,8 @@ class PastureSpecification(Specification[PastureModel]):
         )
 
     def _training_set(self, quadrats: pd.DataFrame, auxiliary: Auxiliary) -> TrainingSet:
-        if not LEAST_QUADRATS <= len(quadrats) <= MOST_QUADRATS:
-            raise FitError(
-                f"It takes {LEAST_QUADRATS} to {MOST_QUADRATS:,} weighed quadrats with an image, not {len(quadrats)}."
-            )
+        if len(quadrats) < LEAST_QUADRATS:
+            raise FitError(f"It takes at least {LEAST_QUADRATS} weighed quadrats with an image, not {len(quadrats)}.")
         groups = group_codes(quadrats, self.split, self.targets)
         if len(np.unique(groups)) < LEAST_GROUPS:
             raise FitError(f"Holding out by '{self.split}' needs at least two values of it.")

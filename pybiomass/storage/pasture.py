@@ -11,7 +11,7 @@ from pybiomass.storage.networks import NetworkFields
 
 
 class KernelFields(TypedDict):
-    training: np.ndarray  # (quadrats, features), standardised
+    training: np.ndarray  # (landmarks, features), standardised
     centre: np.ndarray
     scale: np.ndarray
 

@@ -77,7 +77,7 @@ def test_a_table_with_no_date_or_site_is_warned_of(supplied):
 
 
 def test_tables_that_cannot_be_fitted_to(supplied):
-    with pytest.raises(pb.FitError, match="It takes 20 to 10,000 weighed quadrats with an image, not 19"):
+    with pytest.raises(pb.FitError, match="It takes at least 20 weighed quadrats with an image, not 19"):
         pb.fit_pasture(supplied.head(19))
     with pytest.raises(pb.InputError, match="needs at least two values"):
         pb.fit_pasture(supplied.assign(site="a"), split="site")
