@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from pybiomass import __version__
 from pybiomass.errors import BiomassError, InputError
 from pybiomass.extras import optional
-from pybiomass.io.cache import open_cache, result_key
+from pybiomass.io.cache import ResultCache, open_cache, result_key
 from pybiomass.io.files import PathLike, as_path
 from pybiomass.parallel import map_threads, progress_bar, results_in_order
 
@@ -96,6 +96,13 @@ def configured(cache: PathLike | None, scheduler: str | None, usual_cache: Path 
 
 def cache_folder() -> Path | None:
     return _configuration.cache
+
+
+def configured_cache() -> AbstractContextManager[ResultCache | None]:
+    """Open the cache, for results that `for_each` cannot give. It is None where there is no cache."""
+    if _configuration.cache is None:
+        return nullcontext()
+    return open_cache(_configuration.cache)
 
 
 def elsewhere() -> bool:

@@ -38,14 +38,13 @@ def result_key(settings: str, paths: Iterable[object]) -> bytes | None:
 @cache
 def _code_version() -> bytes:
     """A hash of the code that makes the results, because another release, or an edit, may measure differently."""
+    return code_version("__init__.py", "measuring/**/*.py", "deep/**/*.py", "io/images/*.py")
+
+
+def code_version(*patterns: str) -> bytes:
+    """A hash of those files of the package that the `patterns` match."""
     package = Path(__file__).parent.parent
-    files = [
-        package / "__init__.py",
-        *sorted(package.glob("measuring/**/*.py")),
-        *sorted(package.glob("deep/**/*.py")),
-        *sorted(package.glob("io/images/*.py")),
-    ]
-    source = b"".join(file.read_bytes() for file in files)
+    source = b"".join(file.read_bytes() for pattern in patterns for file in sorted(package.glob(pattern)))
     return hashlib.sha256(source).digest()
 
 

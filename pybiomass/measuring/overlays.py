@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -19,10 +21,11 @@ from pybiomass.io.outputs.writer import Writer
 from pybiomass.measuring.columns import TRACK
 from pybiomass.measuring.flags import FRAME_FLAGS, chosen_places, flag, track_codes
 from pybiomass.measuring.origin import is_on_tray
+from pybiomass.measuring.redrawing import Drawing, update_pictures
 from pybiomass.measuring.segment import MIN_AREA_PX, Point, Silhouette, segment
 from pybiomass.measuring.trays.cutouts import silhouette_in_cutout
 from pybiomass.measuring.trays.overlays import draw_trays, overlays_of_frames
-from pybiomass.parallel import map_threads, progress_bar
+from pybiomass.parallel import progress_bar
 
 TILE_PX = 256
 TILES_ACROSS = 8
@@ -36,6 +39,13 @@ _BLANK_GREY = 30
 _OUTLINE_PINK = (255, 60, 200)
 _FLAGGED_YELLOW = (255, 200, 40)
 _PLAIN_WHITE = (235, 235, 235)
+
+
+class _Tile(NamedTuple):
+    path: object
+    centroid: Point | None  # of what was measured, where there are several objects
+    caption: str
+    colour: tuple[int, int, int]
 
 
 def draw_overlays(
@@ -94,19 +104,15 @@ def draw_sheets(
     paths = draw_trays(overlays_of_frames(frames[on_tray]), sheets, workers) if on_tray.any() else []
     frames = frames[~on_tray].sort_values([*TRACK, "time"], kind="stable")
 
-    def draw(page: int) -> Path:
-        start = page * TILES_PER_SHEET
-        sheet = _contact_sheet(frames.iloc[start : start + TILES_PER_SHEET], min_area_px)
-        path = sheets.path(page + 1)
-        with sheets.writer.writing(path) as scratch:
-            sheet.save(scratch, quality=88, subsampling=0)
-        return path
-
-    pages = math.ceil(len(frames) / TILES_PER_SHEET)
-    with progress_bar("Drawing overlays", pages, "sheets") as bar:
-        for path in map_threads(draw, range(pages), workers):
-            paths.append(path)
+    drawings = []
+    for number, start in enumerate(range(0, len(frames), TILES_PER_SHEET), start=1):
+        tiles = _tiles(frames.iloc[start : start + TILES_PER_SHEET])
+        draw = partial(_contact_sheet, tiles, min_area_px)
+        drawings.append(Drawing(sheets.path(number), repr((tiles, min_area_px)), [tile.path for tile in tiles], draw))
+    with progress_bar("Drawing overlays", len(drawings), "sheets") as bar:
+        for _ in update_pictures(drawings, sheets.writer, workers):
             bar.update()
+    paths += [drawing.file for drawing in drawings]
     sheets.remove_earlier(paths)
     return paths
 
@@ -144,25 +150,29 @@ def _draw_outline(tile: np.ndarray, silhouette: Silhouette, scale: float) -> Non
     cv2.polylines(tile, lines, isClosed=True, color=_OUTLINE_PINK, shift=_FRACTION_BITS)
 
 
-def _contact_sheet(frames: pd.DataFrame, min_area_px: float) -> Image.Image:
-    """The frames in rows, each captioned with its run, camera, area and flags."""
-    rows = math.ceil(len(frames) / TILES_ACROSS)
-    columns = min(len(frames), TILES_ACROSS)
-    sheet = Image.new("RGB", (columns * _CELL_WIDTH_PX, rows * _CELL_HEIGHT_PX))
-    pen = ImageDraw.Draw(sheet)
+def _tiles(frames: pd.DataFrame) -> list[_Tile]:
+    """Each frame, captioned with its run, camera, area and flags."""
     flags = {name.removeprefix("flag_"): flag(frames, name).tolist() for name in frames.filter(regex="^flag_")}
     centroids = chosen_places(frames)
+    tiles = []
+    for place, frame in enumerate(frames[["path", *TRACK, "area_px"]].itertuples()):
+        raised = [name for name, values in flags.items() if values[place]]
+        caption = _caption(_run_title(str(frame.specimen), str(frame.run)), frame.camera, frame.area_px, raised)
+        tiles.append(_Tile(frame.path, centroids[place], caption, _FLAGGED_YELLOW if raised else _PLAIN_WHITE))
+    return tiles
 
-    for place, frame in enumerate(frames.itertuples()):
+
+def _contact_sheet(tiles: list[_Tile], min_area_px: float) -> Image.Image:
+    rows = math.ceil(len(tiles) / TILES_ACROSS)
+    columns = min(len(tiles), TILES_ACROSS)
+    sheet = Image.new("RGB", (columns * _CELL_WIDTH_PX, rows * _CELL_HEIGHT_PX))
+    pen = ImageDraw.Draw(sheet)
+    for place, tile in enumerate(tiles):
         row, column = divmod(place, TILES_ACROSS)
         left = column * _CELL_WIDTH_PX
         top = row * _CELL_HEIGHT_PX
-        sheet.paste(Image.fromarray(outlined(frame.path, TILE_PX, min_area_px, near=centroids[place])), (left, top))
-
-        raised = [name for name, values in flags.items() if values[place]]
-        caption = _caption(_run_title(str(frame.specimen), str(frame.run)), frame.camera, frame.area_px, raised)
-        colour = _FLAGGED_YELLOW if raised else _PLAIN_WHITE
-        pen.multiline_text((left + 2, top + TILE_PX), caption, colour, font_size=11, spacing=1)
+        sheet.paste(Image.fromarray(outlined(tile.path, TILE_PX, min_area_px, near=tile.centroid)), (left, top))
+        pen.multiline_text((left + 2, top + TILE_PX), tile.caption, tile.colour, font_size=11, spacing=1)
     return sheet
 
 

@@ -13,6 +13,7 @@ import pandas as pd
 from PIL import Image
 
 from pybiomass.plots.style import render
+from pybiomass.reporting.figure_cache import drawn_once
 
 OPEN_ROWS = 30  # a longer table is folded
 MOST_ROWS = 1500  # a still longer one is cut
@@ -150,16 +151,29 @@ def table(rows: pd.DataFrame, caption: str, columns: Columns, most_rows: int = M
 
 def embedded(image: Image.Image, file_format: str) -> str:
     """An image as the text that stands for its address in a page."""
+    return _as_address(_encoded(image, file_format), file_format)
+
+
+def _encoded(image: Image.Image, file_format: str) -> bytes:
     buffer = io.BytesIO()
     image.save(buffer, file_format, quality=85, subsampling=0)
-    return f"data:image/{file_format};base64,{base64.b64encode(buffer.getvalue()).decode()}"
+    return buffer.getvalue()
+
+
+def _as_address(file: bytes, file_format: str) -> str:
+    return f"data:image/{file_format};base64,{base64.b64encode(file).decode()}"
+
+
+def _opaque_png(figure: Any) -> bytes:
+    return _encoded(Image.open(io.BytesIO(render(figure, dpi=140))).convert("RGB"), "png")
 
 
 def figures(*captioned: tuple[Any, str]) -> Figures:
     """plotnine figures with their captions, side by side where the page is wide."""
     pictures = []
     for figure, caption in captioned:
-        image = Image.open(io.BytesIO(render(figure, dpi=140))).convert("RGB")
+        png = drawn_once(figure, _opaque_png)
+        width, height = Image.open(io.BytesIO(png)).size
         wide = figure.theme.getp("figure_size")[0] > _HALF_PAGE_INCHES
-        pictures.append(Picture(embedded(image, "png"), caption, image.width, image.height, wide))
+        pictures.append(Picture(_as_address(png, "png"), caption, width, height, wide))
     return Figures(pictures)

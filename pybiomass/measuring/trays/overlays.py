@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,9 +19,10 @@ from pybiomass.io.images import read_image
 from pybiomass.io.outputs.pictures import Pictures
 from pybiomass.measuring.flags import flag
 from pybiomass.measuring.origin import OUTLINE
+from pybiomass.measuring.redrawing import Drawing, update_pictures
 from pybiomass.measuring.trays.outlines import polygons_of
 from pybiomass.measuring.trays.table import Trays
-from pybiomass.parallel import map_threads, progress_bar
+from pybiomass.parallel import progress_bar
 
 _LEAST_SIDE_PX = 1200  # a smaller photograph is enlarged, and
 _GREATEST_SIDE_PX = 4000  # a larger one is reduced
@@ -92,17 +94,13 @@ def checked_paths(names: Sequence[str], pictures: Pictures) -> list[Path]:
 
 def draw_trays(overlays: Sequence[Overlay], pictures: Pictures, workers: int | None) -> list[Path]:
     paths = checked_paths([overlay.name for overlay in overlays], pictures)
-
-    def draw(number: int) -> bool:
-        image = read_image(overlays[number].path)
-        if image is not None:
-            with pictures.writer.writing(paths[number]) as scratch:
-                _drawn(image, overlays[number]).save(scratch, quality=88, subsampling=0)
-        return image is not None
-
+    drawings = [
+        Drawing(path, repr(overlay), [overlay.path], partial(_drawn, overlay))
+        for overlay, path in zip(overlays, paths, strict=True)
+    ]
     drawn = []
     with progress_bar("Drawing overlays", len(paths), "photographs") as bar:
-        for number, was_read in enumerate(map_threads(draw, range(len(paths)), workers)):
+        for number, was_read in enumerate(update_pictures(drawings, pictures.writer, workers)):
             if was_read:
                 drawn.append(paths[number])
             else:
@@ -111,7 +109,10 @@ def draw_trays(overlays: Sequence[Overlay], pictures: Pictures, workers: int | N
     return drawn
 
 
-def _drawn(image: np.ndarray, overlay: Overlay) -> Image.Image:
+def _drawn(overlay: Overlay) -> Image.Image | None:
+    image = read_image(overlay.path)
+    if image is None:
+        return None
     side = min(max(*image.shape[:2], _LEAST_SIDE_PX), _GREATEST_SIDE_PX)
     zoom = side / max(image.shape[:2])
     size = [max(round(length * zoom), 1) for length in image.shape[1::-1]]
