@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -70,8 +71,9 @@ class ErrorDraws:
         return self.rows.groups[self.fit.scatter_place].codes[chosen]
 
     def _dense_errors(self) -> np.ndarray:
-        """The (effects, draws) errors of the other groupings' effects and the fixed ones."""
-        covariance = self.uncertainty.solution.dense_cov[0]
+        """The (effects, draws) errors of the crossed effects and the fixed ones."""
+        root = self.uncertainty.solution.dense_root
+        covariance = root @ root.T
         # Fixed effects are drawn first, so that their streams line up between the fits with and without speed.
         order = np.roll(np.arange(len(covariance)), self.fit.structure.p)
         noise = named_generator(self.seed, "dense", self.stream).standard_normal((len(order), self.draws))
@@ -84,13 +86,13 @@ class ErrorDraws:
         errors = self.fit.problem.dense_columns(rows).astype(np.float32) @ self.dense_errors.astype(np.float32)
         for place, groups in enumerate(rows.groups):
             for code, members in _members(groups.codes):
-                is_dense = place > 0 and code < self.fit.structure.levels[place]
+                is_dense = place in self.fit.structure.crossed and code < self.fit.structure.levels[place]
                 if not is_dense:
                     errors[members] += groups.z[members].astype(np.float32) @ self.level_errors(place, code)
         return errors
 
     def _level_errors(self, place: int, code: int) -> np.ndarray:
-        """The (k, draws) error in the effects of a new level, or of one of the main grouping."""
+        """The (k, draws) error in the effects of a new level, or of a nested one."""
         groups = self.rows.groups[place]
         rng = named_generator(self.seed, "level", self.fit.problem.groupings[place].name, groups.names[code])
         noise = self.uncertainty.sigma * rng.standard_normal((groups.z.shape[1], self.draws))
@@ -99,11 +101,23 @@ class ErrorDraws:
             if place != self.fit.scatter_place:  # a new taxon's whole line gets that factor later
                 errors *= self.between_factors[place]
         else:
-            solution = self.uncertainty.solution
-            errors = (
-                covariance_root(solution.main_cov[0, code]) @ noise - solution.coupling[0, code] @ self.dense_errors
-            )
+            errors = self._nested_errors(place, code, noise)
         return errors.astype(np.float32)
+
+    def _nested_errors(self, place: int, code: int, noise: np.ndarray) -> np.ndarray:
+        """A known level's own error, and what it takes from the dense effects and the levels that it lies in."""
+        tiers = self.fit.structure.tiers
+        height = [tier.place for tier in tiers].index(place)
+        covariance, by_above, by_dense = (part[code] for part in self.uncertainty.solution.tier_errors[height])
+        errors = covariance_root(covariance) @ noise - by_dense @ self.dense_errors
+        above = []
+        for tier, next_tier in pairwise(tiers[height:]):
+            assert tier.parents is not None
+            code = int(tier.parents[code])
+            above.append(self.level_errors(next_tier.place, code))
+        if above:
+            errors -= by_above @ np.vstack(above)
+        return errors
 
     def _between_factors(self, place: int) -> np.ndarray:
         """By draw, a grouping's SD as a multiple of its estimate."""

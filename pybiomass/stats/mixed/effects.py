@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from pybiomass.stats.design import INTERCEPT
+from pybiomass.stats.design import INTERCEPT, Groups
 from pybiomass.stats.mixed.fit import MixedFit
 from pybiomass.stats.mixed.intervals import Uncertainty
 from pybiomass.stats.mixed.problem import RandomEffects
@@ -18,7 +18,7 @@ def departures(fit: MixedFit, level: float) -> list[pd.DataFrame]:
     tables = []
     for place in fit.problem.places_as_listed:
         grouping = fit.problem.groupings[place]
-        modes = fit.problem.effects(fit.solution)[place] @ grouping.basis.T
+        modes = fit.solution.effects[place] @ grouping.basis.T
         for index, term in enumerate(grouping.terms):
             error = np.sqrt(covariances[place][:, index, index].clip(0))
             table = _table(grouping, modes[:, index], error, special.ndtri((1 + level) / 2))
@@ -45,13 +45,7 @@ def covariance_tables(fit: MixedFit) -> list[pd.DataFrame]:
 
 def _conditional_covariances(fit: MixedFit) -> list[np.ndarray]:
     """For each grouping, the (levels, k, k) covariances of its effects, were β and the variances known."""
-    solution = fit.informed_solution
-    q = fit.structure.q
-    joint = solution.dense_cov[0]
-    of_others = joint[:q, :q] - joint[:q, q:] @ np.linalg.solve(joint[q:, q:], joint[q:, :q])
-    coupling = solution.coupling[0, :, :, :q]
-    unscaled = [solution.main_cov[0] + coupling @ of_others @ coupling.mT]
-    unscaled += [of_others[block[:, :, None], block[:, None, :]] for block in fit.structure.blocks()]
+    unscaled = fit.informed_solution.effect_covariances()
     return [
         fit.sigma**2 * grouping.basis @ covariance @ grouping.basis.T
         for grouping, covariance in zip(fit.problem.groupings, unscaled, strict=True)
@@ -81,21 +75,14 @@ def group_coefficients(uncertainty: Uncertainty, level: float, centred: bool) ->
 def _for_each_level(uncertainty: Uncertainty, place: int, x: np.ndarray, z: np.ndarray, level: float) -> pd.DataFrame:
     """xβ + zu for each level of one grouping. `z` is in the solver's coordinates."""
     fit = uncertainty.fit
-    solution = uncertainty.solution
     grouping = fit.problem.groupings[place]
-    estimate = x @ fit.beta + fit.problem.effects(fit.solution)[place] @ z
+    estimate = x @ fit.beta + fit.solution.effects[place] @ z
 
-    by_dense = np.zeros((len(grouping.levels), fit.structure.q + fit.structure.p))
-    by_dense[:, fit.structure.q :] = x @ fit.observations.basis
-    variance = np.zeros(len(grouping.levels))
-    if place == 0:
-        by_dense -= z @ solution.coupling[0]
-        variance += z @ solution.main_cov[0] @ z
-    else:
-        np.put_along_axis(by_dense, fit.structure.blocks()[place - 1], z[None], axis=1)
-    variance += ((by_dense @ solution.dense_cov[0]) * by_dense).sum(axis=1)
-
-    error = uncertainty.sigma * np.sqrt(variance)
+    count = len(grouping.levels)
+    rows = fit.problem.rows.take(np.zeros(count, int)).only([], fixed=False)
+    rows.x[:] = x @ fit.observations.basis
+    rows.groups[place] = Groups(np.tile(z, (count, 1)), np.arange(count), grouping.levels)
+    error = np.sqrt(uncertainty.line_variance(rows))
     df: np.ndarray | float = fit.structure.df
     if place == fit.scatter_place:
         df = np.bincount(fit.scatter.codes, fit.scatter.df) / np.bincount(fit.scatter.codes)

@@ -11,9 +11,11 @@ from pybiomass.errors import FitError
 from pybiomass.stats.censoring import covariance_from_scatter
 from pybiomass.stats.design import Matrices
 from pybiomass.stats.imputation import WorkingResponse, informative_rows
-from pybiomass.stats.mixed.deviance import CrossProducts, Solution, Structure, solve
-from pybiomass.stats.mixed.optimise import best_optimum, descend
+from pybiomass.stats.mixed.nearby import Nearby
+from pybiomass.stats.mixed.optimise import best_optimum, derivatives, descend
 from pybiomass.stats.mixed.problem import Problem
+from pybiomass.stats.mixed.solution import Solution
+from pybiomass.stats.mixed.structure import CrossProducts, Structure
 from pybiomass.stats.observations import Observations
 from pybiomass.stats.regression import Scatter
 from pybiomass.stats.scatter import Residuals, RowScatter, VarianceFunction
@@ -85,25 +87,33 @@ class MixedFit:
 
     @cached_property
     def solution(self) -> Solution:
-        return solve(self.structure, self.cross, self.factors)
+        return Solution.of(self.structure, self.cross, self.factors)
+
+    @cached_property
+    def hessian(self) -> np.ndarray:
+        """Of the deviance, with respect to θ."""
+        return derivatives(self.structure, self.cross, self.theta[None]).hessian[0]
+
+    @cached_property
+    def nearby(self) -> Nearby:
+        return Nearby.of(self.structure, self.cross, self.theta)
 
     @property
     def beta(self) -> np.ndarray:
-        return self.observations.basis @ (self.line + self.solution.dense[0, self.structure.q :])
+        return self.observations.basis @ (self.line + self.solution.fixed)
 
     @property
     def sigma(self) -> float:
-        return float(np.sqrt(self.solution.rss[0] / self.structure.df))
+        return float(np.sqrt(self.solution.rss / self.structure.df))
 
     @property
     def log_lik(self) -> float:
-        return self.problem.log_lik(self.solution.deviance[0])
+        return self.problem.log_lik(self.solution.deviance)
 
     @cached_property
     def standardized_covariance(self) -> np.ndarray:
         """Of the fixed effects in the solver's coordinates, at the fitted variances."""
-        q = self.structure.q
-        covariance = self.sigma**2 * self.informed_solution.dense_cov[0, q:, q:]
+        covariance = self.sigma**2 * self.informed_solution.fixed_covariance
         if self.observations.weighings.censored.any():
             covariance = covariance + self._covariance_from_scatter()
         return covariance
@@ -114,8 +124,8 @@ class MixedFit:
         def regress(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             cross = self.problem.cross_products(y[:, None], rows, weights)
             cross.ww[0, -1, -1] = 2 * cross.ww[0, -1, -1] + 1  # so that an exact fit can be solved for too
-            solution = solve(self.structure, cross, self.factors)
-            return solution.dense[0, self.structure.q :], self.problem.values(solution, rows)
+            solution = Solution.of(self.structure, cross, self.factors)
+            return solution.fixed, solution.values(rows)
 
         return covariance_from_scatter(
             self.observations,
@@ -134,7 +144,7 @@ class MixedFit:
 
     def centre(self, rows: Matrices) -> np.ndarray:
         """The fitted line, random effects included, at any rows in the solver's coordinates."""
-        return rows.x @ self.line + self.problem.values(self.solution, rows)
+        return rows.x @ self.line + self.solution.values(rows)
 
     @cached_property
     def fitted(self) -> np.ndarray:
@@ -148,13 +158,11 @@ class MixedFit:
     @property
     def shared_part(self) -> np.ndarray:
         """The fitted values without the effects that vary between groups."""
-        return self.fitted - self.problem.values(
-            self.solution, self.problem.rows.only(self.varying_places, fixed=False)
-        )
+        return self.fitted - self.solution.values(self.problem.rows.only(self.varying_places, fixed=False))
 
     @cached_property
     def leverage(self) -> np.ndarray:
-        return self.observations.case_weights * self.problem.variances(self.solution, self.problem.rows)
+        return self.observations.case_weights * self.solution.variances(self.problem.rows)
 
     @property
     def scatter_groups(self) -> int:
@@ -183,7 +191,7 @@ class MixedFit:
 
     def _informative_leverage(self) -> np.ndarray:
         rows, weights = self._informative_rows
-        return weights * self.observations.case_weights * self.problem.variances(self.informed_solution, rows)
+        return weights * self.observations.case_weights * self.informed_solution.variances(rows)
 
     def prior_variance_function(self) -> VarianceFunction:
         if self.structure.prior is not None:
@@ -219,12 +227,12 @@ class MixedFit:
         """The `solution`, with covariances for only what batched and censored weighings really tell."""
         if self.observations.exact:
             return self.solution
-        return solve(self.structure, self.information(), self.factors)
+        return Solution.of(self.structure, self.information(), self.factors)
 
     def information(self, precision: np.ndarray | float = 1.0) -> CrossProducts:
         """Cross-products that weigh each row by what its weighing really tells, and by its relative `precision`."""
         rows, weights = self._informative_rows
-        y = self.problem.values(self.solution, rows) + self.response.values - self.fitted
+        y = self.solution.values(rows) + self.response.values - self.fitted
         return self.problem.cross_products(y[:, None], rows, weights * precision)
 
 

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from pybiomass.stats.design import Matrices
 from pybiomass.stats.forecast import ErrorPart
-from pybiomass.stats.mixed.deviance import Solution, solve
 from pybiomass.stats.mixed.fit import MixedFit
-from pybiomass.stats.mixed.optimise import derivatives
+from pybiomass.stats.mixed.solution import Solution
 from pybiomass.stats.regression import NOT_TESTED, FTest
 
 LEAST_CURVATURE = 1e-4  # of the deviance; along a flatter direction the data do not identify θ
@@ -20,52 +17,32 @@ LEAST_CURVATURE = 1e-4  # of the deviance; along a flatter direction the data do
 
 def satterthwaite(fit: MixedFit, contrasts: np.ndarray) -> np.ndarray:
     """The degrees of freedom of each row of `contrasts` times β."""
-    q = fit.structure.q
     converted = contrasts @ fit.observations.basis
-
-    def variances(solutions: Solution) -> np.ndarray:
-        return ((converted @ solutions.dense_cov[:, q:, q:]) * converted).sum(axis=-1)
-
+    variances = ((converted @ fit.nearby.fixed_covariances) * converted).sum(axis=-1)
     return _degrees_of_freedom(fit, variances)
 
 
-def _degrees_of_freedom(fit: MixedFit, variances: Callable[[Solution], np.ndarray]) -> np.ndarray:
-    """2 / var(log of an estimated variance). `variances` gives those, as (batch, estimates) and in units of σ².
+def _degrees_of_freedom(fit: MixedFit, variances: np.ndarray) -> np.ndarray:
+    """2 / var(log of an estimated variance). `variances` are in units of σ², with a row for each point of `fit.nearby`.
 
     With σ profiled out, that has a part from θ, by the delta method, and an independent 2/df from σ.
     """
-    hessian = derivatives(fit.structure, fit.cross, fit.theta[None]).hessian[0]
-    curvature, axes = np.linalg.eigh(hessian)
-    slopes = axes.T @ _log_variance_gradient(fit, variances)
+    curvature, axes = np.linalg.eigh(fit.hessian)
+    unscaled = np.maximum(variances, np.finfo(float).tiny)  # a line through the origin is exact there
+    slopes = axes.T @ fit.nearby.slopes(np.log(fit.nearby.rss[:, None]) + np.log(unscaled))
     identified = curvature > LEAST_CURVATURE
     from_theta = (slopes[identified] ** 2 / curvature[identified, None]).sum(axis=0)
     residual_df = max(fit.structure.df - fit.response.missing_information.sum(), 1)
     return 1 / (from_theta + 1 / residual_df)
 
 
-def _log_variance_gradient(fit: MixedFit, variances: Callable[[Solution], np.ndarray]) -> np.ndarray:
-    """How the log of each variance changes with θ, as (θ, estimates), by central differences."""
-    structure = fit.structure
-    steps = 1e-4 * np.maximum(np.abs(fit.theta), 0.1)
-    points = np.concatenate([fit.theta + np.diag(steps), fit.theta - np.diag(steps)])
-    solutions = solve(structure, fit.cross, structure.factors(points))
-    unscaled = np.maximum(variances(solutions), np.finfo(float).tiny)  # a line through the origin is exact there
-    above, below = np.split(np.log(solutions.rss[:, None]) + np.log(unscaled), 2)
-    return (above - below) / (2 * steps[:, None])
-
-
 def line_error(fit: MixedFit, rows: Matrices) -> ErrorPart:
     """That of Xβ + Zu, at the fitted variances. `rows` are in the solver's coordinates; unseen levels add nothing."""
-
-    def variances(solutions: Solution) -> np.ndarray:
-        singly = [Solution(*(part[[index]] for part in solutions)) for index in range(len(solutions.rss))]
-        return np.array([fit.problem.variances(solution, rows) for solution in singly])
-
-    q = fit.structure.q
     solution = fit.informed_solution
-    from_censoring = fit.standardized_covariance - fit.sigma**2 * solution.dense_cov[0, q:, q:]
-    variance = fit.sigma**2 * fit.problem.variances(solution, rows) + ((rows.x @ from_censoring) * rows.x).sum(axis=1)
-    return ErrorPart(variance, _degrees_of_freedom(fit, variances))
+    from_censoring = fit.standardized_covariance - fit.sigma**2 * solution.fixed_covariance
+    variance = fit.sigma**2 * solution.variances(rows) + ((rows.x @ from_censoring) * rows.x).sum(axis=1)
+    nearby_variances = np.array([nearby.variances(rows) for nearby in fit.nearby.solutions()])
+    return ErrorPart(variance, _degrees_of_freedom(fit, nearby_variances))
 
 
 def t_tests(fit: MixedFit, contrasts: np.ndarray, level: float) -> pd.DataFrame:
@@ -120,12 +97,12 @@ def reset_test(fit: MixedFit) -> FTest:
     # solved for too.
     cross = fit.problem.cross_products(power[:, None])
     cross.ww[0, -1, -1] = 2 * cross.ww[0, -1, -1] + 1
-    fitted_power = fit.problem.values(solve(fit.structure, cross, fit.factors), fit.problem.rows)
+    fitted_power = Solution.of(fit.structure, cross, fit.factors).values(fit.problem.rows)
     unfitted = weighted_power @ (power - fitted_power)
     if unfitted <= 1e-9 * (weighted_power @ power):
         return NOT_TESTED
 
     explained = (weighted_power @ (fit.response.values - fit.fitted)) ** 2 / unfitted
-    residual_variance = (fit.solution.rss[0] - fit.response.imputed_ss - explained) / df
+    residual_variance = (fit.solution.rss - fit.response.imputed_ss - explained) / df
     statistic = float(explained / max(residual_variance, 1e-300))
     return FTest(statistic, 1, df, float(special.fdtrc(1, df, statistic)))

@@ -13,9 +13,9 @@ import numpy as np
 
 from pybiomass.stats.design import Matrices
 from pybiomass.stats.forecast import ErrorPart, covariance_root
-from pybiomass.stats.mixed.deviance import Solution, solve
 from pybiomass.stats.mixed.fit import MixedFit
 from pybiomass.stats.mixed.priors import PRIOR_GROUPS
+from pybiomass.stats.mixed.solution import Solution
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,7 @@ class Uncertainty:
             error_of_zero = np.sqrt(2 / df) * levels / structure.n
             factors.append(covariance_root(factor @ factor.mT + error_of_zero * np.eye(factor.shape[-1])))
         precision = fit.sigma**2 / (fit.scatter.variance * fit.observations.case_weights)
-        return cls(fit, fit.sigma, between_df, factors, solve(structure, fit.information(precision), factors))
+        return cls(fit, fit.sigma, between_df, factors, Solution.of(structure, fit.information(precision), factors))
 
     def unseen(self, rows: Matrices) -> list[np.ndarray]:
         """For each grouping, whether each row's level is new."""
@@ -50,12 +50,11 @@ class Uncertainty:
         """How far the line moves at each row."""
         if self.fit.structure.prior is not None:
             return np.zeros(len(rows.x))
-        problem = self.fit.problem
-        return problem.values(self.solution, rows) - problem.values(self.fit.solution, rows)
+        return self.solution.values(rows) - self.fit.solution.values(rows)
 
     def line_variance(self, rows: Matrices) -> np.ndarray:
         """Of the error in the fixed effects and the known levels' effects, at each row."""
-        return self.sigma**2 * self.fit.problem.variances(self.solution, rows)
+        return self.sigma**2 * self.solution.variances(rows)
 
     def between_variance(self, rows: Matrices, place: int) -> np.ndarray:
         """Of a new level's effect in one grouping, at each row."""

@@ -90,7 +90,7 @@ class MeanCorrection:
         rows = fit.problem.rows
         unit = fit.observations.formula.scale.log_factor
         taxon = [place for place in range(len(rows.groups)) if place == fit.scatter_place]
-        effect = fit.problem.values(fit.solution, rows.only(taxon, fixed=False))
+        effect = fit.solution.values(rows.only(taxon, fixed=False))
         log_factor = unit * effect + unit**2 * (self._variance_of(rows, taxon) - self._fixed_variance(rows)) / 2
         if not (np.abs(log_factor) < _MOST_LOG_FACTOR).all():
             raise FitError("The taxa's effects are too large for a new taxon to be estimated from them.")

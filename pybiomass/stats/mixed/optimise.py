@@ -11,11 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pybiomass.stats.mixed.deviance import CrossProducts, Structure, deviance_and_gradient
+from pybiomass.stats.mixed.deviance import gradient, objective
+from pybiomass.stats.mixed.elimination import Eliminated, in_batches
+from pybiomass.stats.mixed.structure import CrossProducts, Structure
 
 MOST_STEPS = 300
 STARTS = 3  # small data sets often have one optimum on the boundary and another inside
-_CELLS = 4_000_000  # of work space in one call
 
 _TOLERANCE = 1e-10  # of the fall in deviance that the next step promises
 # Rounding ends the search a little sooner in large data, where the trust region shrinks to nothing.
@@ -52,24 +53,14 @@ def derivatives(structure: Structure, cross: CrossProducts, theta: np.ndarray) -
     step = 1e-6 * np.maximum(np.abs(theta), 1)
     points = theta[:, None] + np.eye(size + 1, size, -1) * step[:, None]  # θ itself, and a step in each direction
     problems = np.repeat(np.arange(batch), size + 1)
-    deviances, gradients = _evaluate(structure, cross, problems, points.reshape(-1, size))
+    deviances, gradients = in_batches(_objective_and_gradient, structure, cross, problems, points.reshape(-1, size))
     gradients = gradients.reshape(points.shape)
     hessian = (gradients[:, 1:] - gradients[:, :1]) / step[:, :, None]
     return Derivatives(deviances[:: size + 1], gradients[:, 0], (hessian + hessian.mT) / 2)
 
 
-def _evaluate(
-    structure: Structure, cross: CrossProducts, problems: np.ndarray, theta: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """`deviance_and_gradient` of each of `problems` at its row of `theta`, in bounded memory."""
-    at_once = max(_CELLS // (cross.zw[0].size + cross.ww[0].size), 1)
-    deviances = np.empty(len(theta))
-    gradients = np.empty(theta.shape)
-    with np.errstate(all="ignore"):
-        for start in range(0, len(theta), at_once):
-            some = slice(start, start + at_once)
-            deviances[some], gradients[some] = deviance_and_gradient(structure, cross.take(problems[some]), theta[some])
-    return deviances, gradients
+def _objective_and_gradient(state: Eliminated) -> tuple[np.ndarray, np.ndarray]:
+    return objective(state), gradient(state)
 
 
 def descend(structure: Structure, cross: CrossProducts, theta: np.ndarray) -> Optimum:
@@ -121,7 +112,8 @@ def best_optimum(structure: Structure, cross: CrossProducts, starts: int = START
     starts = min(starts, len(candidates))
 
     every_pair = np.repeat(problems, len(candidates))
-    deviances, _ = _evaluate(structure, cross, every_pair, np.tile(candidates, (len(problems), 1)))
+    points = np.tile(candidates, (len(problems), 1))
+    [deviances] = in_batches(lambda state: (objective(state),), structure, cross, every_pair, points)
     promising = np.argsort(deviances.reshape(len(problems), -1), axis=1)[:, :starts]
     found = descend(structure, cross.take(np.repeat(problems, starts)), candidates[promising.ravel()])
 

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from pybiomass.errors import FitError
+from pybiomass.errors import FitError, listed
 from pybiomass.stats.design import Groups, Matrices, standardizing_basis
-from pybiomass.stats.mixed.deviance import CrossProducts, Solution, Structure
 from pybiomass.stats.mixed.priors import Prior, PriorSds
+from pybiomass.stats.mixed.structure import CrossProducts, Structure
 from pybiomass.stats.observations import Observations
 
-MOST_OTHER_EFFECTS = 1500  # outside the largest grouping, which has no limit
-_MOST_DENSE_EFFECTS = 32
-_CELLS = 2_000_000  # of work space for one block of rows
+MOST_CROSSED_EFFECTS = 4000  # nested groupings have no limit
+_MOST_DENSE_EFFECTS = 32  # crossed ones, whose columns are kept as an array
+_SPARSE_SHARE = 0.04  # of a matrix's entries, under which it multiplies faster as a sparse one
 
 
 class RandomEffects(NamedTuple):
@@ -50,18 +50,20 @@ class Problem:
             for position in range(len(observations.matrices.groups))
         ]
         self.groupings = sorted(in_formula, key=lambda grouping: -grouping.size)
-        self.structure = Structure(
-            n=observations.n,
+        self.rows = self.convert(observations.matrices)
+        self.structure = Structure.of(
             p=observations.p,
             reml=reml,
+            codes=[groups.codes for groups in self.rows.groups],
             levels=[len(grouping.levels) for grouping in self.groupings],
             patterns=[grouping.pattern for grouping in self.groupings],
         )
-        if self.structure.q > MOST_OTHER_EFFECTS:
+        if self.structure.q > MOST_CROSSED_EFFECTS:
+            crossed = listed(self.groupings[place].name for place in self.structure.crossed)
             raise FitError(
-                f"The groupings besides the largest have {self.structure.q} effects; the limit is {MOST_OTHER_EFFECTS}."
+                f"There are {self.structure.q} random effects of {crossed}, which cross other groups. "
+                f"The limit is {MOST_CROSSED_EFFECTS}."
             )
-        self.rows = self.convert(observations.matrices)
 
     def with_scatter(self, sigma: float, scatter_weights: np.ndarray) -> Problem:
         """The problem in which a row's residual variance is known to be σ² over its weights, and θ has its prior."""
@@ -98,13 +100,15 @@ class Problem:
         return Matrices(matrices.x @ self.observations.basis, groups)
 
     def dense_columns(self, rows: Matrices) -> Any:
-        """The other groupings' columns and X, side by side; sparse if they are many."""
-        if len(rows.groups) == 1:
+        """The crossed groupings' columns and X, side by side; sparse if they are many."""
+        structure = self.structure
+        if not structure.crossed:
             return rows.x
-        others = zip(rows.groups[1:], self.structure.levels[1:], strict=True)
-        if self.structure.q <= _MOST_DENSE_EFFECTS:
-            return np.hstack([*(_dense_z(groups, levels) for groups, levels in others), rows.x])
-        return sparse.hstack([*(_full_z(groups, levels) for groups, levels in others), rows.x], format="csr")
+        crossed = [(rows.groups[place], structure.levels[place]) for place in structure.crossed]
+        if structure.q <= _MOST_DENSE_EFFECTS:
+            return np.hstack([*(_dense_z(groups, levels) for groups, levels in crossed), rows.x])
+        blocks = [full_z(groups, levels) for groups, levels in crossed]
+        return sparse.hstack([*blocks, sparse.csr_array(rows.x)], format="csr")
 
     def cross_products(
         self, y: np.ndarray, rows: Matrices | None = None, weights: np.ndarray | None = None
@@ -117,15 +121,17 @@ class Problem:
             rows = Matrices(rows.x * root, [groups._replace(z=groups.z * root) for groups in rows.groups])
             y = y * root
 
-        main = rows.groups[0]
-        levels = self.structure.levels[0]
-        k = main.z.shape[1]
-        z_transposed = _full_z(main, levels).T
+        tiers = self.structure.tiers
+        lowest = rows.groups[tiers[0].place]
+        nested = lowest._replace(z=np.hstack([rows.groups[tier.place].z for tier in tiers]))
+        levels = self.structure.levels[tiers[0].place]
+        k = nested.z.shape[1]
+        z_transposed = full_z(nested, levels).T
         w = self.dense_columns(rows)
         batch = y.shape[1]
         size = w.shape[1] + 1
 
-        zz = (z_transposed @ main.z).reshape(levels, k, k)
+        zz = (z_transposed @ nested.z).reshape(levels, k, k)
         zw = np.empty((batch, levels, k, size))
         zw[..., :-1] = _dense(z_transposed @ w).reshape(levels, k, size - 1)
         zw[..., -1] = (z_transposed @ y).T.reshape(batch, levels, k)
@@ -134,33 +140,7 @@ class Problem:
         ww[:, :-1, -1] = (w.T @ y).T
         ww[:, -1, :-1] = ww[:, :-1, -1]
         ww[:, -1, -1] = np.einsum("nb,nb->b", y, y)
-        return CrossProducts(zz, zw, ww)
-
-    def effects(self, solution: Solution) -> list[np.ndarray]:
-        """Each grouping's (levels, k) effects."""
-        return [solution.main[0], *(solution.dense[0, block] for block in self.structure.blocks())]
-
-    def values(self, solution: Solution, rows: Matrices) -> np.ndarray:
-        """Xβ + Zu. An unseen level has no effect."""
-        values = rows.x @ solution.dense[0, self.structure.q :]
-        for groups, effects in zip(rows.groups, self.effects(solution), strict=True):
-            values += np.einsum("nk,nk->n", groups.z, _for_rows(effects, groups.codes))
-        return values
-
-    def variances(self, solution: Solution, rows: Matrices) -> np.ndarray:
-        """The variance of the error in `values`, in units of σ², from the fixed effects and the known levels."""
-        _, _, k, dense_size = solution.coupling.shape
-        at_once = max(_CELLS // ((k + 1) * dense_size), 1)
-        variances = np.empty(len(rows.x))
-        for start in range(0, len(variances), at_once):
-            block = slice(start, start + at_once)
-            some = rows.take(block)
-            z, codes, _ = some.groups[0]
-            of_main = np.einsum("nk,nkj,nj->n", z, _for_rows(solution.main_cov[0], codes), z)
-            coupled = np.einsum("nk,nkm->nm", z, _for_rows(solution.coupling[0], codes))
-            by_dense = _dense(self.dense_columns(some)) - coupled
-            variances[block] = of_main + np.einsum("nm,nm->n", by_dense @ solution.dense_cov[0], by_dense)
-        return variances
+        return CrossProducts(zz, zw, ww, _if_sparse(zw[:, :, : lowest.z.shape[1]]))
 
 
 def _check_estimable(observations: Observations, position: int) -> None:
@@ -198,10 +178,11 @@ def _random_effects(observations: Observations, position: int, has_prior: bool) 
     return RandomEffects(name, position, design.group_levels[position], terms, basis, pattern)
 
 
-def _for_rows(by_level: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """Each row's entry of `by_level`, which is zero for an unseen level."""
-    padded = np.concatenate([by_level, np.zeros_like(by_level[:1])])
-    return padded[np.minimum(codes, len(by_level))]
+def _if_sparse(zw: np.ndarray) -> list[Any] | None:
+    """Each (levels, k, m) member of `zw` as a sparse matrix, if that pays."""
+    if np.count_nonzero(zw[0]) > _SPARSE_SHARE * zw[0].size:
+        return None
+    return [sparse.csr_array(member.reshape(-1, member.shape[-1])) for member in zw]
 
 
 def _dense(matrix: Any) -> np.ndarray:
@@ -209,7 +190,7 @@ def _dense(matrix: Any) -> np.ndarray:
 
 
 def _dense_z(groups: Groups, levels: int) -> np.ndarray:
-    """What `_full_z` gives, as an array."""
+    """What `full_z` gives, as an array."""
     n, k = groups.z.shape
     z = np.zeros((n, levels, k))
     seen = np.flatnonzero(groups.codes < levels)
@@ -217,7 +198,7 @@ def _dense_z(groups: Groups, levels: int) -> np.ndarray:
     return z.reshape(n, levels * k)
 
 
-def _full_z(groups: Groups, levels: int) -> Any:
+def full_z(groups: Groups, levels: int) -> Any:
     """Z as a sparse matrix, with k columns for each fitted level. The row of an unseen level is zero."""
     n, k = groups.z.shape
     seen = groups.codes < levels

@@ -134,7 +134,7 @@ class MixedRegression(Regression):
 
     @property
     def rss(self) -> float:
-        return float(self.optimum.solution.rss[0])
+        return self.optimum.solution.rss
 
     @property
     def residual_df(self) -> int:
@@ -271,7 +271,7 @@ class MixedRegression(Regression):
 
     @property
     def cells_per_refit(self) -> int:
-        return self.observations.n + self.optimum.cross.zw.size + self.optimum.cross.ww.size
+        return self.observations.n + self.optimum.cross.cells
 
 
 def _place(problem: Problem, grouping: str | None) -> int | None:

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.stats.mixed.conditioning import Conditioning
-from pybiomass.stats.mixed.deviance import solve
+from pybiomass.stats.mixed.elimination import Eliminated
 from pybiomass.stats.mixed.fit import MixedFit
 from pybiomass.stats.mixed.optimise import best_optimum
+from pybiomass.stats.mixed.solution import dense_effects
 from pybiomass.stats.mixed.variances import variance_components
 
 
@@ -23,7 +24,7 @@ def simulate(conditioning: Conditioning, count: int, rng: np.random.Generator) -
             continue
         for column in (groups.z @ fit.factors[place][0]).T:
             departures += column[:, None] * rng.standard_normal((fit.structure.levels[place], count))[groups.codes]
-    centre = fit.fitted - fit.problem.values(fit.solution, left_out.only(fit.varying_places, fixed=False))
+    centre = fit.fitted - fit.solution.values(left_out.only(fit.varying_places, fixed=False))
     return centre[:, None] + fit.sigma * departures
 
 
@@ -34,8 +35,8 @@ def refit_all(fit: MixedFit, responses: np.ndarray) -> pd.DataFrame:
     cross = fit.problem.cross_products(responses - (observations.x @ fit.beta)[:, None])
     found = best_optimum(structure, cross, starts=1)
     factors = structure.factors(found.theta)
-    solution = solve(structure, cross, factors)
-    beta = fit.beta + solution.dense[:, structure.q :] @ observations.basis.T
+    state = Eliminated.of(structure, cross, factors)
+    beta = fit.beta + dense_effects(state)[:, structure.q :] @ observations.basis.T
     fixed = {("", name): values for name, values in zip(observations.design.fixed_names, beta.T, strict=True)}
-    random = variance_components(fit.problem, factors, np.sqrt(solution.rss / structure.df))
+    random = variance_components(fit.problem, factors, np.sqrt(state.rss / structure.df))
     return pd.DataFrame(fixed | random).where(pd.Series(found.converged), axis=0)

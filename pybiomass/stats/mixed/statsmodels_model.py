@@ -98,8 +98,8 @@ class ProfiledMixedLM(MixedLM, _WithOwnOptimiser):
         beta = np.linalg.solve(self._x_basis, ours.beta)
 
         # statsmodels sees imputed responses as real, so their own variance is taken out of ours.
-        rss = ours.solution.rss[0] - ours.response.imputed_ss
-        log_lik = ours.log_lik - ours.structure.df / 2 * np.log(rss / ours.solution.rss[0])
+        rss = ours.solution.rss - ours.response.imputed_ss
+        log_lik = ours.log_lik - ours.structure.df / 2 * np.log(rss / ours.solution.rss)
         if ours.structure.reml:
             log_lik -= np.log(np.abs(np.diag(self._x_basis))).sum()
 
