@@ -242,7 +242,7 @@ class Regression(ABC):
 
     @property
     def is_confirmed(self) -> bool:
-        """Whether statsmodels made or checked it while it was fitted."""
+        """Whether statsmodels' own arithmetic made or checked it."""
         return True
 
     @abstractmethod

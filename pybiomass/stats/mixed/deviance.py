@@ -22,8 +22,17 @@ def objective(state: Eliminated) -> np.ndarray:
     return state.log_det + _rss_in_variances(state) + penalty
 
 
-def gradient(state: Eliminated) -> np.ndarray:
-    """Of the `objective`, as (batch, θ)."""
+def gradient(state: Eliminated, by_factor: list[np.ndarray]) -> np.ndarray:
+    """Of the `objective`, as (batch, θ), from what `by_factors` gives."""
+    by_theta = state.structure.free_entries(by_factor)
+    if state.structure.prior is None:
+        return by_theta
+    _, penalty_gradient = state.structure.prior.penalty(state.theta)
+    return by_theta + penalty_gradient
+
+
+def by_factors(state: Eliminated) -> list[np.ndarray]:
+    """The derivative with respect to each grouping's L, as (batch, k, k), with no prior's penalty."""
     structure = state.structure
     weights = np.ones(state.root.shape[:2])
     weights[:, structure.q : -1] = structure.reml
@@ -36,12 +45,7 @@ def gradient(state: Eliminated) -> np.ndarray:
     for place in structure.crossed:  # its L stands in Λ once for each level
         reduced_rows = structure.by_level(state.spread_reduced.mT, place)
         by_factor[place] = (reduced_rows @ structure.by_level(by_penalised, place).mT).sum(axis=1)
-
-    by_theta = 2 * structure.free_entries([by_factor[place] for place in sorted(by_factor)])
-    if structure.prior is None:
-        return by_theta
-    _, penalty_gradient = structure.prior.penalty(state.theta)
-    return by_theta + penalty_gradient
+    return [2 * by_factor[place] for place in sorted(by_factor)]
 
 
 def _rss_in_variances(state: Eliminated) -> np.ndarray:

@@ -59,7 +59,8 @@ class Eliminated:
     structure: Structure
     factors: list[np.ndarray]
     tiers: list[EliminatedTier]
-    spread_reduced: np.ndarray  # Λ'W'V⁻¹W, V being the covariance from the nested groupings
+    reduced: np.ndarray  # W'V⁻¹W, V being the covariance from the nested groupings
+    spread_reduced: np.ndarray  # Λ'W'V⁻¹W
     root: np.ndarray  # the Cholesky factor of Λ'W'V⁻¹WΛ, with ones added for the crossed effects
     log_det: np.ndarray
 
@@ -75,7 +76,7 @@ class Eliminated:
 
         integrated = q + structure.p if structure.reml else q  # REML integrates out the fixed effects too
         log_det += 2 * np.log(np.diagonal(root, axis1=1, axis2=2)[:, :integrated]).sum(axis=1)
-        return cls(structure, factors, tiers, spread_reduced, root, log_det)
+        return cls(structure, factors, tiers, reduced, spread_reduced, root, log_det)
 
     @property
     def rss(self) -> np.ndarray:
@@ -88,7 +89,7 @@ class Eliminated:
         df = self.structure.df
         return self.log_det + df * (1 + np.log(2 * np.pi * self.rss / df))
 
-    @property
+    @cached_property
     def theta(self) -> np.ndarray:
         return self.structure.free_entries(self.factors)
 

@@ -12,7 +12,7 @@ from pybiomass.stats.censoring import covariance_from_scatter
 from pybiomass.stats.design import Matrices
 from pybiomass.stats.imputation import WorkingResponse, informative_rows
 from pybiomass.stats.mixed.nearby import Nearby
-from pybiomass.stats.mixed.optimise import best_optimum, derivatives, descend
+from pybiomass.stats.mixed.optimise import Optimum, best_optimum, derivatives, descend
 from pybiomass.stats.mixed.problem import Problem
 from pybiomass.stats.mixed.solution import Solution
 from pybiomass.stats.mixed.structure import CrossProducts, Structure
@@ -35,6 +35,7 @@ class MixedFit:
     theta: np.ndarray
     scatter_place: int | None  # the grouping whose levels have their own residual variance; None if all have σ²
     scatter_start: VarianceFunction | None = None  # that of a fit much like this one, to save time
+    found: Optimum | None = None  # what the search ended with; a stored fit has none
 
     @classmethod
     def search(
@@ -53,7 +54,7 @@ class MixedFit:
             )
         if problem.structure.prior is None:
             theta = np.where(np.abs(theta) < SINGULAR / 10, 0.0, theta)
-        return cls(problem, response, line, cross, theta, scatter_place)
+        return cls(problem, response, line, cross, theta, scatter_place, found=found._replace(theta=theta[None]))
 
     @classmethod
     def at(cls, theta: np.ndarray, problem: Problem, response: WorkingResponse, scatter_place: int | None) -> MixedFit:
@@ -89,9 +90,14 @@ class MixedFit:
     def solution(self) -> Solution:
         return Solution.of(self.structure, self.cross, self.factors)
 
+    @property
+    def optimum(self) -> Optimum:
+        """For a stored fit, the search goes on from its θ."""
+        return self.found or descend(self.structure, self.cross, self.theta[None])
+
     @cached_property
     def hessian(self) -> np.ndarray:
-        """Of the deviance, with respect to θ."""
+        """The deviance's, with respect to θ. That of a large problem's `optimum` is only approximate."""
         return derivatives(self.structure, self.cross, self.theta[None]).hessian[0]
 
     @cached_property

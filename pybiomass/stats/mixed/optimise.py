@@ -6,17 +6,25 @@ point, and a singular fit converges as quickly and exactly as any other.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from pybiomass.stats.mixed.deviance import gradient, objective
+from pybiomass.stats.mixed.deviance import by_factors, gradient, objective
 from pybiomass.stats.mixed.elimination import Eliminated, in_batches
+from pybiomass.stats.mixed.information import approximate_hessian
 from pybiomass.stats.mixed.structure import CrossProducts, Structure
 
 MOST_STEPS = 300
 STARTS = 3  # small data sets often have one optimum on the boundary and another inside
+_MANY_LEVELS = 30  # for each effect of a level. A large problem with so many in every grouping gets one start.
+
+# Beyond this size, the exact Hessian's factoring for each entry of θ takes longer than NumPy's calls do.
+_MOST_CELLS_OF_SMALL = 10_000
+_MOST_APPROXIMATE_STEPS = 30
+_NEARLY_ZERO = 1e-6  # stands in for a θ of zero, at which the approximate Hessian cannot tell a saddle
 
 _TOLERANCE = 1e-10  # of the fall in deviance that the next step promises
 # Rounding ends the search a little sooner in large data, where the trust region shrinks to nothing.
@@ -27,7 +35,8 @@ _SADDLE_CURVATURE = -1e-3
 # The starting points: the SD of the first effect as a multiple of σ; and, as shares of that, each further effect's own
 # SD and how far it follows the first.
 _START_SIZES = (0.08, 0.3, 1.0, 3.5)
-_START_SHAPES = ((1, 0), (0.2, 0), (0.1, 0.7), (0.1, -0.7))
+_PLAIN_SHAPE = (0.2, 0)
+_START_SHAPES = ((1, 0), _PLAIN_SHAPE, (0.1, 0.7), (0.1, -0.7))
 
 
 class Derivatives(NamedTuple):
@@ -60,18 +69,41 @@ def derivatives(structure: Structure, cross: CrossProducts, theta: np.ndarray) -
 
 
 def _objective_and_gradient(state: Eliminated) -> tuple[np.ndarray, np.ndarray]:
-    return objective(state), gradient(state)
+    return objective(state), gradient(state, by_factors(state))
+
+
+def _approximate_derivatives(structure: Structure, cross: CrossProducts, theta: np.ndarray) -> Derivatives:
+    def evaluate(state: Eliminated) -> Derivatives:
+        by_factor = by_factors(state)
+        return Derivatives(objective(state), gradient(state, by_factor), approximate_hessian(state, by_factor))
+
+    return Derivatives(*in_batches(evaluate, structure, cross, np.arange(len(theta)), theta))
+
+
+def _is_large(cross: CrossProducts) -> bool:
+    return cross.cells > _MOST_CELLS_OF_SMALL
 
 
 def descend(structure: Structure, cross: CrossProducts, theta: np.ndarray) -> Optimum:
-    """The local optimum from each row of `theta`, within a trust region, and away from saddles."""
+    """The local optimum from each row of `theta`. A large problem gets the exact Hessian only if it needs it."""
+    if _is_large(cross):
+        found = _newton(structure, cross, np.where(theta == 0, _NEARLY_ZERO, theta), exact=False)
+        if found.converged.all():
+            return found
+        theta = found.theta
+    return _newton(structure, cross, theta, exact=True)
+
+
+def _newton(structure: Structure, cross: CrossProducts, theta: np.ndarray, exact: bool) -> Optimum:
+    """Newton's steps within a trust region, and away from saddles."""
+    derivatives_at = derivatives if exact else _approximate_derivatives
     theta = theta.copy()
-    here = derivatives(structure, cross, theta)
+    here = derivatives_at(structure, cross, theta)
     radius = 0.5 * np.maximum(np.linalg.norm(theta, axis=1), 0.5)
     converged = np.zeros(len(theta), bool)
     active = np.flatnonzero(here.finite)  # the searches that go on
 
-    for _ in range(MOST_STEPS):
+    for _ in range(MOST_STEPS if exact else _MOST_APPROXIMATE_STEPS):
         curvature, axes = np.linalg.eigh(here.hessian[active])
         slope = (here.gradient[active, None] @ axes)[:, 0]
         promised_fall = (slope**2 / np.maximum(np.abs(curvature), 1e-6)).sum(axis=1) / 2
@@ -85,7 +117,7 @@ def descend(structure: Structure, cross: CrossProducts, theta: np.ndarray) -> Op
         active = active[going]
         along_axes = _step_along_axes(slope[going], curvature[going], radius[active, None])
         step = (axes[going] @ along_axes[..., None])[..., 0]
-        trial = derivatives(structure, cross.take(active), theta[active] + step)
+        trial = derivatives_at(structure, cross.take(active), theta[active] + step)
         better = trial.finite & (trial.deviance < here.deviance[active])
 
         length = np.abs(along_axes).max(axis=1)
@@ -108,8 +140,12 @@ def _step_along_axes(slope: np.ndarray, curvature: np.ndarray, radius: np.ndarra
 def best_optimum(structure: Structure, cross: CrossProducts, starts: int = STARTS) -> Optimum:
     """For each problem in `cross`, the best of the optima reached from its most promising starting points."""
     problems = np.arange(len(cross.ww))
-    candidates = _starting_points(structure)
-    starts = min(starts, len(candidates))
+    if _is_large(cross) and _has_many_levels(structure):
+        candidates = _starting_points(structure, [_PLAIN_SHAPE])
+        starts = 1
+    else:
+        candidates = _starting_points(structure, _START_SHAPES)
+        starts = min(starts, len(candidates))
 
     every_pair = np.repeat(problems, len(candidates))
     points = np.tile(candidates, (len(problems), 1))
@@ -123,12 +159,17 @@ def best_optimum(structure: Structure, cross: CrossProducts, starts: int = START
     return Optimum(found.theta[best], found.deviance[best], found.hessian[best], found.converged[best])
 
 
-def _starting_points(structure: Structure) -> np.ndarray:
+def _has_many_levels(structure: Structure) -> bool:
+    pairs = zip(structure.levels, structure.patterns, strict=True)
+    return all(levels >= _MANY_LEVELS * len(pattern) for levels, pattern in pairs)
+
+
+def _starting_points(structure: Structure, shapes: Sequence[tuple[float, float]]) -> np.ndarray:
     """Small to large variances, with slopes that are free or follow the intercept either way."""
     if structure.prior is not None:
         return structure.prior.theta[None]
     points = set()
-    for size, (own_sd, following) in product(_START_SIZES, _START_SHAPES):
+    for size, (own_sd, following) in product(_START_SIZES, shapes):
         theta: list[float] = []
         for pattern in structure.patterns:
             factor = own_sd * np.eye(len(pattern))

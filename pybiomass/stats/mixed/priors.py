@@ -24,3 +24,7 @@ class Prior(NamedTuple):
         """-2 × the log density of log |θ|, as (batch,); and its gradient."""
         distance = np.log(np.abs(theta) / self.theta) / PRIOR_SPREAD
         return (distance**2).sum(axis=1), 2 * distance / (PRIOR_SPREAD * theta)
+
+    def curvature(self, theta: np.ndarray) -> np.ndarray:
+        """The diagonal of the penalty's Hessian, which has nothing else."""
+        return 2 * (1 - np.log(np.abs(theta) / self.theta)) / (PRIOR_SPREAD * theta) ** 2

@@ -106,8 +106,8 @@ class Problem:
             return rows.x
         crossed = [(rows.groups[place], structure.levels[place]) for place in structure.crossed]
         if structure.q <= _MOST_DENSE_EFFECTS:
-            return np.hstack([*(_dense_z(groups, levels) for groups, levels in crossed), rows.x])
-        blocks = [full_z(groups, levels) for groups, levels in crossed]
+            return np.hstack([*(dense_z(groups, levels) for groups, levels in crossed), rows.x])
+        blocks = [sparse_z(groups, levels) for groups, levels in crossed]
         return sparse.hstack([*blocks, sparse.csr_array(rows.x)], format="csr")
 
     def cross_products(
@@ -126,7 +126,7 @@ class Problem:
         nested = lowest._replace(z=np.hstack([rows.groups[tier.place].z for tier in tiers]))
         levels = self.structure.levels[tiers[0].place]
         k = nested.z.shape[1]
-        z_transposed = full_z(nested, levels).T
+        z_transposed = sparse_z(nested, levels).T
         w = self.dense_columns(rows)
         batch = y.shape[1]
         size = w.shape[1] + 1
@@ -189,8 +189,8 @@ def _dense(matrix: Any) -> np.ndarray:
     return matrix.toarray() if sparse.issparse(matrix) else matrix
 
 
-def _dense_z(groups: Groups, levels: int) -> np.ndarray:
-    """What `full_z` gives, as an array."""
+def dense_z(groups: Groups, levels: int) -> np.ndarray:
+    """What `sparse_z` gives, as an array."""
     n, k = groups.z.shape
     z = np.zeros((n, levels, k))
     seen = np.flatnonzero(groups.codes < levels)
@@ -198,7 +198,7 @@ def _dense_z(groups: Groups, levels: int) -> np.ndarray:
     return z.reshape(n, levels * k)
 
 
-def full_z(groups: Groups, levels: int) -> Any:
+def sparse_z(groups: Groups, levels: int) -> Any:
     """Z as a sparse matrix, with k columns for each fitted level. The row of an unseen level is zero."""
     n, k = groups.z.shape
     seen = groups.codes < levels

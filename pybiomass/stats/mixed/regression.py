@@ -22,14 +22,12 @@ from pybiomass.stats.mixed.fit import SINGULAR, MixedFit
 from pybiomass.stats.mixed.intervals import Uncertainty
 from pybiomass.stats.mixed.means import MeanCorrection
 from pybiomass.stats.mixed.problem import Problem
-from pybiomass.stats.mixed.results import MixedResults
-from pybiomass.stats.mixed.statsmodels_model import checked_results
+from pybiomass.stats.mixed.results import MixedResults, SparseMixedResults
+from pybiomass.stats.mixed.statsmodels_model import checked_results, suits_statsmodels
 from pybiomass.stats.observations import Observations
 from pybiomass.stats.re_form import NO_EFFECTS
 from pybiomass.stats.regression import FTest, Prepare, Regression, Scatter
 from pybiomass.stats.results import BADLY_SCALED
-
-_MOST_CELLS_TO_CHECK = 2_000_000  # rows × random effects, where there are several groupings
 
 
 class LearntScatter(NamedTuple):
@@ -83,8 +81,6 @@ class MixedRegression(Regression):
     def finished(self) -> Self:
         """The fit as a model file will give it again, once statsmodels has found the same effects and likelihood."""
         fit = self._of(replace(self.optimum, scatter_start=None), self.robust)
-        if not fit.is_confirmed:
-            return fit
         # Where only the formula's units are too much for statsmodels, it confirms the fit in the solver's.
         if fit._results is None and checked_results(fit.optimum, standardized=True) is None:
             raise FitError(
@@ -95,10 +91,7 @@ class MixedRegression(Regression):
 
     @property
     def is_confirmed(self) -> bool:
-        """With several groupings statsmodels needs a dense column for each level, so a large fit waits to be asked."""
-        groupings = self.optimum.problem.groupings
-        cells = self.observations.n * sum(grouping.size for grouping in groupings)
-        return len(groupings) == 1 or (self.learns_scatter and cells <= _MOST_CELLS_TO_CHECK)
+        return suits_statsmodels(self.optimum)
 
     @property
     def learnt_scatter(self) -> LearntScatter | None:
@@ -118,7 +111,8 @@ class MixedRegression(Regression):
             )
         if self._results is None:
             raise InputError(BADLY_SCALED)
-        return MixedResults.of(self._results, self.observations, prepare)
+        wrapper = MixedResults if suits_statsmodels(self.optimum) else SparseMixedResults
+        return wrapper.of(self._results, self.observations, prepare)
 
     @property
     def beta(self) -> np.ndarray:

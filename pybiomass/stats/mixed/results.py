@@ -13,6 +13,7 @@ from statsmodels.stats.contrast import ContrastResults
 from pybiomass.errors import InputError, listed
 from pybiomass.stats.mixed import inference
 from pybiomass.stats.mixed.fit import MixedFit
+from pybiomass.stats.mixed.sparse_equations import SparseEquations
 from pybiomass.stats.results import PredictsFromTables
 
 
@@ -97,3 +98,31 @@ class MixedResults(PredictsFromTables, MixedLMResultsWrapper):
         summary.tables[1] = table
         summary.add_text("The tests and intervals use Satterthwaite's degrees of freedom.")
         return summary
+
+
+class SparseMixedResults(MixedResults):
+    """Those of a `SparseMixedLM`. statsmodels' own methods for the random effects need dense matrices."""
+
+    @property
+    def _equations(self) -> SparseEquations:
+        return self.model.equations(self._results.params_object.vcomp)
+
+    @property
+    def _effects(self) -> np.ndarray:
+        return self._equations.random_effects(self._results.fe_params)
+
+    @property
+    def random_effects(self) -> dict[Any, pd.Series]:
+        [group] = self.model.group_labels
+        return {group: pd.Series(self._effects, self._results._expand_re_names(0))}
+
+    @property
+    def random_effects_cov(self) -> dict[Any, pd.DataFrame]:
+        [group] = self.model.group_labels
+        names = self._results._expand_re_names(0)
+        return {group: pd.DataFrame(self.scale * self._equations.effects_covariance(), names, names)}
+
+    @property
+    def fittedvalues(self) -> pd.Series:
+        scaled = self.model.exog @ self._results.fe_params + self.model._aex_r[0] @ self._effects
+        return pd.Series(scaled / np.sqrt(self.observations.case_weights))

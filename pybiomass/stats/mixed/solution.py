@@ -48,12 +48,16 @@ def fixed_covariances(state: Eliminated) -> np.ndarray:
     return inverse.mT @ inverse
 
 
-def nested_effects(state: Eliminated, dense: np.ndarray) -> list[np.ndarray]:
+def residual_weights(dense: np.ndarray) -> np.ndarray:
+    """The (batch, m) combination of W's columns that is y less the dense effects."""
+    return np.append(-dense, np.ones((len(dense), 1)), axis=1)
+
+
+def nested_effects(state: Eliminated, residual: np.ndarray) -> list[np.ndarray]:
     """For each tier, (batch, levels, K): each level's effects, and then those of the levels that it lies in."""
-    residual = np.append(-dense, np.ones((len(dense), 1)), axis=1)[..., None]  # as a combination of W's columns
     by_tier: list[np.ndarray] = []
     for tier, own in zip(state.structure.tiers[::-1], state.tiers[::-1], strict=True):
-        effects = np.matvec(own.gain, own.zw_times(residual)[..., 0])
+        effects = np.matvec(own.gain, own.zw_times(residual[..., None])[..., 0])
         if tier.parents is not None:
             above = by_tier[0][:, tier.parents]
             effects = np.concatenate([effects - np.matvec(own.gain_za, above), above], axis=2)
@@ -82,7 +86,7 @@ class Solution:
         state = Eliminated.of(structure, cross, factors)
         dense = dense_effects(state)
         effects = {place: structure.by_level(dense, place)[0] for place in structure.crossed}
-        for tier, with_above in zip(structure.tiers, nested_effects(state, dense), strict=True):
+        for tier, with_above in zip(structure.tiers, nested_effects(state, residual_weights(dense)), strict=True):
             effects[tier.place] = with_above[0, :, : len(structure.patterns[tier.place])]
         return cls(
             structure=structure,

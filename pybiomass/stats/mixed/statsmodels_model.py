@@ -2,6 +2,8 @@
 
 statsmodels' own searches often stop short of the optimum, or wander off a singular one. At the optimum, it works out
 the fixed effects, σ and the likelihood from the rows, with none of our code. That is the check on our solver.
+
+With several groupings it needs a dense column for each level. Where those are many, SciPy's sparse solver stands in.
 """
 
 from __future__ import annotations
@@ -12,15 +14,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from statsmodels.base.model import LikelihoodModel
-from statsmodels.regression.mixed_linear_model import MixedLM, VCSpec
+from statsmodels.regression.mixed_linear_model import MixedLM, MixedLMParams, VCSpec
 from statsmodels.tools.sm_exceptions import ModelWarning
 
+from pybiomass.stats.design import Groups
 from pybiomass.stats.mixed.fit import SINGULAR, MixedFit
 from pybiomass.stats.mixed.inference import LEAST_CURVATURE
-from pybiomass.stats.mixed.optimise import descend
+from pybiomass.stats.mixed.problem import dense_z, sparse_z
+from pybiomass.stats.mixed.sparse_equations import SparseEquations
 from pybiomass.stats.results import agrees
 
 _OPTIMISER = "profiled_newton"
+_MOST_DENSE_CELLS = 100_000  # rows × random effects
+_MOST_DENSE_CELLS_WITH_PRIOR = 2_000_000
 _LIKELIHOOD_TOLERANCE = 1e-3
 _LIKELIHOOD_TOLERANCE_PER_ROW = 1e-7  # raising a variance of zero to SINGULAR² costs up to a tenth of this
 
@@ -53,7 +59,28 @@ class ProfiledMixedLM(MixedLM, _WithOwnOptimiser):
             labels = np.array(grouping.levels, object)[rows.groups[0].codes]
             super().__init__(y, x, labels, exog_re=z)
         else:
-            super().__init__(y, x, np.zeros(len(y)), exog_vc=_as_variance_components(ours, root))
+            super().__init__(y, x, np.zeros(len(y), int), exog_vc=self._variance_components(root))
+
+    def _variance_components(self, root_weights: np.ndarray) -> VCSpec:
+        """Several groupings, as statsmodels takes them: variance components of one group that holds every row.
+
+        Those are independent, so correlated effects go in along their principal axes.
+        """
+        problem = self.ours.problem
+        names = []
+        level_names = []
+        matrices = []
+        for grouping, groups, factor in zip(problem.groupings, problem.rows.groups, self.ours.factors, strict=True):
+            axes = np.linalg.svd(factor[0]).U.T
+            for number, axis in enumerate(axes, start=1):
+                names.append(grouping.name if len(axes) == 1 else f"{grouping.name} axis {number}")
+                level_names.append([grouping.levels])
+                along_axis = groups._replace(z=groups.z @ axis[:, None] * root_weights)
+                matrices.append([self._z_matrix(along_axis, len(grouping.levels))])
+        return VCSpec(names, level_names, matrices)
+
+    def _z_matrix(self, groups: Groups, levels: int) -> Any:
+        return dense_z(groups, levels)
 
     def fit(self) -> Any:
         with warnings.catch_warnings():
@@ -61,8 +88,8 @@ class ProfiledMixedLM(MixedLM, _WithOwnOptimiser):
             return super().fit(reml=self.ours.structure.reml, method=_OPTIMISER)
 
     def optimise(self, *_: Any, **__: Any) -> tuple[np.ndarray, dict[str, bool]]:
-        """Newton's method from the best θ so far. statsmodels takes the optimum as the roots of the variances."""
-        self.optimum = descend(self.ours.structure, self.ours.cross, self.ours.theta[None])
+        """Our search's optimum. statsmodels takes it as the roots of the variances."""
+        self.optimum = self.ours.optimum
         factors = [_away_from_singular(factor) for factor in self.ours.structure.factors(self.optimum.theta)]
         if self.k_vc:
             roots = np.sqrt(self._variance_parameters(factors)[0])
@@ -77,7 +104,10 @@ class ProfiledMixedLM(MixedLM, _WithOwnOptimiser):
 
     def loglike(self, params: Any, profile_fe: bool = True) -> float:
         """statsmodels' likelihood, less the effect of scaling the rows by their case weights."""
-        return super().loglike(params, profile_fe) + np.log(self.ours.observations.case_weights).sum() / 2
+        return self._scaled_loglike(params, profile_fe) + np.log(self.ours.observations.case_weights).sum() / 2
+
+    def _scaled_loglike(self, params: Any, profile_fe: bool) -> float:
+        return super().loglike(params, profile_fe)
 
     def hessian(self, params: Any) -> tuple[np.ndarray, bool]:
         """The Hessian at the optimum, and whether it is singular. `fit` inverts it for the standard errors.
@@ -144,33 +174,51 @@ class ProfiledMixedLM(MixedLM, _WithOwnOptimiser):
         return covariance + np.diag(1e-8 * np.diag(covariance) + 1e-100)  # so that it can be inverted
 
 
+class SparseMixedLM(ProfiledMixedLM):
+    """One with several groupings and many levels, whose matrices are never made dense."""
+
+    _last_solved: tuple[np.ndarray, SparseEquations] | None = None
+
+    def _z_matrix(self, groups: Groups, levels: int) -> Any:
+        return sparse_z(groups, levels)
+
+    def equations(self, vcomp: np.ndarray) -> SparseEquations:
+        """At these variance components, in units of σ². `fit` asks for the same ones several times."""
+        if self._last_solved is None or not np.array_equal(vcomp, self._last_solved[0]):
+            variances = self._expand_vcomp(vcomp, 0)
+            self._last_solved = vcomp.copy(), SparseEquations(self.exog, self.endog, self._aex_r[0], variances)
+        return self._last_solved[1]
+
+    def get_fe_params(self, cov_re: np.ndarray, vcomp: np.ndarray, tol: float = 0.0) -> Any:
+        return self.equations(vcomp).fixed_effects(), False
+
+    def get_scale(self, fe_params: np.ndarray, cov_re: np.ndarray, vcomp: np.ndarray) -> float:
+        return self.equations(vcomp).scale(fe_params, self.reml)
+
+    def _scaled_loglike(self, params: Any, profile_fe: bool) -> float:
+        if not isinstance(params, MixedLMParams):
+            params = MixedLMParams.from_packed(params, self.k_fe, self.k_re, self.use_sqrt, has_fe=False)
+        equations = self.equations(params.vcomp)
+        return equations.log_lik(equations.fixed_effects() if profile_fe else params.fe_params, self.reml)
+
+
 def _away_from_singular(factor: np.ndarray) -> np.ndarray:
     """A root of the same covariance, with no SD under lme4's tolerance for zero. statsmodels has to invert it."""
     axes, sds, _ = np.linalg.svd(factor)
     return axes * np.maximum(sds, SINGULAR)[:, None, :]
 
 
-def _as_variance_components(fit: MixedFit, root_weights: np.ndarray) -> VCSpec:
-    """Several groupings, as statsmodels takes them: variance components of one group that holds every row.
-
-    Those are independent, so correlated effects go in along their principal axes.
-    """
-    names = []
-    level_names = []
-    matrices = []
-    for grouping, groups, factor in zip(fit.problem.groupings, fit.problem.rows.groups, fit.factors, strict=True):
-        indicators = groups.codes[:, None] == np.arange(len(grouping.levels))
-        axes = np.linalg.svd(factor[0]).U.T
-        for number, axis in enumerate(axes, start=1):
-            names.append(grouping.name if len(axes) == 1 else f"{grouping.name} axis {number}")
-            level_names.append([grouping.levels])
-            matrices.append([indicators * (groups.z @ axis)[:, None] * root_weights])
-    return VCSpec(names, level_names, matrices)
+def suits_statsmodels(fit: MixedFit) -> bool:
+    """Whether statsmodels' own arithmetic is quick enough. The default model is slower to fit, so it allows more."""
+    groupings = fit.problem.groupings
+    cells = fit.observations.n * sum(grouping.size for grouping in groupings)
+    most_cells = _MOST_DENSE_CELLS if fit.structure.prior is None else _MOST_DENSE_CELLS_WITH_PRIOR
+    return len(groupings) == 1 or cells <= most_cells
 
 
 def checked_results(fit: MixedFit, standardized: bool = False) -> Any | None:
     """statsmodels' results at our optimum; None if they do not agree with ours."""
-    model = ProfiledMixedLM(fit, standardized)
+    model = (ProfiledMixedLM if suits_statsmodels(fit) else SparseMixedLM)(fit, standardized)
     try:
         with np.errstate(all="ignore"):
             results = model.fit()
