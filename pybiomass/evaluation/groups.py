@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import stats
 
 from pybiomass.errors import InputError, check_between, check_columns, check_keys_are_free, column_list, whole_number
-from pybiomass.evaluation.pairs import By, grouped, keys_of, pairs_of
+from pybiomass.evaluation.pairs import By, Pairs, estimated, grouped, keys_of, pairs_of, take
 from pybiomass.io.factors import with_levels, with_levels_of
 from pybiomass.io.text import as_text
 from pybiomass.stats.scores import Scores, concordance, resampled
@@ -79,7 +79,7 @@ def compare_groups(
         check_columns(held_out, [predicted_by], "`held_out`")
         pairs, keys = _on_both_sides(pairs, keys, keys_of(pairs, held_out, [predicted_by])[predicted_by])
         counts.append("n_predicted")
-    rows = [key | _compared(group.dropna(subset="median"), level, draws, seed) for key, group in grouped(pairs, keys)]
+    rows = [key | _compared(estimated(group), level, draws, seed) for key, group in grouped(pairs, keys)]
     table = pd.DataFrame(rows).reindex(columns=[*columns, *counts, *_COLUMNS])
     return with_levels_of(table, held_out[columns])
 
@@ -96,16 +96,17 @@ def _on_both_sides(pairs: pd.DataFrame, keys: pd.DataFrame, predicted: pd.Series
     return all_pairs, all_keys
 
 
-def _compared(pairs: pd.DataFrame, level: float, draws: int, seed: int) -> dict[str, Any]:
-    own = pairs[pairs["belongs"]]
-    put_here = pairs[pairs["put_here"]]
-    row = {"n": len(own), "n_predicted": len(put_here), "message": "Too few animals to judge the total."}
-    if own.empty:
+def _compared(pairs: Pairs, level: float, draws: int, seed: int) -> dict[str, Any]:
+    own = take(pairs, pairs["belongs"])
+    put_here = take(pairs, pairs["put_here"])
+    row: dict[str, Any] = {"n": len(own["truth"]), "n_predicted": len(put_here["truth"])}
+    row["message"] = "Too few animals to judge the total."
+    if row["n"] == 0:
         return row
-    row["total_ratio"] = put_here["mean"].to_numpy().sum() / own["truth"].to_numpy().sum()
-    row |= _ks_test(put_here["median"].to_numpy(), own["truth"].to_numpy())
-    row |= _correlations(own["median"].to_numpy(), own["truth"].to_numpy())
-    if own["unit"].nunique() >= _LEAST_UNITS:
+    row["total_ratio"] = put_here["mean"].sum() / own["truth"].sum()
+    row |= _ks_test(put_here["median"], own["truth"])
+    row |= _correlations(own["median"], own["truth"])
+    if len(np.unique(own["unit"])) >= _LEAST_UNITS:
         lower, upper = _ratio_limits(pairs, level, draws, seed)
         row |= {"total_ratio_lower": lower, "total_ratio_upper": upper, "message": _in_words(lower, upper)}
     return row
@@ -131,12 +132,12 @@ def _correlations(predicted: np.ndarray, truth: np.ndarray) -> dict[str, float]:
     }
 
 
-def _ratio_limits(pairs: pd.DataFrame, level: float, draws: int, seed: int) -> tuple[float, float]:
+def _ratio_limits(pairs: Pairs, level: float, draws: int, seed: int) -> tuple[float, float]:
     def sums(predicted: np.ndarray, true: np.ndarray) -> Scores:
         return {"predicted": predicted.sum(axis=-1), "true": true.sum(axis=-1)}
 
-    sides = [(pairs["mean"] * pairs["put_here"]).to_numpy(), (pairs["truth"] * pairs["belongs"]).to_numpy()]
-    totals = resampled(sums, sides, pairs["unit"].to_numpy(), draws, seed)
+    sides = [pairs["mean"] * pairs["put_here"], pairs["truth"] * pairs["belongs"]]
+    totals = resampled(sums, sides, pairs["unit"], draws, seed)
     defined = totals["true"] != 0
     lower, upper = np.quantile(
         totals["predicted"][defined] / totals["true"][defined], [(1 - level) / 2, (1 + level) / 2]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import check_keys_are_free, column_list, whole_number
-from pybiomass.evaluation.pairs import By, grouped, keys_of, pairs_of
+from pybiomass.evaluation.pairs import By, Pairs, estimated, grouped, keys_of, pairs_of
 from pybiomass.io.factors import with_levels_of
 from pybiomass.stats.scores import accuracy, resampled
 
@@ -60,14 +60,16 @@ def metrics(
     return with_levels_of(table, held_out[columns])
 
 
-def _scores(pairs: pd.DataFrame, draws: int, seed: int) -> dict[str, float]:
-    scored = pairs.dropna(subset="median")
-    row: dict[str, float] = {"n": len(scored), "n_no_estimate": len(pairs) - len(scored)}
-    if scored.empty:
+def _scores(pairs: Pairs, draws: int, seed: int) -> dict[str, float]:
+    scored = estimated(pairs)
+    count = len(scored["truth"])
+    row: dict[str, float] = {"n": count, "n_no_estimate": len(pairs["truth"]) - count}
+    if count == 0:
         return row
-    columns = [scored[name].to_numpy() for name in ("truth", "median", "mean", "covered")]
+    columns = [scored[name] for name in ("truth", "median", "mean", "covered")]
     row |= {name: float(value) for name, value in accuracy(*columns).items()}
-    if draws > 1 and len(scored) > 1:
-        resamples = pd.DataFrame(resampled(accuracy, columns, scored["unit"].to_numpy(), draws, seed))
-        row |= resamples.replace([np.inf, -np.inf], np.nan).std().add_suffix("_se").to_dict()
+    if draws > 1 and count > 1:
+        for name, resamples in resampled(accuracy, columns, scored["unit"], draws, seed).items():
+            finite = resamples[np.isfinite(resamples)]
+            row[f"{name}_se"] = float(finite.std(ddof=1)) if len(finite) > 1 else np.nan
     return row

@@ -12,6 +12,7 @@ from pybiomass.errors import InputError, check_columns
 from pybiomass.stats.columns import numbers, numbers_or_missing
 
 type By = str | Sequence[str] | None
+type Pairs = dict[str, np.ndarray]  # the columns of `pairs_of`; a data frame for each of many groups would be slow
 
 
 def pairs_of(held_out: pd.DataFrame, truth: str | None) -> pd.DataFrame:
@@ -45,10 +46,21 @@ def keys_of(pairs: pd.DataFrame, held_out: pd.DataFrame, columns: list[str]) -> 
     return held_out[columns].iloc[pairs.index].set_axis(pairs.index)
 
 
-def grouped(pairs: pd.DataFrame, keys: pd.DataFrame) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
+def grouped(pairs: pd.DataFrame, keys: pd.DataFrame) -> Iterator[tuple[dict[str, Any], Pairs]]:
     """Each group's keys and its pairs. With no key, all are one group."""
+    columns = {name: pairs[name].to_numpy() for name in pairs}
     if keys.columns.empty:
-        yield {}, pairs
+        yield {}, columns
         return
-    for values, group in pairs.groupby([keys[name] for name in keys], dropna=False):
-        yield dict(zip(keys.columns, values, strict=True)), group
+    positions = pd.Series(np.arange(len(pairs)), pairs.index)
+    for values, group in positions.groupby([keys[name] for name in keys], dropna=False):
+        yield dict(zip(keys.columns, values, strict=True)), take(columns, group.to_numpy())
+
+
+def take(pairs: Pairs, rows: np.ndarray) -> Pairs:
+    return {name: values[rows] for name, values in pairs.items()}
+
+
+def estimated(pairs: Pairs) -> Pairs:
+    """Those that have an estimate."""
+    return take(pairs, ~np.isnan(pairs["median"]))

@@ -12,9 +12,10 @@ import pandas as pd
 from pybiomass.errors import InputError, check_choice
 from pybiomass.mass.regressions import RegressionSet
 from pybiomass.stats import tables
-from pybiomass.stats.columns import holds_numbers
+from pybiomass.stats.columns import as_factor, holds_numbers
 from pybiomass.stats.design import INTERCEPT
 from pybiomass.stats.expressions import Expression
+from pybiomass.stats.formula import Formula
 
 _LINE_POINTS = 25
 
@@ -101,19 +102,28 @@ def _fit_figure(regressions: RegressionSet, rows: pd.DataFrame) -> Any:
     y = formula.response_column
     terms = [size for size in sizes if size.columns == (x,)]
 
-    lines = []
-    for _, own in rows.groupby(group, dropna=False) if group else [(None, rows)]:
-        if terms and own[x].nunique() > 1:
-            grid, trend = _trend(own[x].to_numpy(float), own["fitted"].to_numpy(), terms)
-            line = pd.DataFrame({x: grid, y: formula.scale.back(trend)})
-            if group:
-                line[group] = own[group].iloc[[0] * len(line)].array  # of the same type, so that a factor stays one
-            lines.append(line)
-
     log_x = "log" in sizes[0].label and bool(rows[x].min() > 0)
     log_y = formula.scale.is_log and bool(rows[y].min() > 0)
-    all_lines = pd.concat(lines, ignore_index=True) if lines else rows.iloc[:0]
-    return diagnostics.fit_figure(rows, all_lines, group, x, y, (log_x, log_y))
+    lines = _trend_lines(rows, group, terms, formula) if terms else rows.iloc[:0]
+    return diagnostics.fit_figure(rows, lines, group, x, y, (log_x, log_y))
+
+
+def _trend_lines(rows: pd.DataFrame, group: str | None, terms: list[Expression], formula: Formula) -> pd.DataFrame:
+    """Points along the `_trend` of each group whose sizes differ."""
+    [x] = terms[0].columns
+    sizes = rows[x].to_numpy(float)
+    fitted = rows["fitted"].to_numpy()
+    codes = np.zeros(len(rows), int) if group is None else as_factor(rows[group]).codes
+    members = [np.flatnonzero(codes == code) for code in np.unique(codes)]
+    members = [own for own in members if np.ptp(sizes[own]) > 0]
+    if not members:
+        return rows.iloc[:0]
+    grids, trends = np.hstack([_trend(sizes[own], fitted[own], terms) for own in members])
+    lines = pd.DataFrame({x: grids, formula.response_column: formula.scale.back(trends)})
+    if group is not None:
+        first_rows = np.repeat([own[0] for own in members], _LINE_POINTS)
+        lines[group] = rows[group].array[first_rows]  # of the same type, so that a factor stays one
+    return lines
 
 
 def _trend(sizes: np.ndarray, fitted: np.ndarray, terms: list[Expression]) -> tuple[np.ndarray, np.ndarray]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -51,17 +52,24 @@ def _level_names(distinct: pd.Index) -> list[str]:
 
 def combined_factor(table: pd.DataFrame, columns: Sequence[str]) -> Factor:
     """The combinations of some columns that occur, named "a:b". A column that the table lacks is all missing."""
-    if any(column not in table for column in columns):
-        return Factor(np.full(len(table), -1), [])
-    outer = as_factor(table[columns[0]])
-    for column in columns[1:]:
-        inner = as_factor(table[column])
-        missing = (outer.codes < 0) | (inner.codes < 0)
-        pair_numbers = np.where(missing, np.nan, outer.codes * len(inner.levels) + inner.codes)
-        codes, distinct = pd.factorize(pair_numbers, sort=True)
-        pairs = [divmod(int(number), len(inner.levels)) for number in distinct]
-        outer = Factor(codes, [f"{outer.levels[first]}:{inner.levels[second]}" for first, second in pairs])
-    return outer
+    [factor] = combined_factors(table, [columns])
+    return factor
+
+
+def combined_factors(table: pd.DataFrame, column_sets: Sequence[Sequence[str]]) -> list[Factor]:
+    """The `combined_factor` of each set. Nested groupings share columns, and each is coded only once."""
+    factors = {}
+    for column in {column for columns in column_sets for column in columns}:
+        factors[column] = as_factor(table[column]) if column in table else Factor(np.full(len(table), -1), [])
+    return [reduce(_interaction, (factors[column] for column in columns)) for columns in column_sets]
+
+
+def _interaction(outer: Factor, inner: Factor) -> Factor:
+    missing = (outer.codes < 0) | (inner.codes < 0)
+    pair_numbers = np.where(missing, np.nan, outer.codes * len(inner.levels) + inner.codes)
+    codes, distinct = pd.factorize(pair_numbers, sort=True)
+    pairs = [divmod(int(number), len(inner.levels)) for number in distinct.tolist()]
+    return Factor(codes, [f"{outer.levels[first]}:{inner.levels[second]}" for first, second in pairs])
 
 
 def holds_numbers(column: pd.Series) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import FitError, InputError, check_columns, listed
-from pybiomass.stats.columns import combined_factor, occurring_levels
+from pybiomass.stats.columns import Factor, combined_factors, occurring_levels
 from pybiomass.stats.contrasts import TREATMENT, Contrast, contrast_matrix
 from pybiomass.stats.expressions import Expression
 from pybiomass.stats.formula import Formula, Term
@@ -68,8 +68,8 @@ class Design:
     aliased: dict[str, np.ndarray] = field(default_factory=dict)  # each dropped column, in terms of those of X
 
     @classmethod
-    def learn(cls, formula: Formula, table: pd.DataFrame) -> Design:
-        """The coding of a table whose rows have every predictor and group."""
+    def learn(cls, formula: Formula, table: pd.DataFrame, factors: list[Factor] | None = None) -> Design:
+        """The coding of a table whose rows have every predictor and group. `factors` are its `group_factors`."""
         levels = {}
         widths = {}
         for predictor in formula.predictors:
@@ -80,7 +80,7 @@ class Design:
                 levels[predictor] = found
             else:
                 widths[predictor] = predictor.values(table.iloc[:1]).size
-        group_levels = [combined_factor(table, grouping.columns).levels for grouping in formula.groupings]
+        group_levels = [factor.levels for factor in factors or group_factors(formula, table)]
         return cls(formula, levels, group_levels, widths)
 
     @property
@@ -158,13 +158,16 @@ class Design:
                 found |= np.abs(x @ combination - columns[name]) > _ESTIMABLE * np.maximum(size, 1)
         return found
 
-    def matrices(self, table: pd.DataFrame) -> Matrices:
-        """X, and each grouping's Z and codes, for any table that has the predictors."""
+    def matrices(self, table: pd.DataFrame, factors: list[Factor] | None = None) -> Matrices:
+        """X, and each grouping's Z and codes, for any table that has the predictors.
+
+        `factors` are its `group_factors`, if they are at hand.
+        """
         check_columns(table, self.formula.predictor_columns)
         values = self._values(table)
         groups = []
-        for grouping, fitted_levels in zip(self.formula.groupings, self.group_levels, strict=True):
-            factor = combined_factor(table, grouping.columns)
+        factors = factors or group_factors(self.formula, table)
+        for grouping, fitted_levels, factor in zip(self.formula.groupings, self.group_levels, factors, strict=True):
             names = list(dict.fromkeys([*fitted_levels, *factor.levels]))
             # Rows with no level at all are taken together, as one more unseen level.
             codes = np.where(factor.codes < 0, len(names), factor.codes_in(names))
@@ -249,6 +252,11 @@ class Design:
                 f"'{factor.label}' has {len(self.levels[factor])} levels, which makes over {MOST_FIXED_COLUMNS} "
                 "coefficients. If it holds numbers, make it numeric; else use it as a group."
             )
+
+
+def group_factors(formula: Formula, table: pd.DataFrame) -> list[Factor]:
+    """The rows' levels in each of the formula's groupings."""
+    return combined_factors(table, [grouping.columns for grouping in formula.groupings])
 
 
 def _numeric_columns(label: str, values: np.ndarray) -> Columns:

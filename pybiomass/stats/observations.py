@@ -10,7 +10,7 @@ import pandas as pd
 
 from pybiomass.errors import FitError, InputError, check_columns, listed
 from pybiomass.stats.columns import combined_factor, magnitudes, numbers, numbers_or_missing, row_names
-from pybiomass.stats.design import Design, Matrices, standardizing_basis
+from pybiomass.stats.design import Design, Matrices, group_factors, standardizing_basis
 from pybiomass.stats.formula import Formula
 from pybiomass.stats.weighings import Weighings
 
@@ -53,12 +53,13 @@ class Observations:
                 f"Too few rows: {used.sum()} of {len(table)} have a value for each of {', '.join(formula.columns)}."
             )
         rows = table if used.all() else table[formula.right_hand_columns][used]
-        design = Design.learn(formula, rows)
-        matrices = design.matrices(rows)
+        factors = group_factors(formula, rows)
+        design = Design.learn(formula, rows, factors)
+        matrices = design.matrices(rows, factors)
         if formula.contrasts is not None and not needs_all_columns:
             design = design.without_aliased(matrices.x)
             if design.aliased:
-                matrices = design.matrices(rows)
+                matrices = design.matrices(rows, factors)
         n, p = matrices.x.shape
         if n <= p:
             raise FitError(f"Too few rows: '{formula.text}' has {p} coefficients, and only {n} rows can be used.")
@@ -165,6 +166,6 @@ def complete_rows(formula: Formula, table: pd.DataFrame, rows: np.ndarray) -> np
         if (is_missing & rows).any():
             variable.check_defined(table, rows)
         complete &= ~is_missing
-    for grouping in formula.groupings:
-        complete &= combined_factor(table, grouping.columns).codes >= 0
+    for column in {column for grouping in formula.groupings for column in grouping.columns}:
+        complete &= combined_factor(table, [column]).codes >= 0
     return complete
