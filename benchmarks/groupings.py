@@ -153,7 +153,7 @@ def scaling():
     for name in FORMULAS:
         usual = cost(name, 1, 1)
         larger = {"rows and taxa": 1}
-        if "sample" in FORMULAS[name]:
+        if name == "crossed":  # the samples' effects are one dense matrix, as in lme4
             larger["rows, taxa and samples"] = LARGE_SCALE
         for what, sample_scale in larger.items():
             time_ratio, memory_ratio = cost(name, LARGE_SCALE, sample_scale) / usual

@@ -159,7 +159,8 @@ class Solution:
         combined = rows.x @ self.dense_root[self.structure.q :]
         for groups, loadings in zip(rows.groups, self._loadings, strict=True):
             z, codes = _known(groups, len(loadings))
-            combined += np.einsum("nk,nkm->nm", z, loadings[codes])
+            if z.any():
+                combined += np.einsum("nk,nkm->nm", z, loadings[codes])
         return np.einsum("nm,nm->n", combined, combined)
 
     def _nested_variances(self, rows: Matrices) -> np.ndarray:
