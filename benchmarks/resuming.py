@@ -5,6 +5,7 @@ Usage: python benchmarks/resuming.py [kills] [repeat] [table] [start]   (all by 
 
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -71,24 +72,34 @@ def repeat(folder):
 
 def table(folder):
     """Reading and summarizing a large device table, beside pandas' reading alone."""
-    file = large_device_table(folder)
-    pandas_s, our_s = seconds(
+    file = large_device_table(folder / "whole", LARGE_TABLE_ROWS)
+    tenth = large_device_table(folder / "tenth", LARGE_TABLE_ROWS // 10)
+    works = [
         lambda: pd.read_csv(file, sep=";", encoding="latin-1"),
         lambda: pb.summarize(pb.read_frames(file)),
-        repeats=2,
-    )
+        lambda: pb.summarize(pb.read_frames(tenth)),
+    ]
+    pandas_s, our_s, tenth_s = seconds(*works)
+    pandas_cpu_s, our_cpu_s, _ = map(processor_seconds, works)
     print(
         f"about {LARGE_TABLE_ROWS:,} rows: read_frames and summarize take {our_s / pandas_s:.1f} times pandas' "
-        f"reading ({our_s:.1f} s)"
+        f"reading ({our_s:.1f} s), and {our_cpu_s / pandas_cpu_s:.1f} times its processor time; "
+        f"{our_s / tenth_s:.1f} times as long as a tenth of the rows"
     )
 
 
-def large_device_table(folder):
+def processor_seconds(work):
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def large_device_table(folder, n_rows):
     """Many copies of a simulated table's rows, in each of which the specimens have other names."""
     pb.simulate(folder, 400, images=False, faults=False)
     simulated = next(folder.rglob("Image data.csv"))
     header, rows = simulated.read_text("latin-1").split("\n", 1)
-    n_copies = LARGE_TABLE_ROWS // rows.count("\n")
+    n_copies = n_rows // rows.count("\n")
     copies = [rows.replace("sim0", f"s{number:03}x") for number in range(n_copies)]
     file = folder / "large.csv"
     file.write_text(header + "\n" + "".join(copies), "latin-1")

@@ -13,5 +13,6 @@
 | results kept between runs | cache.py |
 | a command's results, in place of earlier ones | outputs/ |
 
-files.py writes a file whole or not at all, and text.py compares names and headers.
+files.py writes a file whole or not at all, and text.py compares names and headers. text_bytes.py and stretches.py keep
+long columns quick.
 """

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 import pandas as pd
 
 from pybiomass.errors import listed, warn
+from pybiomass.io.stretches import for_each_row, starts_stretch
+from pybiomass.io.text_bytes import may_have_blanks, same_text
 
 # What people and programs write for a missing value.
 MISSING = frozenset({"", "NA", "NaN", "nan", "N/A", "n/a", "#N/A", "NULL", "null", "-", "–", "—"})
@@ -19,7 +22,12 @@ _OUTER_SPACES = r"^\s+|\s+$"
 
 def key(header: object) -> str:
     """A header without its case, spaces and punctuation: 'Sample ID' and 'sample_id' are both 'sampleid'."""
-    return re.sub(r"[\W_]", "", str(header).casefold())
+    return _key_of(str(header))
+
+
+@lru_cache(maxsize=4096)
+def _key_of(header: str) -> str:
+    return re.sub(r"[\W_]", "", header.casefold())
 
 
 def has_any_header(cells: Iterable[str], headers: Iterable[str]) -> bool:
@@ -44,25 +52,27 @@ def _name_as_text(name: object) -> str:
 
 
 def blank_as_missing(text: pd.Series) -> pd.Series:
-    blank = text == ""
-    if not blank.any():  # the usual case, which needs no copy
+    if not may_have_blanks(text):  # the usual case, which needs no copy
         return text
-    return text.mask(blank)
+    return text.mask(text == "")
 
 
 def missing_text(index: pd.Index) -> pd.Series:
     """A column of text in which every value is missing."""
-    return pd.Series(index=index, dtype="str")
+    return same_text(None, index)
 
 
 def map_distinct(text: pd.Series, change: Callable[[pd.Series], pd.Series]) -> pd.Series:
     """`change(text)`, worked out once for each distinct value. A device's table repeats a few names very often."""
-    codes, distinct = pd.factorize(text)
+    is_start = starts_stretch(text)
+    codes, distinct = pd.factorize(text.array[is_start])
     before = pd.Series(distinct)
     after = change(before)
-    if after.equals(before):
+    if after is before or after.equals(before):
         return text
-    return pd.Series(after.array.take(codes, allow_fill=True), index=text.index)
+    if isinstance(after.dtype, pd.StringDtype) and after.isna().all():
+        return missing_text(text.index)
+    return pd.Series(after.array.take(for_each_row(codes, is_start), allow_fill=True), index=text.index, copy=False)
 
 
 def one_spelling(taxa: pd.Series) -> pd.Series:

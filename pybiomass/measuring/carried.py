@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from pybiomass.errors import listed, warn
+from pybiomass.io.stretches import starts_stretch
 from pybiomass.io.text import key
 from pybiomass.io.weights import WEIGHT_COLUMNS, Weights
 from pybiomass.measuring.columns import CENTROID, IN_MILLIMETRES, SIZE_COLUMNS, TRACK, WINDOW, millimetre_name
@@ -41,7 +42,8 @@ def with_frames_columns(specimens: pd.DataFrame, frames: pd.DataFrame) -> pd.Dat
     flag_names = [name for name in names if str(name).startswith("flag_")]
     value_names = [name for name in names if name not in flag_names and frames[name].notna().any()]
 
-    animals = frames.groupby("specimen", sort=False)
+    columns = frames[["specimen", *value_names, *flag_names]]
+    animals = columns[starts_stretch(*(column for _, column in columns.items()))].groupby("specimen", sort=False)
     values = _constant_values(animals[value_names].first(), differs=animals[value_names].nunique() > 1)
     flags = animals[flag_names].any()
     carried = values.join(flags.loc[:, flags.any()])

@@ -14,7 +14,9 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import check_between, whole_number
-from pybiomass.measuring.columns import CENTROID, SIZE_COLUMNS, TRACK, WINDOW, column_or_missing, has_window
+from pybiomass.io.stretches import group_numbers, order_in_time, starts_stretch
+from pybiomass.measuring.by_track import any_in_track, count_in_track, median_in_track, with_cameras
+from pybiomass.measuring.columns import CENTROID, SIZE_COLUMNS, WINDOW, column_or_missing, has_window
 from pybiomass.measuring.origin import PHOTOGRAPHS
 
 FLAG_MEANINGS: dict[str, str] = {
@@ -74,7 +76,8 @@ def chosen_places(frames: pd.DataFrame) -> list[tuple[float, float] | None]:
 
 def track_codes(frames: pd.DataFrame) -> pd.Series:
     """For each frame, the number of its track: one camera's view of one drop."""
-    return frames.groupby(TRACK, sort=False, dropna=False).ngroup()
+    run = group_numbers(frames["specimen"], frames["run"])
+    return pd.Series(with_cameras(run, frames["camera"]), frames.index, copy=False)
 
 
 # Frames
@@ -128,7 +131,10 @@ def usable_frames(frames: pd.DataFrame, track: pd.Series) -> pd.Series:
 
     # Some animals lie against the wall, or sink beside debris, for a whole run. Those frames are all that there is.
     clean = usable & ~flag(frames, "flag_edge") & ~flag(frames, "flag_multiple")
-    mostly_clean = clean.groupby(track).transform("sum") >= usable.groupby(track).transform("sum") / 2
+    if clean.equals(usable):
+        return usable
+    codes = track.to_numpy()
+    mostly_clean = count_in_track(clean.to_numpy(bool), codes) >= count_in_track(usable.to_numpy(bool), codes) / 2
     return clean.where(mostly_clean, usable)
 
 
@@ -147,12 +153,15 @@ def repeated_rows(frames: pd.DataFrame, track: pd.Series) -> pd.Series:
     listed_twice = flag(frames, "flag_repeated")
     if "area_px" not in frames or not has_window(frames):
         return listed_twice
-    numbers = frames.filter([*SIZE_COLUMNS, *WINDOW]).dropna(axis=1, how="all")
-    time_rank = frames["time"].array.argsort().argsort()
-    order = np.lexsort((time_rank, track))  # by track, and then by time
-    rows = np.column_stack([track, numbers.to_numpy(float)])[order]
+    codes = track.to_numpy()
+    order = order_in_time(codes, frames["time"])
+    rows, previous = order[1:], order[:-1]
+    numbers = frames.filter([*WINDOW, *SIZE_COLUMNS])
+    for values in [*(column.to_numpy(float) for _, column in numbers.items() if column.count()), codes]:
+        is_same = values[rows] == values[previous]
+        rows, previous = rows[is_same], previous[is_same]
     like_previous = np.zeros(len(frames), bool)
-    like_previous[order[1:]] = (rows[1:] == rows[:-1]).all(axis=1)
+    like_previous[rows] = True
     return listed_twice | (like_previous & frames["roi_top_px"].notna())
 
 
@@ -162,16 +171,24 @@ def area_outliers(frames: pd.DataFrame, track: pd.Series, tolerance: float) -> p
     A track of one or two frames cannot judge itself. It is held against the same camera's longer tracks of that
     specimen, which catches the device's false triggers.
     """
-    log_area = np.log(frames["area_px"].where(frames["area_px"] > 0))
-    long_track = log_area.groupby(track).transform("count") >= _LEAST_FRAMES_TO_JUDGE
+    log_area = np.log(frames["area_px"].where(frames["area_px"] > 0)).to_numpy(float)
+    codes = track.to_numpy()
+    long_track = count_in_track(~np.isnan(log_area), codes) >= _LEAST_FRAMES_TO_JUDGE
 
-    deviation = (log_area - log_area.groupby(track).transform("median")).abs()
-    robust_sd = SD_PER_MAD * deviation.groupby(track).transform("median")
-    unlike_own_track = deviation > np.maximum(_OUTLIER_SDS * robust_sd, np.log1p(tolerance))
+    deviation = np.abs(log_area - median_in_track(log_area, codes))
+    is_outlier = long_track & (deviation > np.log1p(tolerance))
+    suspect = any_in_track(is_outlier, codes)
+    robust_sd = SD_PER_MAD * median_in_track(deviation[suspect], codes[suspect])
+    is_outlier[suspect] &= deviation[suspect] > _OUTLIER_SDS * robust_sd
 
-    long_tracks = log_area.where(long_track).groupby([frames["specimen"], frames["camera"]], sort=False, dropna=False)
-    unlike_long_tracks = (log_area - long_tracks.transform("median")).abs() > np.log(_FALSE_TRIGGER_RATIO)
-    return unlike_own_track.where(long_track, unlike_long_tracks)
+    if not long_track.all():
+        specimen = group_numbers(frames["specimen"])
+        compared = any_in_track(~long_track, specimen)
+        view = group_numbers(pd.Series(specimen[compared]), frames["camera"][compared])
+        usual = median_in_track(np.where(long_track, log_area, np.nan)[compared], view)
+        is_unlike = np.abs(log_area[compared] - usual) > np.log(_FALSE_TRIGGER_RATIO)
+        is_outlier[compared] |= is_unlike & ~long_track[compared]
+    return pd.Series(is_outlier, frames.index)
 
 
 # Specimens
@@ -215,8 +232,10 @@ def specimen_flags(frames: pd.DataFrame, tracks: pd.DataFrame, limits: SpecimenL
 
 def _was_filmed(frames: pd.DataFrame) -> pd.Series:
     """For each specimen, whether its frames are a sequence, and not still photographs."""
-    is_still = column_or_missing(frames, "image_source").isin([PHOTOGRAPHS]) & frames["position_px"].isna()
-    return ~is_still.groupby(frames["specimen"], sort=False).all()
+    is_still = frames["position_px"].isna()
+    if is_still.any():
+        is_still &= column_or_missing(frames, "image_source").isin([PHOTOGRAPHS])
+    return _shares_of_frames(is_still.to_frame("still"), frames["specimen"])["still"] < 1
 
 
 def is_sinking(tracks: pd.DataFrame, min_speed_px_s: float) -> pd.Series:
@@ -226,12 +245,15 @@ def is_sinking(tracks: pd.DataFrame, min_speed_px_s: float) -> pd.Series:
 
 def _largest_ratios(tracks: pd.DataFrame, between: str, within: list[str], min_speed_px_s: float) -> pd.DataFrame:
     """By specimen, the largest ratio of areas and of speeds between two levels of `between`, alike in `within`."""
-    means = tracks.groupby([*within, between], dropna=False)[["area_px", "speed_px_s"]].mean()
+    values = tracks[["area_px", "speed_px_s"]]
+    alike = group_numbers(*(tracks[name] for name in within))
+    levels = values.groupby(group_numbers(pd.Series(alike), tracks[between]))
+    means = levels.transform("mean")
     # The ratio of two speeds near zero is only noise.
     means["speed_px_s"] = means["speed_px_s"].clip(lower=min_speed_px_s)
-    groups = means.groupby(level=within)
-    ratios = groups.max() / groups.min()
-    return ratios.groupby(level="specimen").max()
+    groups = means.groupby(alike)
+    ratios = groups.transform("max") / groups.transform("min")
+    return ratios.groupby(tracks["specimen"], sort=False).max()
 
 
 def _exceeded(ratios: pd.DataFrame, area_ratio: float, speed_ratio: float) -> pd.Series:
@@ -240,4 +262,16 @@ def _exceeded(ratios: pd.DataFrame, area_ratio: float, speed_ratio: float) -> pd
 
 def _in_most_frames(frames: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     flags = pd.DataFrame({name: flag(frames, name) for name in names})
-    return flags.groupby(frames["specimen"], sort=False).mean() > 0.5
+    return _shares_of_frames(flags, frames["specimen"]) > 0.5
+
+
+def _shares_of_frames(flags: pd.DataFrame, specimen: pd.Series) -> pd.DataFrame:
+    """For each specimen, the share of its frames that have each flag."""
+    is_start = starts_stretch(specimen)
+    starts = np.flatnonzero(is_start)
+    counts = pd.DataFrame(
+        {name: np.add.reduceat(raised.to_numpy(), starts, dtype=int) for name, raised in flags.items()}
+    )
+    counts["n_frames"] = np.diff(starts, append=len(specimen))
+    counts = counts.groupby(pd.Index(specimen[is_start]), sort=False).sum()
+    return counts[flags.columns].div(counts["n_frames"], axis=0)

@@ -203,7 +203,8 @@ def measure(
 
     if overlays is not None:
         try:
-            draw_sheets(frames, sheets, workers, min_area_px)
+            with configured(cache, scheduler):
+                draw_sheets(frames, sheets, workers, min_area_px)
         except InputError as error:  # a sheet was opened meanwhile, say, which must not cost the measurements
             warn(f"The overlays were not all drawn. {error}")
     return _with_own_levels(frames, source)

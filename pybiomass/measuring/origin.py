@@ -5,7 +5,8 @@ from __future__ import annotations
 import pandas as pd
 
 from pybiomass.io.exports.names import parse_names, stems
-from pybiomass.io.text import as_text
+from pybiomass.io.text import as_text, missing_text
+from pybiomass.io.text_bytes import same_text
 from pybiomass.measuring.columns import column_or_missing
 
 FROM_BIODISCOVER = "BIODISCOVER"
@@ -23,11 +24,13 @@ def is_on_tray(frames: pd.DataFrame) -> pd.Series:
 
 def image_sources(frames: pd.DataFrame) -> pd.Series:
     """What the listed frames show of their origin; missing where they show nothing. A recorded origin is kept."""
-    source = pd.Series(index=frames.index, dtype="str")
-    if "image_source" in frames:
-        source = as_text(frames["image_source"])
+    in_device_table = _in_device_table(frames)
+    if in_device_table.all() and "image_source" not in frames and "area_source" not in frames:  # the usual case
+        return same_text(FROM_BIODISCOVER, frames.index)
+
+    source = as_text(frames["image_source"]) if "image_source" in frames else missing_text(frames.index)
     source = source.mask(source.isna() & column_or_missing(frames, "area_source").isin([RENDERED]), RENDERED)
-    source = source.mask(source.isna() & _in_device_table(frames), FROM_BIODISCOVER)
+    source = source.mask(source.isna() & in_device_table, FROM_BIODISCOVER)
 
     undecided = frames["path"][source.isna()].dropna()
     named_by_device = parse_names(stems(undecided))["time"].dropna().index

@@ -8,9 +8,10 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
+from pybiomass.measuring.by_track import any_in_track, as_groups, median_in_track
 from pybiomass.measuring.flags import SD_PER_MAD, is_sinking
 from pybiomass.measuring.free_fall import free_fall
-from pybiomass.measuring.points import also_searched, frames_to_time, is_stale, located_points
+from pybiomass.measuring.points import located_points, uses_of_points
 from pybiomass.measuring.polyline import ends, places, steps
 
 # What is assumed of a track too short to show its own scatter: a position is good to 2 px and 4% of a step.
@@ -27,15 +28,17 @@ _MOST_STEPS_BETWEEN_PARTS = 3  # of one fall that a long step of the clock has s
 
 def track_speeds(frames: pd.DataFrame, track: pd.Series) -> pd.DataFrame:
     """For each track: `n_timed`, the columns of speed, and `flag_interrupted`."""
-    located = frames["position_px"].groupby(track).agg(["min", "max", "count"])
+    positions = frames["position_px"].groupby(as_groups(track.to_numpy()), observed=False)
+    located = positions.agg(["min", "max", "count"]).reset_index(drop=True)
 
     points = located_points(frames, track)
-    timed = frames_to_time(frames, points)
-    interrupted = free_fall(points[timed | also_searched(frames, points, timed)])
+    uses = uses_of_points(frames, points)
+    interrupted = free_fall(points[uses.searched])
     falling = interrupted.dropna(subset="stretch")
-    falling = falling[~is_stale(frames, points).loc[falling.index]]
+    falling = falling[~falling.index.isin(points.index[uses.stale])]
 
-    whole = _without_strays(points[timed & ~points["track"].isin(interrupted["track"])])
+    is_interrupted = np.isin(points["track"], interrupted["track"].to_numpy(int), kind="table")
+    whole = _without_strays(points[uses.timed & ~is_interrupted])
     lines = [_least_squares_slopes(whole.assign(stretch=whole["track"]))]
     if not falling.empty:
         lines.append(_least_squares_slopes(_without_strays_in_stretches(falling)))
@@ -54,7 +57,8 @@ def specimen_speeds(tracks: pd.DataFrame, min_speed_px_s: float) -> pd.DataFrame
 
     They come from the tracks in which it sinks, or from all of its tracks if it never does.
     """
-    specimen = tracks["specimen"]
+    codes, names = pd.factorize(tracks["specimen"])
+    specimen = pd.Series(codes, tracks.index)
     sinking = is_sinking(tracks, min_speed_px_s)
     never_sinks = ~sinking.groupby(specimen).transform("any")
     used = sinking | never_sinks
@@ -63,7 +67,7 @@ def specimen_speeds(tracks: pd.DataFrame, min_speed_px_s: float) -> pd.DataFrame
     speeds["speed_px_frame"] = tracks["speed_px_frame"].where(used).groupby(specimen).mean()
     highest_bound = tracks["speed_lower_px_s"].groupby(specimen).max()
     speeds["speed_lower_px_s"] = highest_bound.where(speeds["speed_px_s"].isna())
-    return speeds
+    return speeds.set_axis(names.rename("specimen"))
 
 
 def _weighted_means(speed: pd.Series, standard_error: pd.Series, specimen: pd.Series) -> pd.DataFrame:
@@ -85,18 +89,21 @@ def _weighted_means(speed: pd.Series, standard_error: pd.Series, specimen: pd.Se
 
 def _without_strays(points: pd.DataFrame) -> pd.DataFrame:
     """Drop the points that lie far from a median line through their track. They must be sorted by track and time."""
-    track = points["track"]
-    first_row, size = places(track.to_numpy())
-    slope = _median_slopes(points, first_row, size)
-    elapsed = points["t"] - points["t"].to_numpy()[first_row]
-    intercept = points["x"] - slope * elapsed
-    distance = (intercept - intercept.groupby(track).transform("median")).abs()
+    track = points["track"].to_numpy(int)
+    t = points["t"].to_numpy()
+    x = points["x"].to_numpy()
+    first_row, size = places(track)
+    slope = median_in_track(_paired_slopes(t, x, first_row, size), track)
+    elapsed = t - t[first_row]
+    intercept = x - slope * elapsed
+    distance = np.abs(intercept - median_in_track(intercept, track))
 
-    robust_sd = SD_PER_MAD * distance.groupby(track).transform("median")
-    track_length = (slope * elapsed.to_numpy()[first_row + size - 1]).abs()
-    least_limit = np.maximum(_BEND_SHARE * track_length, _LEAST_STRAY_PX)
-    far = distance > np.maximum(_STRAY_SDS * robust_sd, least_limit)
-    return points[~(far & (size >= _LEAST_POINTS_TO_JUDGE))]
+    track_length = np.abs(slope * elapsed[first_row + size - 1])
+    far = (distance > np.maximum(_BEND_SHARE * track_length, _LEAST_STRAY_PX)) & (size >= _LEAST_POINTS_TO_JUDGE)
+    suspect = any_in_track(far, track)
+    robust_sd = SD_PER_MAD * median_in_track(distance[suspect], track[suspect])
+    far[suspect] &= distance[suspect] > _STRAY_SDS * robust_sd
+    return points[~far]
 
 
 def _without_strays_in_stretches(falling: pd.DataFrame) -> pd.DataFrame:
@@ -106,19 +113,17 @@ def _without_strays_in_stretches(falling: pd.DataFrame) -> pd.DataFrame:
     return falling.loc[kept.index]
 
 
-def _median_slopes(points: pd.DataFrame, first_row: np.ndarray, size: np.ndarray) -> pd.Series:
-    """For each point, its track's median slope between pairs of points that are a third of the track apart.
+def _paired_slopes(t: np.ndarray, x: np.ndarray, first_row: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """For each point, the slope to another that is a third of its track away.
 
-    This is like Theil and Sen's slope, with one pair for each point in place of all pairs.
+    Their median is like Theil and Sen's slope, with one pair for each point in place of all pairs.
     """
-    place = np.arange(len(points)) - first_row
-    lag = np.maximum(size // 3, 1)
-    partner = first_row + (place + lag) % size  # the last points are paired with the first
+    partner = np.arange(len(t)) + np.maximum(size // 3, 1)
+    partner -= size * (partner >= first_row + size)  # the last points are paired with the first
 
-    rise = points["x"].to_numpy()[partner] - points["x"]
-    duration = points["t"].to_numpy()[partner] - points["t"]
-    slopes = rise / duration.where(duration != 0)
-    return slopes.groupby(points["track"]).transform("median")
+    duration = t[partner] - t
+    duration[duration == 0] = np.nan
+    return (x[partner] - x) / duration
 
 
 def _least_squares_slopes(points: pd.DataFrame) -> pd.DataFrame:
@@ -126,14 +131,9 @@ def _least_squares_slopes(points: pd.DataFrame) -> pd.DataFrame:
 
     The residual variance has one prior degree of freedom, so that even two points give a standard error.
     """
-    stretches = points.groupby("stretch")
-    t = points["t"] - stretches["t"].transform("mean")
-    x = points["x"] - stretches["x"].transform("mean")
-    sums = pd.DataFrame({"tt": t * t, "tx": t * x, "xx": x * x}).groupby(points["stretch"]).sum()
-    sums["n"] = stretches.size()
-    sums["n_steps"] = sums["n"] - 1
-    sums["distance"] = stretches["x"].max() - stretches["x"].min()
-    sums = sums.groupby(stretches["track"].first()).sum()
+    if not points["stretch"].is_monotonic_increasing:
+        points = points.sort_values("stretch", kind="stable")
+    sums = _sums_of_stretches(points).groupby("track").sum()
     time_spread = sums["tt"].where(sums["tt"] > 1e-12)  # frames that share one time give no slope
     slope = sums["tx"] / time_spread
 
@@ -142,6 +142,31 @@ def _least_squares_slopes(points: pd.DataFrame) -> pd.DataFrame:
     prior_variance = _POSITION_SD_PX**2 + (_STEP_SD * step) ** 2
     variance = (residual_squares + prior_variance) / sums["n_steps"]
     return pd.DataFrame({"n_timed": sums["n"], "speed_px_s": slope, "speed_se_px_s": np.sqrt(variance / time_spread)})
+
+
+def _sums_of_stretches(points: pd.DataFrame) -> pd.DataFrame:
+    """Each stretch's size, and its sums of products about its means. `points` must be sorted by stretch."""
+    first, _ = ends(points["stretch"].to_numpy())
+    starts = np.flatnonzero(first)
+    size = np.diff(starts, append=len(points))
+
+    def centred(values: np.ndarray) -> np.ndarray:
+        from_first = values - np.repeat(values[starts], size)  # small numbers, whose sum loses no digits
+        return from_first - np.repeat(np.add.reduceat(from_first, starts) / size, size)
+
+    t = centred(points["t"].to_numpy(float))
+    x = centred(points["x"].to_numpy(float))
+    return pd.DataFrame(
+        {
+            "track": points["track"].to_numpy()[starts],
+            "tt": np.add.reduceat(t * t, starts),
+            "tx": np.add.reduceat(t * x, starts),
+            "xx": np.add.reduceat(x * x, starts),
+            "n": size,
+            "n_steps": size - 1,
+            "distance": np.maximum.reduceat(x, starts) - np.minimum.reduceat(x, starts),
+        }
+    )
 
 
 def _distances_per_frame(located: pd.DataFrame, interrupted: pd.DataFrame) -> pd.Series:
@@ -177,7 +202,7 @@ def _first_frames(frames: pd.DataFrame, points: pd.DataFrame) -> pd.DataFrame:
     """The frame of each track's first point, indexed by track."""
     first, _ = ends(points["track"].to_numpy())
     track = points["track"][first]
-    return frames.loc[track.index].set_axis(track)
+    return frames.iloc[track.index].set_axis(track)
 
 
 def _lower_bounds(frames: pd.DataFrame, points: pd.DataFrame, speed: pd.Series) -> pd.Series:
@@ -186,7 +211,7 @@ def _lower_bounds(frames: pd.DataFrame, points: pd.DataFrame, speed: pd.Series) 
     One frame earlier the animal had not come into view, and one frame later it had left. The view's extent and the
     time between frames are taken from the same camera's timed tracks, of the same day where there are any.
     """
-    if not points["track"].isin(speed.index[speed.isna()]).any():
+    if not speed.isna().to_numpy()[points["track"]].any():
         return pd.Series(np.nan, speed.index)
     extents = _track_extents(frames, points)
     untimed = extents[speed.loc[extents.index].isna()]
@@ -194,20 +219,34 @@ def _lower_bounds(frames: pd.DataFrame, points: pd.DataFrame, speed: pd.Series) 
     if timed.empty:
         return pd.Series(np.nan, speed.index)
 
-    gaps = points.groupby("track")["t"].diff()
-    timed = timed.assign(gap=gaps.groupby(points["track"]).quantile(0.9))
+    timed = timed.assign(gap=_long_gaps(points))
     same_day = _bounds_from_view(untimed, timed, ["camera", "day"])
     any_day = _bounds_from_view(untimed, timed, ["camera"])
     bound = same_day.fillna(any_day)
     return bound.where(bound > 0).reindex(speed.index)
 
 
+def _long_gaps(points: pd.DataFrame) -> pd.Series:
+    """For each track, the time between frames that nine in ten do not exceed."""
+    track = points["track"].to_numpy()
+    gaps = pd.Series(steps(track, points["t"].to_numpy()))
+    return gaps.groupby(as_groups(track), observed=False).quantile(0.9).reset_index(drop=True)
+
+
 def _track_extents(frames: pd.DataFrame, points: pd.DataFrame) -> pd.DataFrame:
-    extents = points.groupby("track").agg(
-        start_px=("x", "min"),
-        end_px=("x", "max"),
-        start_s=("t", "min"),
-        end_s=("t", "max"),
+    track = points["track"].to_numpy()
+    t = points["t"].to_numpy()
+    x = points["x"].to_numpy()
+    first, last = ends(track)
+    starts = np.flatnonzero(first)
+    extents = pd.DataFrame(
+        {
+            "start_px": np.minimum.reduceat(x, starts),
+            "end_px": np.maximum.reduceat(x, starts),
+            "start_s": t[first],
+            "end_s": t[last],
+        },
+        track[first],
     )
     first_frames = _first_frames(frames[["camera", "time"]], points)
     return extents.assign(camera=first_frames["camera"].fillna(""), day=first_frames["time"].dt.normalize())

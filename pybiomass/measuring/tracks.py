@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 
@@ -9,6 +11,7 @@ from pybiomass.errors import InputError
 from pybiomass.io.exports.frames import standardize
 from pybiomass.io.factors import with_levels_of
 from pybiomass.measuring.body_views import track_bodies
+from pybiomass.measuring.by_track import as_groups
 from pybiomass.measuring.columns import (
     SILHOUETTE_COLUMNS,
     SIZE_COLUMNS,
@@ -18,6 +21,7 @@ from pybiomass.measuring.columns import (
     column_or_missing,
 )
 from pybiomass.measuring.flags import track_codes, usable_frames
+from pybiomass.measuring.polyline import places
 from pybiomass.measuring.speed import track_speeds
 
 TRIMMED_SHARE = 0.1  # of a track's usable frames, at each end
@@ -74,20 +78,35 @@ def checked_frames(frames: pd.DataFrame) -> pd.DataFrame:
 
 def track_table(frames: pd.DataFrame, track: pd.Series, usable: pd.Series) -> pd.DataFrame:
     """A row for each of the codes in `track`, whose sizes rest on the `usable` frames."""
-    table = frames[[*TRACK, "taxon"]].groupby(track).first()
-    table["n_frames"] = track.value_counts()
-    table["n_frames_used"] = usable.groupby(track).sum()
-    table = table.join(_trimmed_means(frames, track, usable))
-    table = table.join(track_bodies(frames, track, usable))
-    table = table.join(track_speeds(frames, track))
+    codes = track.to_numpy()
+    is_first = np.diff(np.maximum.accumulate(codes), prepend=-1) > 0  # tracks are numbered as they first appear
+    table = frames.loc[is_first, [*TRACK, "taxon"]].reset_index(drop=True)
+    if table["taxon"].hasnans:
+        table["taxon"] = frames["taxon"].groupby(track).first()
+    table["n_frames"] = np.bincount(codes)
+    table["n_frames_used"] = np.bincount(codes, usable).astype(int)
+    with ThreadPoolExecutor(1) as pool:  # NumPy releases the interpreter's lock, so both are worked out at once
+        speeds = pool.submit(track_speeds, frames, track)
+        table = table.join(_trimmed_means(frames, track, usable))
+        table = table.join(track_bodies(frames, track, usable))
+        table = table.join(speeds.result())
     return table.reset_index(drop=True)
 
 
 def _trimmed_means(frames: pd.DataFrame, track: pd.Series, usable: pd.Series) -> pd.DataFrame:
     """Each track's mean of every size, without the frames that have its smallest and largest areas."""
-    areas = frames["area_px"].where(usable).groupby(track)
-    count = areas.transform("count")
-    rank = areas.rank(method="first")
+    rows = np.flatnonzero(usable)
+    codes = track.to_numpy()[rows]
+    # Complex numbers sort by their real part first, which is much quicker than sorting by two keys.
+    keys = codes.astype(complex)
+    keys.imag = frames["area_px"].to_numpy()[rows]
+    order = np.argsort(keys, kind="stable")
+    first_row, count = places(codes[order])
+    rank = np.arange(len(rows)) - first_row
     trimmed = np.floor(TRIMMED_SHARE * count)
-    kept = (rank > trimmed) & (rank <= count - trimmed)
-    return frames.filter(SILHOUETTE_COLUMNS)[kept].groupby(track[kept]).mean()
+
+    kept_track = np.full(len(frames), -1)
+    kept = order[(rank >= trimmed) & (rank < count - trimmed)]
+    kept_track[rows[kept]] = codes[kept]
+    means = frames.filter(SILHOUETTE_COLUMNS).groupby(as_groups(kept_track), observed=False).mean()
+    return means.reset_index(drop=True)

@@ -19,7 +19,9 @@ from pybiomass.errors import InputError, listed, warn
 from pybiomass.io.exports.layout import label_of_only_export, labels_of_exports, parts_of
 from pybiomass.io.exports.names import specimen_of
 from pybiomass.io.exports.stacks import frame_exports, without_repeats
+from pybiomass.io.stretches import first_and_last, for_each_row, starts_stretch
 from pybiomass.io.text import as_text, map_distinct, missing_text
+from pybiomass.io.text_bytes import may_contain
 
 SEASON_GAP = pd.Timedelta(days=14)  # a name that the device uses again after this long is another animal's
 _NIGHT = pd.Timedelta(hours=12)
@@ -41,6 +43,8 @@ def with_animals_apart(frames: pd.DataFrame) -> pd.DataFrame:
     if export.notna().any():
         frames = frames.assign(export=export)
     frames = without_repeats(frames, export, _own_names(frames["specimen"], export)).reset_index(drop=True)
+    if not may_contain(frames["specimen"], "/") and _each_name_is_within(SEASON_GAP, frames):  # the usual case
+        return frames
 
     animals, of_frame = _animals(frames)
     places = animals.groupby("own_name")["own_name"].transform("size")
@@ -54,9 +58,23 @@ def with_animals_apart(frames: pd.DataFrame) -> pd.DataFrame:
     return frames.assign(specimen=names.array.take(of_frame))
 
 
+def _each_name_is_within(span: pd.Timedelta, frames: pd.DataFrame) -> bool:
+    """Whether the frames of every `specimen` are from one export, and were taken within `span`."""
+    keys = frames.filter(["specimen", "export"])
+    is_start = starts_stretch(*(column for _, column in keys.items()))
+    first, last = first_and_last(frames["time"], is_start)
+    stretches = keys[is_start]
+    if stretches["specimen"].is_unique:
+        return not (last - first > span).any()
+    names = stretches.assign(first=first, last=last).groupby("specimen", sort=False)
+    has_one_export = len(stretches.drop_duplicates()) == names.ngroups
+    return has_one_export and not (names["last"].max() - names["first"].min() > span).any()
+
+
 def export_labels(frames: pd.DataFrame) -> pd.Series | None:
     """The label of each specimen's export, by its name; None if there is only one. See `with_animals_apart`."""
-    if "export" not in frames and not frames["specimen"].str.contains("/", regex=False).any():
+    has_one_export = "export" not in frames or not starts_stretch(frames["export"])[1:].any()
+    if has_one_export and not may_contain(frames["specimen"], "/"):  # the usual case
         return None
     animals = _animals(frames).table
     prefixes = [name.removesuffix(own).rstrip("/") for name, own in animals[["specimen", "own_name"]].to_numpy()]
@@ -95,8 +113,10 @@ def without_season(specimen: pd.Series) -> pd.Series:
 
 
 def _own_names(specimen: pd.Series, export: pd.Series) -> pd.Series:
+    if not may_contain(specimen, "/"):  # the usual case
+        return specimen
     has_slash = specimen.str.contains("/", regex=False)
-    if not has_slash.any():  # the usual case
+    if not has_slash.any():
         return specimen
     pairs = pd.DataFrame({"specimen": specimen, "export": export.fillna("")})[has_slash]
     distinct = pairs.drop_duplicates()
@@ -121,8 +141,11 @@ def _is_label(parts: list[str], export: str) -> bool:
 def _runs(frames: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
     """A row for each run and day, with the `pause` since the last of the same name; and each frame's row."""
     columns = frames[["specimen", "run", "time"]].assign(export=frames.get("export", ""))
+    columns["day"] = columns["time"].dt.tz_localize(None).dt.normalize()
+    is_start = starts_stretch(columns["export"], columns["specimen"], columns["run"], columns["day"])
+    earliest = columns["time"].groupby(np.cumsum(is_start)).min()
+    columns = columns[is_start].assign(time=earliest.array)
     columns["export"] = as_text(columns["export"]).fillna("")
-    columns["day"] = columns["time"].dt.tz_localize(None).dt.floor("D")
     groups = columns.groupby(["export", "specimen", "run", "day"], sort=False, dropna=False)
     runs = groups["time"].min().rename("start").reset_index()
     runs["own_name"] = _own_names(runs["specimen"], runs["export"])
@@ -133,7 +156,7 @@ def _runs(frames: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
     is_from_device &= runs["export"].str.match(_FULL_PATH) | (runs["export"] == "")
     in_order = runs[is_from_device].dropna(subset="start").sort_values("start")
     runs["pause"] = in_order.groupby(["export", "specimen"])["start"].diff()
-    return runs, groups.ngroup().to_numpy()
+    return runs, for_each_row(groups.ngroup().to_numpy(), is_start)
 
 
 def _animals(frames: pd.DataFrame) -> _Animals:
@@ -184,7 +207,7 @@ def _warn_of_renaming(animals: pd.DataFrame, names: pd.Series) -> None:
 
 def warn_of_later_drops(frames: pd.DataFrame) -> None:
     """A name that comes back on another day, but within a season, may be one animal or two."""
-    if frames["time"].max() - frames["time"].min() > _NIGHT:
+    if not _each_name_is_within(_NIGHT, frames):
         runs, _ = _runs(frames)
         names = runs["specimen"][runs["pause"] > _NIGHT].unique()
         if len(names):

@@ -6,7 +6,9 @@ with its file's name. A summary has a row for each capture, and no file names.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain
 
@@ -105,6 +107,7 @@ _DEVICE_KEYS = {
 # What the device writes where the operator typed nothing.
 _DEFAULT_DATE = r"24[/.-]0?6[/.-](20)?16|0?6/24/(20)?16|2016-06-24( 00:00:00)?"  # 24 June 2016, however it was resaved
 _PROMPT = r"[A-Z][A-Za-z ]*(\.\.\.|…)"  # such as 'Station...'
+_PLACEHOLDER = re.compile(f"{_DEFAULT_DATE}|{_PROMPT}")
 _DEFAULT_PLACE = {"latitude": 56.149375, "longitude": 10.212404}
 _PLACE_TOLERANCE_DEG = 1e-5
 _UNDEFINED_NUMBER = 2**31 - 1
@@ -128,24 +131,26 @@ def is_per_image_table(sheet: Sheet) -> bool:
 def device_rows(sheet: Sheet) -> pd.DataFrame:
     """A row for each frame, or for each capture where the table is a summary.
 
-    Two columns serve only to find the images: `stem`, the file's name, and `folder`, where the device saved it.
+    Three columns serve only to find the images: `stem`, the file's name; `is_timed_by_name`, whether that gave the
+    time; and `folder`, where the device saved it.
     """
     _check_layout(sheet)
     is_summary = not is_per_image_table(sheet)
-    rows = _file_columns(sheet)
-    is_stray = _stray_lines(sheet, rows, is_summary)
-    if is_stray.any():
-        first_cells = sheet.cells[is_stray].astype("str").bfill(axis=1).iloc[:, 0]
-        warn(f"{sheet.name}: the lines that start {listed(first_cells, 3)} describe no frame, and are left out.")
-        sheet = replace(sheet, cells=sheet.cells[~is_stray].reset_index(drop=True))
-        rows = rows[~is_stray].reset_index(drop=True)
-    rows["run"] = _run_names(sheet, rows["run"])
-    rows["time"] = _times(sheet, rows["time"], is_summary)
-    rows["camera"] = rows["camera"].fillna(_text(sheet, "camera"))
-    for name, headers in _TEXT_COLUMNS.items():
-        rows[name] = _text(sheet, *headers)
-    rows["specimen"] = rows["specimen"].fillna(map_distinct(rows["run"], specimen_of))
-    rows = rows.assign(**_number_columns(sheet, is_summary))
+    with ThreadPoolExecutor(1) as pool:  # Arrow releases the interpreter's lock, so both kinds are read at once
+        described = pool.submit(_described_columns, sheet, is_summary)
+        rows = _file_columns(sheet)
+        is_stray = _stray_lines(sheet, rows, is_summary)
+        if is_stray.any():
+            sheet = _without_lines(sheet, is_stray)
+            rows = rows[~is_stray].reset_index(drop=True)
+            described = pool.submit(_described_columns, sheet, is_summary)
+        rows["run"] = _run_names(sheet, rows["run"])
+        rows["is_timed_by_name"] = rows["time"].notna()
+        rows["time"] = _times(sheet, rows["time"], is_summary)
+        rows["camera"] = rows["camera"].fillna(_text(sheet, "camera"))
+        of_run = map_distinct(rows["run"], specimen_of)
+        rows = rows.assign(**described.result())
+    rows["specimen"] = rows["specimen"].fillna(of_run) if rows["specimen"].count() else of_run
     _move_centroids_into_window(rows)
     _clear_default_place(rows)
     _carry_users_columns(sheet, rows)
@@ -154,6 +159,18 @@ def device_rows(sheet: Sheet) -> pd.DataFrame:
         row_number = rows["specimen"].isna().argmax() + 1
         raise InputError(f"{sheet.name}: data row {row_number} has no run name or file name.")
     return rows
+
+
+def _described_columns(sheet: Sheet, is_summary: bool) -> dict[str, pd.Series]:
+    """Those that do not depend on the file names."""
+    texts = {name: _text(sheet, *headers) for name, headers in _TEXT_COLUMNS.items()}
+    return texts | _number_columns(sheet, is_summary)
+
+
+def _without_lines(sheet: Sheet, is_stray: pd.Series) -> Sheet:
+    first_cells = sheet.cells[is_stray].astype("str").bfill(axis=1).iloc[:, 0]
+    warn(f"{sheet.name}: the lines that start {listed(first_cells, 3)} describe no frame, and are left out.")
+    return replace(sheet, cells=sheet.cells[~is_stray].reset_index(drop=True))
 
 
 def _check_layout(sheet: Sheet) -> None:
@@ -189,12 +206,12 @@ def _file_columns(sheet: Sheet) -> pd.DataFrame:
     """Each file's `stem` and `folder`, and the `camera`, `run` and `time` that its name gives."""
     header = sheet.find(*_FILE_HEADERS)
     stem = stems(sheet.text(header)) if header else missing_text(sheet.cells.index)
-    folder = map_distinct(_text(sheet, "Image Path"), _as_posix_folder)
-    return parse_names(stem).assign(stem=stem, folder=folder)
+    return parse_names(stem).assign(stem=stem, folder=_text(sheet, "Image Path"))
 
 
-def _as_posix_folder(paths: pd.Series) -> pd.Series:
-    return paths.str.replace("\\", "/").str.rstrip("/")
+def as_posix_folder(path: object) -> str:
+    """A cell of the column `folder`, with forward slashes."""
+    return str(path).replace("\\", "/").rstrip("/")
 
 
 def _text(sheet: Sheet, *headers: str) -> pd.Series:
@@ -206,8 +223,10 @@ def _text(sheet: Sheet, *headers: str) -> pd.Series:
 
 
 def _without_placeholders(text: pd.Series) -> pd.Series:
-    is_placeholder = text.isin(MISSING) | text.str.fullmatch(f"{_DEFAULT_DATE}|{_PROMPT}")
-    return composed_names(text.mask(is_placeholder))
+    is_placeholder = [cell in MISSING or bool(_PLACEHOLDER.fullmatch(cell)) for cell in text.tolist()]
+    if all(is_placeholder):
+        return missing_text(text.index)
+    return composed_names(text.mask(is_placeholder) if any(is_placeholder) else text)
 
 
 def _run_names(sheet: Sheet, in_file_names: pd.Series) -> pd.Series:
@@ -241,7 +260,8 @@ def _number_columns(sheet: Sheet, is_summary: bool) -> dict[str, pd.Series]:
         header = sheet.find(*headers)
         if header is not None:
             numbers = sheet.numbers(header, counts=name in _PIXEL_COUNTS and not is_summary)
-            columns[name] = numbers.replace(_UNDEFINED_NUMBER, np.nan)
+            is_undefined = numbers.to_numpy() == _UNDEFINED_NUMBER
+            columns[name] = numbers.mask(is_undefined) if is_undefined.any() else numbers
     return columns
 
 
@@ -255,10 +275,11 @@ def _move_centroids_into_window(rows: pd.DataFrame) -> None:
 def _clear_default_place(rows: pd.DataFrame) -> None:
     if "latitude" not in rows or "longitude" not in rows:
         return
-    place = rows[["latitude", "longitude"]]
-    difference = (place - pd.Series(_DEFAULT_PLACE)).abs()
-    is_default = (difference < _PLACE_TOLERANCE_DEG).all(axis=1)
-    rows[place.columns] = place.mask(is_default, axis=0)
+    is_default = np.ones(len(rows), bool)
+    for name, default in _DEFAULT_PLACE.items():
+        is_default &= np.abs(rows[name].to_numpy() - default) < _PLACE_TOLERANCE_DEG
+    for name in _DEFAULT_PLACE:
+        rows[name] = np.where(is_default, np.nan, rows[name])
 
 
 def _carry_users_columns(sheet: Sheet, rows: pd.DataFrame) -> None:

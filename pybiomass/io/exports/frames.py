@@ -9,6 +9,7 @@ import pandas as pd
 
 from pybiomass.errors import InputError, check_choice, check_columns, listed
 from pybiomass.io.exports.animals import named_as_in, warn_of_later_drops, with_animals_apart, without_season
+from pybiomass.io.exports.device import as_posix_folder
 from pybiomass.io.exports.exclusions import is_excluded
 from pybiomass.io.exports.folders import check_not_archive
 from pybiomass.io.exports.frame_headers import KEY_COLUMNS, our_headers
@@ -19,6 +20,7 @@ from pybiomass.io.exports.stacks import common_export
 from pybiomass.io.files import PathLike, as_path, existing, one_or_several
 from pybiomass.io.images import IMAGE_SUFFIXES, UNREAD_SUFFIXES
 from pybiomass.io.sheets import TABLE_SUFFIXES
+from pybiomass.io.stretches import for_each_row, group_numbers, order_in_time, starts_stretch
 from pybiomass.io.text import as_text, missing_text, one_spelling
 
 CAPTURE_GAP_S = 3.0  # a longer pause under one run name starts another capture
@@ -162,7 +164,10 @@ def _times(frames: pd.DataFrame) -> pd.Series:
 
 
 def _check_one_taxon_each(frames: pd.DataFrame) -> None:
-    pairs = frames[["specimen", "taxon"]].dropna().drop_duplicates()
+    pairs = frames[["specimen", "taxon"]][starts_stretch(frames["specimen"], frames["taxon"])]
+    if pairs["specimen"].is_unique:  # the usual case
+        return
+    pairs = pairs.dropna().drop_duplicates()
     conflicts = pairs[pairs["specimen"].duplicated(keep=False)]
     if conflicts.empty:
         return
@@ -185,7 +190,8 @@ def _number_captures(frames: pd.DataFrame) -> pd.DataFrame:
     device_folder = frames.pop("folder") if is_from_device else pd.Series("", frames.index)
     capture = _capture_numbers(frames, device_folder)
     later = np.flatnonzero(capture > 1)
-    frames.loc[later, "run"] += " (" + capture[later].astype("str") + ")"
+    if len(later):
+        frames.loc[later, "run"] += " (" + capture[later].astype("str") + ")"
     return frames
 
 
@@ -195,14 +201,23 @@ def _capture_numbers(frames: pd.DataFrame, device_folder: pd.Series) -> pd.Serie
     A capture starts after a pause, in another folder, and with each row of a summary.
     """
     runs = frames.filter(["export", "run"]).assign(specimen=without_season(frames["specimen"]))
-    run_codes = runs.groupby(list(runs.columns), sort=False, dropna=False).ngroup()
-    folder_codes, _ = pd.factorize(device_folder)
-    in_order = pd.DataFrame({"run": run_codes, "time": frames["time"], "folder": folder_codes})
-    in_order = in_order.sort_values(["run", "time"], kind="stable")
+    run = group_numbers(*(column for _, column in runs.items()))
+    order = order_in_time(run, frames["time"])
+    starts_run = np.diff(run[order], prepend=-1) != 0
 
-    change = in_order.diff()
-    after_pause = change["time"].dt.total_seconds() > CAPTURE_GAP_S
-    starts_capture = (change["run"] != 0) | (change["folder"] != 0) | after_pause
+    in_other_folder = np.diff(_folder_numbers(device_folder)[order], prepend=-1) != 0
+    after_pause = frames["time"].iloc[order].diff() > pd.Timedelta(seconds=CAPTURE_GAP_S)
+    starts_capture = starts_run | in_other_folder | after_pause.to_numpy()
     if "flag_summary_only" in frames:
-        starts_capture |= frames["flag_summary_only"].eq(True).fillna(False).loc[in_order.index]
-    return starts_capture.groupby(in_order["run"]).cumsum().sort_index()
+        starts_capture |= frames["flag_summary_only"].eq(True).to_numpy(bool, na_value=False)[order]
+    n_started = np.cumsum(starts_capture)
+    capture = np.empty(len(frames), int)
+    capture[order] = n_started - for_each_row(n_started[starts_run], starts_run) + 1
+    return pd.Series(capture, frames.index)
+
+
+def _folder_numbers(device_folder: pd.Series) -> np.ndarray:
+    """A number for each folder, however its slashes are written."""
+    is_start = starts_stretch(device_folder)
+    folders = np.array([as_posix_folder(folder) for folder in device_folder[is_start].tolist()], object)
+    return for_each_row(pd.factorize(folders)[0], is_start)

@@ -5,14 +5,18 @@ from __future__ import annotations
 from collections import defaultdict
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from pybiomass.errors import listed, warn
 from pybiomass.io.exports.copies import Copies, Copy
+from pybiomass.io.exports.device import as_posix_folder
 from pybiomass.io.exports.layout import as_export, export_of, has_device_layout, is_within
 from pybiomass.io.exports.names import folders_of, frames_from_names, is_device_name, parse_names, stems
 from pybiomass.io.exports.spelling import composed
+from pybiomass.io.stretches import group_numbers, shares_time
 from pybiomass.io.text import map_distinct, missing_text
+from pybiomass.io.text_bytes import lowered
 
 
 def image_files(images: list[str]) -> pd.DataFrame:
@@ -33,15 +37,25 @@ def with_images(rows: pd.DataFrame, files: pd.DataFrame) -> pd.DataFrame:
     An image is found by its name, whatever its case and suffix, since users move exports and convert them to JPEG.
     Each row's `home` is the folder of its export.
     """
-    rows = rows.assign(stem=rows["stem"].str.lower())
-    is_repeated = rows.duplicated(["export", "run", "stem"]) & rows["stem"].notna()
-    rows = rows.assign(flag_repeated=is_repeated, path=missing_text(rows.index), flag_not_in_table=False)
+    rows = rows.assign(stem=lowered(rows["stem"]))
+    rows = rows.assign(flag_repeated=_is_listed_again(rows), path=missing_text(rows.index), flag_not_in_table=False)
     if files.empty:
         return rows
     for home, places in _places_of_homes(rows, files).items():
         is_here = rows["home"] == home
         rows.loc[is_here, "path"] = _best_images(rows[is_here], files[files["place"].isin(places)])
     return rows
+
+
+def _is_listed_again(rows: pd.DataFrame) -> pd.Series:
+    """The rows whose file an earlier row of their run has too."""
+    is_suspect = rows["stem"].notna().to_numpy()
+    if rows["is_timed_by_name"].all():  # times are much quicker to compare than names
+        is_suspect = shares_time(group_numbers(rows["export"], rows["run"]), rows["time"])
+    is_repeated = np.zeros(len(rows), bool)
+    if is_suspect.any():
+        is_repeated[is_suspect] = rows[["export", "run", "stem"]][is_suspect].duplicated()
+    return pd.Series(is_repeated, rows.index)
 
 
 def _places_of_homes(rows: pd.DataFrame, files: pd.DataFrame) -> dict[str, list[str]]:
@@ -95,7 +109,7 @@ def _best_image(files: list[str], device_folder: object) -> str | None:
         return None
     if len(files) == 1:
         return files[0]
-    folder_parts = set(str(device_folder).split("/"))
+    folder_parts = set(as_posix_folder(device_folder).split("/"))
 
     def preference(file: str) -> tuple[int, bool, int]:
         parts = Path(composed(file)).parts

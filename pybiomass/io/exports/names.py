@@ -3,22 +3,28 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import PurePath
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, listed, warn
 from pybiomass.io.exports.layout import as_export, export_of, is_device_folder, is_exposure_folder, occasion_levels
 from pybiomass.io.exports.spelling import composed, composed_names
+from pybiomass.io.text_bytes import byte_rows, iso_times, may_contain, sliced
 
 # The device names a frame <camera>_<specimen>_<drop>_<date>-<time>, as in 1_a01_2_2024-10-29-12-10-51-585.
 # The specimen's name may hold any character, so the parts are counted from both ends.
 _DEVICE_NAME = r"[12]_.+_\d{4}[-_]\d\d[-_]\d\d-\d\d-\d\d-\d\d-\d{3}"
 _CAMERA_LENGTH = len("1")
 _STAMP_LENGTH = len("2024-10-29-12-10-51-585")
+_SUFFIX = r"\.[A-Za-z]{3,4}$"
+# By its place in a stamp: what the device writes between the numbers, and what an ISO time has there.
+_STAMP_MARKS = {4: ("-_", "-"), 7: ("-_", "-"), 10: ("-", " "), 13: ("-", ":"), 16: ("-", ":"), 19: ("-", ".")}
 _STAMP_PARTS = r"^(\d+).(\d+).(\d+)-(\d+)-(\d+)-(\d+)-"
 # Names such as cam1_03 or larva-camera_2, and the prototype device's 1-…-utc.
 _CAMERA_IN_NAME = r"(?i)(?:^|[-_ ])cam(?:era)?[-_ ]?(?P<numbered>\d)(?:\D|$)|^(?P<prototype>[01])-.*-utc$"
@@ -29,8 +35,11 @@ _CAMERA_OF_SIDE = {"l": "1", "r": "2"}
 
 def stems(paths: pd.Series) -> pd.Series:
     """File names without folder or suffix, from Windows or POSIX paths."""
-    names = paths.str.replace(r"^.*[\\/]", "", regex=True)
-    return composed_names(names.str.replace(r"\.[A-Za-z]{3,4}$", "", regex=True))
+    names = paths.str.replace(r"^.*[\\/]", "", regex=True) if may_contain(paths, "\\/") else paths
+    first_suffix = re.search(_SUFFIX, str(names.iloc[0])) if len(names) else None
+    if first_suffix and names.str.endswith(first_suffix[0]).all():  # the usual case
+        return composed_names(sliced(names, 0, -len(first_suffix[0])))
+    return composed_names(names.str.replace(_SUFFIX, "", regex=True))
 
 
 def folders_of(paths: pd.Series) -> pd.Series:
@@ -45,6 +54,9 @@ def is_device_name(stem: pd.Series) -> pd.Series:
 
 def parse_names(stem: pd.Series) -> pd.DataFrame:
     """`camera`, `run` and `time` from the device's frame names; missing for other names."""
+    clean = _parse_clean_names(stem)
+    if clean is not None:
+        return clean
     name = stem.where(is_device_name(stem))
     camera = name.str.slice(0, _CAMERA_LENGTH)
     run = name.str.slice(_CAMERA_LENGTH + 1, -_STAMP_LENGTH - 1)
@@ -52,6 +64,31 @@ def parse_names(stem: pd.Series) -> pd.DataFrame:
     iso_stamp = stamp.str.replace(_STAMP_PARTS, r"\1-\2-\3 \4:\5:\6.", regex=True)
     time = pd.to_datetime(iso_stamp, format="ISO8601", errors="coerce").astype("datetime64[us]")
     return pd.DataFrame({"camera": camera, "run": run, "time": time})
+
+
+def _parse_clean_names(stem: pd.Series) -> pd.DataFrame | None:
+    """As `parse_names`, but many times as quickly. None unless every name is the device's and has a real time."""
+    stamps = byte_rows(sliced(stem, -_STAMP_LENGTH), _STAMP_LENGTH)
+    if stamps is None or may_contain(stem, "\n"):
+        return None
+    for place, (device_marks, iso_mark) in _STAMP_MARKS.items():
+        if not np.isin(stamps[:, place], list(device_marks.encode())).all():
+            return None
+        stamps[:, place] = ord(iso_mark)
+    milliseconds = stamps[:, -3:]  # Arrow would take a time zone here
+    if milliseconds.min() < ord("0") or milliseconds.max() > ord("9"):
+        return None
+    time = iso_times(stamps)
+    if time is None:
+        return None
+    start = sliced(stem, 0, -_STAMP_LENGTH)  # such as 1_a01_2_
+    has_parts = (start.str.startswith("1_") | start.str.startswith("2_")) & start.str.endswith("_")
+    if not has_parts.all():
+        return None
+    run = sliced(start, _CAMERA_LENGTH + 1, -1)
+    if (run == "").any():
+        return None
+    return pd.DataFrame({"camera": sliced(start, 0, _CAMERA_LENGTH), "run": run, "time": time.copy()}, copy=False)
 
 
 def specimen_of(run: pd.Series) -> pd.Series:

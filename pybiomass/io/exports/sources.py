@@ -25,9 +25,11 @@ from pybiomass.io.exports.names import frames_from_names, specimen_of
 from pybiomass.io.exports.spelling import relative_to_folder
 from pybiomass.io.images import report_unread, without_converted
 from pybiomass.io.sheets import Sheet, read_sheet
+from pybiomass.io.stretches import starts_stretch
 from pybiomass.io.text import has_any_header
+from pybiomass.io.text_bytes import same_text
 
-_ONLY_FOR_MATCHING = ["stem", "table", "home"]
+_ONLY_FOR_MATCHING = ["stem", "is_timed_by_name", "table", "home"]
 
 
 def refuse_specimen_from(specimen_from: str, table_name: str) -> None:
@@ -78,18 +80,18 @@ def _rows_of(sheet: Sheet, table: Path) -> pd.DataFrame:
     rows = device_rows(sheet)
     folder = as_export(table.parent)
     name = own_name(table)
-    runs = rows["run"].drop_duplicates()
+    runs = rows["run"][starts_stretch(rows["run"])].drop_duplicates()
     is_of_one_run = len(runs) == 1
     inner_names = [name, *runs, *specimen_of(runs), *rows["taxon"].dropna()[:1]] if is_of_one_run else []
     home = export_of(folder, inner_names)
     is_renamed = name and not has_device_layout(folder) and not (is_of_one_run and runs.iloc[0] in name)
-    export = pd.Series(f"{home}/{name}" if is_renamed else home, rows.index, dtype="str")
+    export = same_text(f"{home}/{name}" if is_renamed else home, rows.index)
 
     stated = sheet.find("export")
     if stated is not None:
         export = sheet.text(stated).fillna(export)
         rows = rows.drop(columns=stated, errors="ignore")
-    return rows.assign(export=export, home=home)
+    return rows.assign(export=export, home=same_text(home, rows.index))
 
 
 def _warn_of_unread(files: FolderFiles, frames: pd.DataFrame, copies: Copies) -> None:

@@ -14,6 +14,7 @@ from pathlib import Path, PureWindowsPath
 import pandas as pd
 
 from pybiomass.io.text import map_distinct
+from pybiomass.io.text_bytes import may_contain, may_have_accents
 
 
 def composed(name: str) -> str:
@@ -22,7 +23,7 @@ def composed(name: str) -> str:
 
 def composed_names(names: pd.Series) -> pd.Series:
     """A column of text in the form NFC."""
-    if not _has_accents(names).any():  # the usual case
+    if not may_have_accents(names):  # the usual case
         return names
     return map_distinct(names, lambda distinct: distinct.map(composed).astype("str"))
 
@@ -33,6 +34,8 @@ def _has_accents(names: pd.Series) -> pd.Series:
 
 def as_on_disk(paths: pd.Series) -> pd.Series:
     """Paths as this computer spells them. One that names no file, in any spelling, is left as it is."""
+    if not may_have_accents(paths) and not may_contain(paths, "\\"):  # the usual case
+        return paths
     may_differ = _has_accents(paths) | paths.str.contains("\\", regex=False)
     if not may_differ.any():
         return paths

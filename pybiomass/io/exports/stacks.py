@@ -11,6 +11,7 @@ from pybiomass.errors import listed, warn
 from pybiomass.io.exports.layout import as_export, export_of, parts_of
 from pybiomass.io.exports.names import folders_of, parse_names, specimen_of, stems
 from pybiomass.io.exports.spelling import composed_names
+from pybiomass.io.stretches import group_numbers, shares_time
 from pybiomass.io.text import as_text, map_distinct, missing_text
 
 UNKNOWN_EXPORT = "other"
@@ -89,14 +90,18 @@ def without_repeats(frames: pd.DataFrame, export: pd.Series, own_name: pd.Series
     """Measured frames without those that were stacked twice, from one export or from a copy of it."""
     if "area_px" not in frames:
         return frames
-    named = frames.assign(export=export.fillna(""), specimen=own_name)
     is_timed = frames["time"].notna() & ("area_source" in frames or "position_px" in frames)
-    suspects = named[named.duplicated(["specimen", "time"], keep=False) & (frames["path"].notna() | is_timed)]
-    if suspects.empty:  # the usual case
+    is_suspect = frames["path"].notna() | is_timed
+    if is_suspect.any():
+        is_suspect &= shares_time(group_numbers(own_name), frames["time"])
+    if not is_suspect.any():  # the usual case
         return frames
 
+    named = frames.assign(export=export.fillna(""), specimen=own_name)
+    suspects = named[is_suspect]
     repeats = _twice_in_one_export(suspects)
-    repeats = repeats.union(_in_copied_animals(suspects.drop(index=repeats), named.drop(index=repeats)))
+    if suspects["export"].nunique() > 1:
+        repeats = repeats.union(_in_copied_animals(suspects.drop(index=repeats), named.drop(index=repeats)))
     if repeats.empty:
         return frames
     warn(

@@ -9,12 +9,15 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError
+from pybiomass.io.text_bytes import in_arrow, is_constant, may_contain
 
 _OTHER_MARK = {",": ".", ".": ","}
 _TYPESET_MINUS = "−"
 # Thousands that are set off by an apostrophe or by some kind of space, which cannot be decimal marks: 1 500, 1'500.
 _SPACED_THOUSANDS = "(\\d)[ '’\u00a0\u202f](\\d{3})"
 _PLAIN_NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|-?[iI]nf"
+_CLEARLY_DECIMAL = re.compile(r"[+-]?\d*\.(\d{0,2}|\d{4,})")  # the point cannot separate thousands
+_CELLS_SAMPLED = 100
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,9 @@ def parse_numbers(cells: pd.Series, decimal: DecimalMark, table_name: str) -> pd
     """A column as floats, missing where a cell is not a number. `table_name` is for the message."""
     if pd.api.types.is_numeric_dtype(cells):
         return cells.astype(float)
+    clean = _clean_numbers(cells, decimal)
+    if clean is not None:
+        return pd.Series(clean, index=cells.index, name=cells.name, copy=False)
     codes, distinct = pd.factorize(cells)  # each distinct cell is parsed once
     text = pd.Series(distinct).astype("str").str.replace(_TYPESET_MINUS, "-")
     text = text.str.replace(_SPACED_THOUSANDS, r"\1\2", regex=True)
@@ -40,6 +46,29 @@ def parse_numbers(cells: pd.Series, decimal: DecimalMark, table_name: str) -> pd
     numbers = text.where(text.str.fullmatch(_PLAIN_NUMBER)).astype(float)
     numbers_then_missing = np.append(numbers, np.nan)  # a missing cell has the code -1, and so takes the last
     return pd.Series(numbers_then_missing[codes], index=cells.index, name=cells.name)
+
+
+def _clean_numbers(cells: pd.Series, decimal: DecimalMark) -> np.ndarray | None:
+    """Arrow's reading of a column of plain numbers, which is many times as quick. None if anything in it needs care."""
+    text = in_arrow(cells)
+    if text is None or _may_have_thousands_points(cells, decimal):
+        return None
+    try:
+        if is_constant(cells):
+            numbers = np.full(len(text), text[0].cast("float64").as_py())
+        else:
+            numbers = np.array(text.cast("float64"))
+    except ValueError:
+        return None
+    # Arrow also takes words for numbers, such as 'NAN' and 'infinity'.
+    return numbers if np.isfinite(numbers).sum() == len(text) - text.null_count else None
+
+
+def _may_have_thousands_points(cells: pd.Series, decimal: DecimalMark) -> bool:
+    if (decimal.given or decimal.expected) == "." or not may_contain(cells, "."):
+        return False
+    sample = cells.head(_CELLS_SAMPLED).dropna().tolist()
+    return decimal.given == "," or not any(map(_CLEARLY_DECIMAL.fullmatch, sample))
 
 
 def _thousands_separator(text: pd.Series, decimal: DecimalMark, where: str) -> str | None:
@@ -95,6 +124,8 @@ def counts_without_separators(cells: pd.Series) -> pd.Series:
     The marks stay if any of them is not followed by three digits, or if all are followed by 000, since they are then
     decimal marks.
     """
+    if not may_contain(cells, ".,"):
+        return cells
     marked = cells[cells.str.contains("[.,]")]
     all_look_like_thousands = marked.str.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}").all()
     all_end_in_zeros = marked.str.endswith("000").all()

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError
-from pybiomass.io.text import NUMBER_CELL, blank_as_missing, key
+from pybiomass.io.text import NUMBER_CELL, blank_as_missing, key, map_distinct
+from pybiomass.io.text_bytes import may_be_padded
 
 # Text that a spreadsheet would run as a formula. In a CSV file, an apostrophe before it keeps it text.
 FORMULA_START = r"'*[=+\-@\t\r]"
@@ -29,38 +31,48 @@ def data_rows(rows: pd.DataFrame, n_header_rows: int, header: list[str], name: s
 
     `rows` holds text, from the header down, and its rows keep their index. `name` is what messages call the file.
     """
+    top = rows.iloc[:n_header_rows]
+    header_cells = _cleaned(pd.Series(top.to_numpy().ravel(), dtype="str")).to_numpy().reshape(top.shape)
+    names = column_names(header, len(rows.columns))
     columns = {}
-    for position, column_name in enumerate(column_names(header, len(rows.columns))):
-        cells = _cleaned(rows.iloc[:, position])
-        if cells.count() or (position < len(header) and header[position]):
-            columns[column_name] = cells
+    positions = []
+    for position, (_, written) in enumerate(rows.iloc[n_header_rows:].items()):
+        cells = _cleaned(written)
+        is_named = position < len(header) and header[position]
+        if is_named or cells.count() or pd.notna(header_cells[:, position]).any():
+            columns[names[position]] = cells
+            positions.append(position)
     table = pd.DataFrame(columns, copy=False)
     if table.columns.empty:
         return table
-    return _without_blank_or_header_rows(table.iloc[n_header_rows:], table.iloc[:n_header_rows], name)
+    return _without_blank_or_header_rows(table, header_cells[:, positions], name)
 
 
 def _cleaned(column: pd.Series) -> pd.Series:
     """Cells without their outer spaces, or the apostrophe that kept them from being run as formulas."""
+    if not may_be_padded(column):
+        return blank_as_missing(column)
     cells = column.str.strip()
     if cells.str.startswith("'").any():
         cells = cells.str.replace(f"^'({FORMULA_START})", r"\1", regex=True)
     return blank_as_missing(cells)
 
 
-def _without_blank_or_header_rows(table: pd.DataFrame, header_rows: pd.DataFrame, name: str) -> pd.DataFrame:
+def _without_blank_or_header_rows(table: pd.DataFrame, header_rows: np.ndarray, name: str) -> pd.DataFrame:
     """The header is repeated where one file was pasted under another. Another header there is refused."""
     # The first cell rules out nearly every row, so that few are compared in full.
     first_cells = table.iloc[:, 0]
-    header_cells = [cell for cell in header_rows.to_numpy().ravel() if isinstance(cell, str)]
-    starts_as_header = first_cells.str.lower().isin([cell.lower() for cell in header_cells])
-    is_blank = table[first_cells.isna()].isna().all(axis=1)
-    unwanted = list(is_blank.index[is_blank])
+    header_cells = [cell.lower() for cell in header_rows.ravel() if isinstance(cell, str)]
+    starts_as_header = map_distinct(first_cells, lambda cells: cells.str.lower().isin(header_cells).astype("boolean"))
+    unwanted = []
+    if first_cells.hasnans:
+        is_blank = table[first_cells.isna()].isna().all(axis=1)
+        unwanted = list(is_blank.index[is_blank])
     if len(table.columns) == 1:
         return table.drop(unwanted)
 
-    headers = [_keys(row) for _, row in header_rows.iterrows()]
-    for position in starts_as_header.to_numpy().nonzero()[0]:
+    headers = [_keys(pd.Series(row, dtype="str")) for row in header_rows]
+    for position in np.flatnonzero(starts_as_header.to_numpy(bool, na_value=False)):
         row = table.iloc[position]
         if _keys(row) in headers:
             for offset, (index, following) in enumerate(table.iloc[position : position + len(headers)].iterrows()):

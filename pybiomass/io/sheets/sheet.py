@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -56,10 +57,17 @@ class Sheet:
     encoding_doubt: str | None = None  # a sentence, if its letters may have been misread
     _written: dict[str, pd.Series] = field(default_factory=dict, repr=False)  # the columns that have been asked for
 
+    @cached_property
+    def _headers_by_key(self) -> dict[str, list[str]]:
+        headers: dict[str, list[str]] = {}
+        for header in self.cells.columns.tolist():
+            headers.setdefault(key(header), []).append(header)
+        return headers
+
     def find(self, *spellings: str) -> str | None:
         """The header of the first of `spellings` that the sheet has, whatever its case and punctuation."""
         for spelling in spellings:
-            header = self.only([header for header in self.cells.columns if key(header) == key(spelling)], spelling)
+            header = self.only(self._headers_by_key.get(key(spelling), []), spelling)
             if header is not None:
                 return header
         return None
@@ -73,7 +81,7 @@ class Sheet:
         """The one of `headers`, if there is any. It is an error if there are several that differ."""
         for header in headers:
             self.check_not_repeated(header)
-        if len(self.distinct(headers)) > 1:
+        if len(headers) > 1 and len(self.distinct(headers)) > 1:
             raise InputError(
                 f"{self.name}: any of the columns {listed(headers)} could be the {meaning}. Rename all but one."
             )
@@ -144,8 +152,9 @@ class Sheet:
             numbers = self.parse_numbers(counts_without_separators(written))
         else:
             numbers = self.parse_numbers(written)
-        unparsed = written[numbers.isna()].dropna()
-        self.refuse_as_numbers(unparsed[~unparsed.isin(MISSING)])
+        if numbers.hasnans:
+            unparsed = written[numbers.isna()].dropna()
+            self.refuse_as_numbers(unparsed[~unparsed.isin(MISSING)])
         return numbers
 
     def refuse_as_numbers(self, cells: pd.Series) -> None:

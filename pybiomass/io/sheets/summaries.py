@@ -87,16 +87,17 @@ def _labelled_rows(table: pd.DataFrame) -> dict[int, str | None]:
     labels: dict[int, str | None] = {}
     if _name_of(table, -1) is None and _row_text(table, -1).str.fullmatch(NUMBER_CELL).all():
         labels[len(table) - 1] = None
-    searched = table.reset_index(drop=True)
+    table = table.reset_index(drop=True)
+    searched = table.iloc[:, :_LABEL_COLUMNS]
     if len(table) > _MOST_ROWS_SEARCHED:
-        has_blank = searched.iloc[:, :_LABEL_COLUMNS].isna().any(axis=1)
+        has_blank = np.any([column.isna() for _, column in searched.items()], axis=0)
         searched = searched[has_blank | (searched.index >= len(table) - _LAST_ROWS)]
-    labels |= _labels_in(searched.iloc[:, :_LABEL_COLUMNS])
+    labels |= _labels_in(searched)
     if _starts_with_names(table):
         names = as_text(searched.iloc[:, 0])
         labels |= names[names.str.fullmatch(_ALL)].to_dict()
         if names.hasnans:
-            labels |= _labels_in(searched[names.isna()].iloc[:, _LABEL_COLUMNS:])
+            labels |= _labels_in(table.iloc[names.index[names.isna()], _LABEL_COLUMNS:])
     return labels
 
 
