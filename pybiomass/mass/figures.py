@@ -18,6 +18,7 @@ from pybiomass.stats.expressions import Expression
 from pybiomass.stats.formula import Formula
 
 _LINE_POINTS = 25
+_MOST_LINES = 60  # more would hide the animals, and plotnine draws them one by one
 
 
 def regression_figure(kind: str, regressions: RegressionSet, augmented: pd.DataFrame) -> Any:
@@ -104,20 +105,32 @@ def _fit_figure(regressions: RegressionSet, rows: pd.DataFrame) -> Any:
 
     log_x = "log" in sizes[0].label and bool(rows[x].min() > 0)
     log_y = formula.scale.is_log and bool(rows[y].min() > 0)
-    lines = _trend_lines(rows, group, terms, formula) if terms else rows.iloc[:0]
-    return diagnostics.fit_figure(rows, lines, group, x, y, (log_x, log_y))
+    varying = _groups_that_vary(rows, group, x) if terms else []
+    lines = _trend_lines(rows, varying[:_MOST_LINES], group, terms, formula)
+    figure = diagnostics.fit_figure(rows, lines, group, x, y, (log_x, log_y))
+    if len(varying) > _MOST_LINES:
+        of_lines = f"Lines for the {_MOST_LINES} commonest of {len(varying)} groups"
+        figure.labels.caption = ". ".join(filter(None, [figure.labels.caption, of_lines]))
+    return figure
 
 
-def _trend_lines(rows: pd.DataFrame, group: str | None, terms: list[Expression], formula: Formula) -> pd.DataFrame:
-    """Points along the `_trend` of each group whose sizes differ."""
+def _groups_that_vary(rows: pd.DataFrame, group: str | None, x: str) -> list[np.ndarray]:
+    """The positions of the rows of each group that has several sizes, the commonest group first."""
+    sizes = rows[x].to_numpy(float)
+    codes = np.zeros(len(rows), int) if group is None else as_factor(rows[group]).codes
+    members = [np.flatnonzero(codes == code) for code in np.unique(codes)]
+    return sorted((own for own in members if np.ptp(sizes[own]) > 0), key=len, reverse=True)
+
+
+def _trend_lines(
+    rows: pd.DataFrame, members: list[np.ndarray], group: str | None, terms: list[Expression], formula: Formula
+) -> pd.DataFrame:
+    """Points along the `_trend` of each group's `members`."""
+    if not members:
+        return rows.iloc[:0]
     [x] = terms[0].columns
     sizes = rows[x].to_numpy(float)
     fitted = rows["fitted"].to_numpy()
-    codes = np.zeros(len(rows), int) if group is None else as_factor(rows[group]).codes
-    members = [np.flatnonzero(codes == code) for code in np.unique(codes)]
-    members = [own for own in members if np.ptp(sizes[own]) > 0]
-    if not members:
-        return rows.iloc[:0]
     grids, trends = np.hstack([_trend(sizes[own], fitted[own], terms) for own in members])
     lines = pd.DataFrame({x: grids, formula.response_column: formula.scale.back(trends)})
     if group is not None:

@@ -185,3 +185,8 @@ def test_large_fits_are_lme4s(tmp_path):
         np.testing.assert_allclose(model.tidy().std_error, lme4["std_error"], rtol=2e-3)
         np.testing.assert_allclose(model.tidy().df, lme4["df"], rtol=1e-2)
         np.testing.assert_allclose(model.augment().hat, lme4["hat"], atol=2e-3)
+
+
+def test_the_fit_figure_says_which_groups_have_lines():
+    figure = pb.fit(community(), FORMULAS["crossed"], taxon="species").plot("fit")
+    assert figure.labels.caption == "Lines for the 60 commonest of 90 groups"
