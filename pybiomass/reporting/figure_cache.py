@@ -90,5 +90,5 @@ def _settings() -> str:
     # Deferred: matplotlib is slow to load.
     from matplotlib import font_manager, rcParams
 
-    settings = {name: rcParams[name] for name in rcParams if name != "backend"}
+    settings = {name: rcParams[name] for name in rcParams if not name.startswith("backend")}
     return repr([settings, sorted(font.fname for font in font_manager.fontManager.ttflist)])

@@ -6,6 +6,7 @@ import plotnine as gg
 import pytest
 
 from pybiomass.jobs import configured
+from pybiomass.plots.style import render
 from pybiomass.reporting import figure_cache
 
 
@@ -50,3 +51,10 @@ def test_other_settings_or_code_draw_it_again(is_drawn, monkeypatch):
         assert is_drawn(dots())
     monkeypatch.setattr(figure_cache, "_software", lambda: "another release")
     assert is_drawn(dots())
+
+
+def test_drawing_a_figure_leaves_the_key_of_the_next_as_it_was():
+    with matplotlib.rc_context({"backend_fallback": True}):
+        before = figure_cache._settings()
+        render(dots(), dpi=20)
+        assert figure_cache._settings() == before
