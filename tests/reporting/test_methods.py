@@ -12,6 +12,7 @@ from conftest import one_in, repeated_individuals
 
 import pybiomass as pb
 from pybiomass.reporting import blocks
+from pybiomass.stats.mixed import statsmodels_model
 
 LINE = "log(mass_mg) ~ log(area_px)"
 STATSMODELS = f"statsmodels {version('statsmodels')}"
@@ -74,7 +75,8 @@ def test_a_table_of_lengths_claims_no_device_and_no_images(methods, specimens):
     )
 
 
-def test_statsmodels_is_not_credited_where_it_did_nothing(methods, specimens):
+def test_statsmodels_is_not_credited_where_it_did_nothing(methods, specimens, monkeypatch):
+    monkeypatch.setattr(statsmodels_model, "_MOST_DENSE_CELLS", 0)  # as for a large table, which SciPy checks
     crossed = pb.fit(specimens, f"{LINE} + (1 | taxon) + (1 | sample)")
     assert_says(methods(crossed, specimens), true=["minimised the profiled deviance"], false=["statsmodels"])
     released = pb.load(Path(__file__).parents[1] / "models" / "format-1" / "formula.pbm")
