@@ -146,3 +146,11 @@ def test_a_table_without_images_cannot_be_measured(tmp_path):
     write_device_table(tmp_path, Capture("s_1"))
     with pytest.raises(pb.InputError, match="read_frames"):
         pb.measure(tmp_path)
+
+
+@pytest.mark.parametrize("written", ["2000", "2,000", "2.000"])
+def test_an_exposure_may_have_a_thousands_separator(tmp_path, written):
+    row = f"a_1;1_a_1_2023_05_04-09-01-00-000.PNG;900;{written}"
+    text = f"Sample Name/Number;Image File Name;Area;Exposure Time (µs)\n{row}\n"
+    (tmp_path / "table.csv").write_text(text, encoding="utf-8")
+    assert pb.read_frames(tmp_path / "table.csv").exposure_us.tolist() == [2000]

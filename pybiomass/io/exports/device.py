@@ -259,7 +259,8 @@ def _number_columns(sheet: Sheet, is_summary: bool) -> dict[str, pd.Series]:
     for name, headers in _NUMBER_COLUMNS.items():
         header = sheet.find(*headers)
         if header is not None:
-            numbers = sheet.numbers(header, counts=name in _PIXEL_COUNTS and not is_summary)
+            is_whole = name == "exposure_us" or (name in _PIXEL_COUNTS and not is_summary)
+            numbers = sheet.numbers(header, counts=is_whole)
             is_undefined = numbers.to_numpy() == _UNDEFINED_NUMBER
             columns[name] = numbers.mask(is_undefined) if is_undefined.any() else numbers
     return columns
