@@ -1,6 +1,7 @@
 """The accuracy figures of the docs, on the public data in PYBIOMASS_TEST_DATA and on simulated devices.
 
-Usage: python benchmarks/accuracy.py [areas] [deep] [cnn] [fish]   (all by default; cnn needs the `train` extra)
+Usage: python benchmarks/accuracy.py [areas] [deep] [cnn] [fish] [insects]
+All run by default, and cnn needs the `train` extra.
 """
 
 import tempfile
@@ -34,7 +35,8 @@ ANIMALS_AN_EXPORT = 100
 SIMULATED_TO_TRAIN = 150
 SIMULATED_TO_TEST = 100
 ON_SECOND_DEVICE = 60
-FISH_SPLITS = 6
+SPLITS = 6  # of the fish and of the insects, each into five folds
+INSECT_PX_PER_MM = 27
 
 
 class Animals(NamedTuple):
@@ -136,16 +138,26 @@ def fish():
     frames = public_data.fish()
     from_all = []
     from_one = []
-    for seed in range(FISH_SPLITS):
+    for seed in range(SPLITS):
         one_of_each = frames.groupby("specimen").sample(1, random_state=seed)
         from_all.append(identification_scores(frames, seed))
         from_one.append(identification_scores(one_of_each, seed))
-    print_identification("all frames", pd.DataFrame(from_all))
-    print_identification("one frame", pd.DataFrame(from_one))
+    print_identification("fish, all frames", pd.DataFrame(from_all))
+    print_identification("fish, one frame", pd.DataFrame(from_one))
 
 
-def identification_scores(frames, seed):
-    held_out = pb.cross_validate_classifier(frames, seed=seed)
+def insects():
+    """The same for crops of pitfall-trap animals, split by collecting event, with their scale and without it."""
+    folder = public_data.data_folder("insect-crops")
+    crops = pd.read_csv(folder / "crops.csv")
+    frames = crops[["specimen", "taxon", "event"]].assign(path=[str(folder / path) for path in crops.path])
+    for name, table in {"no scale": frames, "with scale": frames.assign(px_per_mm=INSECT_PX_PER_MM)}.items():
+        scores = [identification_scores(table, seed, split="event") for seed in range(SPLITS)]
+        print_identification(f"insects, {name}", pd.DataFrame(scores))
+
+
+def identification_scores(frames, seed, split=None):
+    held_out = pb.cross_validate_classifier(frames, seed=seed, split=split)
     return {
         "ours": (held_out.taxon == held_out.pred_taxon).mean(),
         "baseline": baseline_accuracy(frames, held_out),
@@ -185,11 +197,11 @@ def majority(votes):
 def print_identification(name, scores):
     our_errors = 1 - scores.ours.mean()
     baseline_errors = 1 - scores.baseline.mean()
-    print(f"fish, {name}: {1 - our_errors / baseline_errors:.0%} fewer errors")
+    print(f"{name}: {1 - our_errors / baseline_errors:.0%} fewer errors")
     print(scores.agg(["mean", "min", "max"]).round(3))
 
 
-PARTS = {"areas": areas, "deep": deep, "cnn": cnn, "fish": fish}
+PARTS = {"areas": areas, "deep": deep, "cnn": cnn, "fish": fish, "insects": insects}
 
 if __name__ == "__main__":
     for part in chosen_parts(PARTS):

@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 
 from pybiomass.deep.network import Network
-from pybiomass.deep.pretrained import encoder_graph
 from pybiomass.deep.ridge import Head
 from pybiomass.deep.runtime import Session
 from pybiomass.extras import optional
@@ -37,7 +36,7 @@ class _UnpooledEncoder(NamedTuple):
 
 def frozen_attention(network: Network, head: Head) -> Attention:
     """The function that gives an image's maps, for a classifier that is `head` on the pretrained `network`."""
-    encoder = _with_feature_maps(encoder_graph(str(network.encoder), network.encoder_dir))
+    encoder = _with_feature_maps(network.encoder_graph())
     session = Session(encoder.graph, network.device, "The encoder")
     layer_count = len(network.layers)
     slopes_by_layer = np.split(head.slopes, np.cumsum(network.layers)[:-1])

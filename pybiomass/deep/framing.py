@@ -64,6 +64,8 @@ class Framing:
         The window's side in the image, which fixes the scale. None fits the window to each image or animal.
     elastic
         Whether the input is only as large as the animal needs, at the scale that `span_px` sets. That is quicker.
+    stretch
+        Whether the whole image is always drawn out to a square, so that none of the input is spent on padding.
     """
 
     side: int
@@ -72,6 +74,7 @@ class Framing:
     follow: bool = False
     span_px: int | None = None
     elastic: bool = False
+    stretch: bool = False
 
     def window(self, path: str, stretched: bool = False, half: int | None = None) -> Window | None:
         """The window on an image file, or None if the file cannot be read.
@@ -83,7 +86,7 @@ class Framing:
             return None
         if half is not None:
             return self._stretched(_halves(image)[half])
-        if stretched:
+        if stretched or self.stretch:
             return self._stretched(image)
         return self._cropped(image)
 
@@ -144,6 +147,7 @@ class Framing:
             "follow": self.follow,
             "span_px": self.span_px,
             "elastic": self.elastic,
+            "stretch": self.stretch,
         }
 
     @classmethod
@@ -155,6 +159,7 @@ class Framing:
             follow=fields["follow"],
             span_px=fields["span_px"],
             elastic=fields["elastic"],
+            stretch=fields.get("stretch", False),
         )
 
 

@@ -17,6 +17,7 @@ from cachetools import LRUCache
 from pybiomass.deep.arguments import check_device_and_encoder_dir
 from pybiomass.deep.canvas import canvas_side, masked, on_canvases
 from pybiomass.deep.framing import Framing, Window
+from pybiomass.deep.patches import with_side
 from pybiomass.deep.pretrained import encoder_graph, read_card
 from pybiomass.deep.runtime import CPU, CUDA, GPU_BATCH_SIZE, Session, choose_provider, open_session
 from pybiomass.io.cache import result_key
@@ -100,6 +101,10 @@ class Network:
         )
         return cls(framing, encoder, device=device, encoder_dir=encoder_dir)
 
+    def reframed(self, side: int, stretch: bool = False) -> Network:
+        """The same pretrained encoder, with an input of another side, to which images may be stretched."""
+        return replace(self, framing=replace(self.framing, side=side, stretch=stretch))
+
     def to_fields(self) -> NetworkFields:
         """`device` and `encoder_dir` belong to this machine, and are not stored."""
         return {"framing": self.framing.to_fields(), "encoder": self.encoder, "graph": self.graph}
@@ -121,10 +126,18 @@ class Network:
     def _open(self, gpu_batch_size: int) -> Session:
         if not self.encoder:
             return open_session(self.graph, self.device, "The network", gpu_batch_size)
-        graph = encoder_graph(self.encoder, self.encoder_dir)
+        graph = self.encoder_graph()
         if self.uses_canvas:
             graph = masked(graph)
         return open_session(graph, self.device, f"The encoder {self.encoder}", gpu_batch_size)
+
+    def encoder_graph(self) -> bytes:
+        """A pretrained encoder's graph, with its weights, for inputs of the framing's side."""
+        card = read_card(str(self.encoder))
+        graph = encoder_graph(str(self.encoder), self.encoder_dir)
+        if card["any_size"] or self.framing.side == card["input"]["side"]:
+            return graph
+        return with_side(graph, self.framing.side)
 
     @cached_property
     def uses_canvas(self) -> bool:

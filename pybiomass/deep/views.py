@@ -5,7 +5,7 @@ A view is one frame, shown in one way. A table of views has a row for each, and 
 - `owner`: the position of its specimen among those that were asked for. The rows are in this order.
 - `specimen`: that specimen's name.
 - `side`: a code that the views of one specimen from one camera share.
-- `path` and `area_px`: from the frames table. The area is missing if the frames were not measured.
+- `path`, `area_px`, `area_mm2` and `px_per_mm`: from the frames table. All but the path may be missing.
 - `mirrored` and `stretched`: how the frame is shown.
 """
 
@@ -79,7 +79,7 @@ def choose_views(names: pd.Series, frames: pd.DataFrame, most: int, variants: in
     side = candidates.groupby(["owner", "camera"], dropna=False, sort=False).ngroup()
     candidates = candidates.assign(side=side)
     chosen = candidates[_evenly_spaced(candidates, most)]
-    chosen = chosen.reindex(columns=["owner", "specimen", "side", "path", "area_px"])
+    chosen = chosen.reindex(columns=["owner", "specimen", "side", "path", "area_px", "area_mm2", "px_per_mm"])
     return _with_variants(chosen, most, variants)
 
 

@@ -12,9 +12,10 @@ from pybiomass.deep.views import image_table
 from pybiomass.errors import check_columns, listed, warn, whole_number
 from pybiomass.evaluation.curve import TEST_FOLDS, distinct_sizes, scores_by_size, summarize_curve
 from pybiomass.evaluation.loop import predict_held_out
+from pybiomass.identification.areas import with_specimens_scales
 from pybiomass.identification.classifier import Classifier
 from pybiomass.identification.fitting import specify_classifier
-from pybiomass.identification.labels import check_enough, labelled_specimens, labels_of, units_of
+from pybiomass.identification.labels import LEAST_UNITS, check_enough, labelled_specimens, labels_of, units_of
 from pybiomass.identification.naming import accuracy_on, identifications_for, predict_specimens
 from pybiomass.io.factors import with_levels
 from pybiomass.io.files import PathLike
@@ -92,15 +93,17 @@ def identify_held_out(
     """Identify each row of `data` by a default classifier, fitted to the column `taxon` of the rows outside its fold.
 
     The result has the index of `data`, and `pred_taxon`, `confidence` and `flag_unknown_taxon`. A row that is in no
-    fold has no prediction.
+    fold has no prediction. Each classifier is tuned on folds that keep the same units together as `folds` does.
     """
     check_columns(data, ["specimen", taxon])
-    frames = image_table(frames, data)
+    frames = with_specimens_scales(image_table(frames, data), data)
     specification = specify_classifier(frames, taxon, device=device, encoder_dir=encoder_dir)
 
     names = as_text(data["specimen"])
     specimen_codes, _ = pd.factorize(names, sort=True)
-    labelled = pd.DataFrame({"specimen": names, "taxon": one_spelling(labels_of(data, taxon)), "unit": specimen_codes})
+    labelled = pd.DataFrame({"specimen": names, "taxon": one_spelling(labels_of(data, taxon)), "unit": folds.unit})
+    if _fewest_units(labelled, folds) < LEAST_UNITS:  # such as two sites, of which one is left to tune on
+        labelled["unit"] = specimen_codes
 
     def predict(classifier: Classifier, rows: pd.DataFrame) -> pd.DataFrame:
         return identifications_for(rows["specimen"], predict_specimens(classifier, rows["specimen"], frames))
@@ -111,6 +114,11 @@ def identify_held_out(
     predicted = predict_held_out(specification, labelled, by_specimen, predict)
     named = predicted.drop(columns="fold").reindex(range(len(data))).set_axis(data.index)
     return named.assign(flag_unknown_taxon=named["flag_unknown_taxon"].eq(True))
+
+
+def _fewest_units(labelled: pd.DataFrame, folds: Folds) -> int:
+    """The least number of labelled units that any fold's classifier is fitted to."""
+    return min(labelled[train].dropna(subset="taxon")["unit"].nunique() for train, _ in folds.splits())
 
 
 def classifier_curve(

@@ -12,9 +12,11 @@ from pybiomass.deep.network import Network
 from pybiomass.deep.novelty import Familiar
 from pybiomass.deep.ridge import Head
 from pybiomass.extras import optional
+from pybiomass.identification.areas import log_areas
 from pybiomass.identification.decisions import ViewOutputs, decide, head_scores, specimen_scores, split_outputs
 from pybiomass.identification.origin import Origin
 from pybiomass.identification.scores import classification_metrics
+from pybiomass.identification.sizes import SizeTerm, logits_with_size
 from pybiomass.io.factors import with_levels
 from pybiomass.io.files import PathLike
 from pybiomass.steps import Step
@@ -39,6 +41,7 @@ class Classifier(Stored):
     sharpness: float | None = None  # calibrates the confidence; None where that is the network's own
     familiar: Familiar | None = None  # what the training specimens looked like; None for a user's own network
     validation: pd.DataFrame | None = None  # what `held_out` gives
+    size: SizeTerm | None = None  # where the animals' true size was known, and helped
 
     def predict(self, frames: pd.DataFrame) -> pd.DataFrame:
         """Identify each specimen.
@@ -46,7 +49,8 @@ class Classifier(Stored):
         Parameters
         ----------
         frames
-            A table with a row for each image, with `path` and `specimen`.
+            A table with a row for each image, with `path` and `specimen`. A classifier that uses size reads
+            `px_per_mm` or `area_mm2`, at any scale. Without them it goes by the images alone, with a warning.
 
         Returns
         -------
@@ -65,7 +69,11 @@ class Classifier(Stored):
         for shown, outputs in views.shown(self.network, chosen):
             view_scores, view_features = self.scores_and_features(outputs)
             owners, features = views.specimen_means(shown, view_features)
-            decisions = decide(specimen_scores(shown, view_scores, self.combine), self.classes, self.sharpness)
+            scores = specimen_scores(shown, view_scores, self.combine)
+            with_size = None
+            if self.size is not None:
+                with_size = logits_with_size(self.size, scores, log_areas(shown), self.classes, names[owners])
+            decisions = decide(scores, self.classes, self.sharpness, with_size)
             taxon[owners] = decisions.taxon
             confidence[owners] = decisions.confidence
             if self.familiar is not None:
@@ -127,6 +135,7 @@ class Classifier(Stored):
         A data frame with `method`, `encoder`, `n_obs` (the labelled specimens), `n_taxa`, `combine`, `max_frames` and
         `accuracy`, which is missing where no specimen was held out. One from `fit_classifier` also has `label` and
         `provider`, a trained one the settings of its training and `best_epoch`, and one from `adapt` has `n_adapted`.
+        One that uses the animals' true size has `size_weight`, from 0 to 1, which is how much that counts.
         """
         accuracy = np.nan
         if self.validation is not None:
@@ -138,6 +147,8 @@ class Classifier(Stored):
             "max_frames": self.max_frames,
             "accuracy": accuracy,
         }
+        if self.size is not None:
+            row["size_weight"] = self.size.weight
         return pd.DataFrame([row])
 
     def steps(self) -> list[Step]:
@@ -155,6 +166,8 @@ class Classifier(Stored):
             *self.origin.steps(),
             Step(f"The network was run on {runtime}, and each animal was named from the {combined} of {frames}."),
         ]
+        if self.size is not None:
+            steps.append(Step("The scores were weighted by the likelihood of the animal's true area in each taxon."))
         if self.familiar is not None:
             steps.append(Step("An animal that looked unlike all that the classifier had seen was given no taxon."))
         return steps
@@ -177,6 +190,7 @@ class Classifier(Stored):
             "sharpness": self.sharpness,
             "familiar": None if self.familiar is None else self.familiar.to_fields(),
             "validation": self.validation,
+            "size": None if self.size is None else self.size.to_fields(),
         }
 
     @classmethod
@@ -184,6 +198,7 @@ class Classifier(Stored):
         """The classifier whose file has these fields."""
         head = fields["head"]
         familiar = fields["familiar"]
+        size = fields.get("size")
         return cls(
             network=Network.from_fields(fields["network"]),
             classes=fields["classes"],
@@ -196,6 +211,7 @@ class Classifier(Stored):
             sharpness=fields["sharpness"],
             familiar=None if familiar is None else Familiar.from_fields(familiar),
             validation=fields["validation"],
+            size=None if size is None else SizeTerm.from_fields(size),
         )
 
     def __repr__(self) -> str:

@@ -74,20 +74,29 @@ def specimen_scores(shown: pd.DataFrame, view_scores: np.ndarray, combine: str) 
     return views.specimen_means(shown, view_scores).means
 
 
-def decide(scores: np.ndarray, classes: list[str], sharpness: float | None) -> Decisions:
-    """Each specimen's best class. With no `sharpness`, the scores are taken to be probabilities already."""
+def decide(
+    scores: np.ndarray, classes: list[str], sharpness: float | None, with_size: np.ndarray | None = None
+) -> Decisions:
+    """Each specimen's best class. With no `sharpness`, the scores are taken to be probabilities already.
+
+    `with_size` has logits that take size into account (see sizes.py). They decide wherever they are not missing.
+    """
     probabilities = scores
     if sharpness is not None:
         probabilities = special.softmax(sharpness * scores, axis=1)
-    taxon = np.array(classes, dtype=object)[scores.argmax(axis=1)]
+    if with_size is not None:
+        probabilities = np.where(np.isnan(with_size), probabilities, special.softmax(with_size, axis=1))
+    taxon = np.array(classes, dtype=object)[probabilities.argmax(axis=1)]
     return Decisions(taxon, probabilities.max(axis=1).clip(0, 1))
 
 
-def calibrate(held_out: pd.DataFrame, scores: np.ndarray, classes: list[str]) -> Calibration:
+def calibrate(
+    held_out: pd.DataFrame, scores: np.ndarray, classes: list[str], with_size: np.ndarray | None = None
+) -> Calibration:
     """Calibrate the confidence on the `scores` that the `held_out` specimens got from a fit without them."""
     truth = pd.Index(classes).get_indexer(held_out["taxon"])
     sharpness = fit_sharpness(scores, truth).factor
-    decisions = decide(scores, classes, sharpness)
+    decisions = decide(scores, classes, sharpness, with_size)
     validation = held_out[["specimen", "taxon"]].reset_index(drop=True)
     validation["pred_taxon"] = pd.array(decisions.taxon, dtype="str")
     validation["confidence"] = decisions.confidence

@@ -29,7 +29,7 @@ def fit_classifier(
     method: str = "frozen",
     encoder: str | None = None,
     combine: str = "sum",
-    max_frames: int = views.MAX_FRAMES,
+    max_frames: int | None = None,
     split: str | None = None,
     seed: int = 0,
     device: str = "auto",
@@ -42,7 +42,8 @@ def fit_classifier(
     ----------
     frames
         A table with a row for each image, with `path`, `specimen` and the label. Specimens with no label, or one such
-        as "unknown", are left out.
+        as "unknown", are left out. Where it has `px_per_mm` or `area_mm2`, method "frozen" also uses each animal's true
+        size, if that helps on held-out specimens.
     label
         The column to learn.
     method
@@ -55,7 +56,7 @@ def fit_classifier(
         How a specimen's frames decide: "sum" of their scores, or majority "vote".
     max_frames
         The most frames of one specimen that are used. They are taken evenly from each camera, and at least one from
-        each.
+        each. By default it is 8; "dinov2_small" takes 4, except of longer runs of oblong images with no plain margin.
     split
         A column, such as the individual or the site, whose specimens stay together when some are held out to tune the
         classifier and to measure its accuracy. The frames of one specimen always do.
@@ -123,7 +124,7 @@ def specify_classifier(
     method: str = "frozen",
     encoder: str | None = None,
     combine: str = "sum",
-    max_frames: int = views.MAX_FRAMES,
+    max_frames: int | None = None,
     seed: int = 0,
     device: str = "auto",
     encoder_dir: PathLike | None = None,
@@ -135,7 +136,8 @@ def specify_classifier(
     """Check the arguments of `fit_classifier`, without reading an image. `frames` is from `views.image_table`."""
     check_choice("method", method, METHODS)
     check_choice("combine", combine, COMBINATIONS)
-    max_frames = whole_number("max_frames", max_frames, 1)
+    frames_were_chosen = max_frames is not None
+    max_frames = views.MAX_FRAMES if max_frames is None else whole_number("max_frames", max_frames, 1)
     seed = whole_number("seed", seed, 0)
     check_device_and_encoder_dir(device, encoder_dir)
 
@@ -150,7 +152,9 @@ def specify_classifier(
             raise InputError(f"{listed(recipe_options)} is not an argument of `fit_classifier` with method='frozen'.")
         encoder = encoder or frozen.DEFAULT_ENCODER
         check_choice("encoder", encoder, ENCODERS)
-        return frozen.FrozenSpecification(frames, label, combine, max_frames, encoder, seed, device, encoder_dir)
+        return frozen.FrozenSpecification(
+            frames, label, combine, max_frames, encoder, seed, device, encoder_dir, frames_were_chosen
+        )
 
     start = trained.open_start(start_from)
     job = Job(

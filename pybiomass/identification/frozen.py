@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from pybiomass.deep.network import Network
 from pybiomass.deep.novelty import Familiar
 from pybiomass.deep.ridge import PENALTIES, Head, ridge_path
 from pybiomass.deep.scores import fit_sharpness
+from pybiomass.identification.areas import log_areas
 from pybiomass.identification.classifier import Classifier
 from pybiomass.identification.decisions import (
     KNOWN_QUANTILE,
@@ -24,6 +26,7 @@ from pybiomass.identification.decisions import (
 )
 from pybiomass.identification.labels import check_enough, units_of
 from pybiomass.identification.origin import Origin
+from pybiomass.identification.sizes import fit_size_term
 from pybiomass.identification.specification import ClassifierSpecification
 from pybiomass.io.files import PathLike
 from pybiomass.stats.folds import Folds, at_most_folds
@@ -32,6 +35,11 @@ DEFAULT_ENCODER = "dinov2_small"
 _TUNING_FOLDS = 5
 _MIRRORED = 2  # variants of a frame: as it is, and mirrored
 _MIRRORED_AND_STRETCHED = 4  # those two, and each of them drawn out to a square
+
+# The transformer takes several times as long as the other encoders, and most of a label survives a coarser view.
+_SLOW_ENCODER = "dinov2_small"
+_QUICK_SIDE = 168  # 144 patches, where 224 px has 256
+_QUICK_FRAMES = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,13 +50,11 @@ class FrozenSpecification(ClassifierSpecification):
     seed: int
     device: str
     encoder_dir: PathLike | None
+    frames_were_chosen: bool  # whether `max_frames` is the user's own, and not the default
 
     def _fit_pictured(self, specimens: pd.DataFrame, survey: Survey) -> Classifier:
-        network = Network.pretrained(
-            self.encoder, follow=survey.clear, span_px=None, device=self.device, encoder_dir=self.encoder_dir
-        )
-        variants = _variants(survey)
-        chosen = views.choose_views(specimens["specimen"], self.frames, self.max_frames, variants)
+        network, max_frames, variants = self._showing(specimens, survey)
+        chosen = views.choose_views(specimens["specimen"], self.frames, max_frames, variants)
         shown, features = run_network(network, chosen)
 
         owners, specimen_features = views.specimen_means(shown, features)
@@ -60,27 +66,51 @@ class FrozenSpecification(ClassifierSpecification):
         folds = at_most_folds(units_of(readable), _TUNING_FOLDS, self.seed)
         scores_by_penalty = _held_out_scores(examples, folds, self.combine)
         best = _best_penalty(scores_by_penalty, truth)
-        calibration = calibrate(readable, scores_by_penalty[best], list(classes))
+        scores = scores_by_penalty[best]
+        size = fit_size_term(log_areas(shown), truth, list(classes), scores, folds)
+        calibration = calibrate(readable, scores, list(classes), size.held_out_logits)
 
         return Classifier(
             network=network,
             classes=list(classes),
             combine=self.combine,
-            max_frames=self.max_frames,
+            max_frames=max_frames,
             origin=Origin("frozen", self.encoder, self.label, len(readable), network.session.provider),
             variants=variants,
             head=examples.heads().at(best),
             sharpness=calibration.sharpness,
             familiar=Familiar.learn(specimen_features, readable["unit"].to_numpy(), KNOWN_QUANTILE),
             validation=calibration.validation,
+            size=size.term,
         )
 
+    def _showing(self, specimens: pd.DataFrame, survey: Survey) -> _Showing:
+        """How the specimens are shown. The slow encoder gets about a quarter of the pixels that the others do."""
+        network = Network.pretrained(
+            self.encoder, follow=survey.clear, span_px=None, device=self.device, encoder_dir=self.encoder_dir
+        )
+        # An oblong photograph that is shown whole fills little of a square input, unless it is stretched.
+        needs_stretching = survey.oblong and not survey.clear
+        if self.encoder != _SLOW_ENCODER:
+            return _Showing(network, self.max_frames, _MIRRORED_AND_STRETCHED if needs_stretching else _MIRRORED)
 
-def _variants(survey: Survey) -> int:
-    """An oblong photograph that is shown whole fills little of a square input, so it is also shown stretched."""
-    if survey.oblong and not survey.clear:
-        return _MIRRORED_AND_STRETCHED
-    return _MIRRORED
+        few_frames = self.max_frames if self.frames_were_chosen else _QUICK_FRAMES
+        if not needs_stretching:
+            return _Showing(network.reframed(_QUICK_SIDE), few_frames, variants=1)
+        # Another frame says more than a sharper view does, and a sharper view more than a copy.
+        if self._usual_frame_count(specimens) > _QUICK_FRAMES:
+            return _Showing(network.reframed(_QUICK_SIDE, stretch=True), self.max_frames, _MIRRORED)
+        return _Showing(network.reframed(network.framing.side, stretch=True), few_frames, variants=1)
+
+    def _usual_frame_count(self, specimens: pd.DataFrame) -> float:
+        chosen = views.choose_views(specimens["specimen"], self.frames, self.max_frames)
+        return float(chosen.groupby("owner").size().median())
+
+
+class _Showing(NamedTuple):
+    network: Network
+    max_frames: int
+    variants: int
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from pybiomass.deep.views import image_table
 from pybiomass.errors import InputError, check_columns
+from pybiomass.identification.areas import with_specimens_scales
 from pybiomass.identification.classifier import Classifier
 from pybiomass.identification.labels import labels_of
 from pybiomass.io.factors import with_levels
@@ -25,7 +26,7 @@ def identify(
     specimens
         A specimens table, with `specimen`. The taxa that it has are kept, but "unknown" and "unidentified" are no taxa.
     frames
-        Its frames table, with `path` and `specimen`.
+        Its frames table, with `path` and `specimen`. A classifier that uses size takes `px_per_mm` from either table.
     taxon
         The column of `specimens` that is read and filled in. If there is none of that name it is added, and every
         specimen is identified.
@@ -44,7 +45,7 @@ def identify(
     if not isinstance(taxon, str):
         raise InputError(f"`taxon` must be the name of a column, not {taxon!r}.")
     check_columns(specimens, ["specimen"], "`specimens`")
-    frames = image_table(frames, specimens)
+    frames = with_specimens_scales(image_table(frames, specimens), specimens)
 
     names = as_text(specimens["specimen"])
     given = labels_of(specimens, taxon)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
+import numpy as np
 import pandas as pd
 
 from pybiomass.storage.networks import (
@@ -43,6 +44,18 @@ class OriginFields(TypedDict):
     n_adapted: int
 
 
+class SizeFields(TypedDict):
+    """The distributions of log area in mm², and how much they count beside the images."""
+
+    taxa: list[str]
+    centres: np.ndarray  # of each taxon
+    spreads: np.ndarray
+    overall_centre: float
+    overall_spread: float
+    sharpness: float  # the factor on the images' scores, for a specimen whose size is known
+    weight: float  # the factor on the log likelihood of its size
+
+
 class ClassifierFields(TypedDict):
     network: NetworkFields
     classes: list[str]
@@ -55,6 +68,7 @@ class ClassifierFields(TypedDict):
     sharpness: float | None
     familiar: FamiliarFields | None
     validation: pd.DataFrame | None  # with `specimen`, `taxon`, `pred_taxon` and `confidence`
+    size: NotRequired[SizeFields | None]  # for one that uses the animals' true size
 
 
 def from_format_1(old: dict[str, Any]) -> ClassifierFields:

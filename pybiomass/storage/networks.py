@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
@@ -17,6 +17,7 @@ class FramingFields(TypedDict):
     follow: bool  # whether the window is centred on the animal
     span_px: int | None  # the window's side in the image, if that is fixed
     elastic: bool  # whether the input is only as large as the animal needs
+    stretch: NotRequired[bool]  # whether the whole image is always drawn out to a square
 
 
 class NetworkFields(TypedDict):

@@ -493,7 +493,8 @@ bm_fit <- function(data, formula = NULL, method = NULL, by = NULL, speed = NULL,
 #' Learn to identify specimens from their frames
 #'
 #' @param frames A table with a row for each image, with `path`, `specimen` and the label. Specimens with no label, or
-#'   one such as "unknown", are left out.
+#'   one such as "unknown", are left out. Where it has `px_per_mm` or `area_mm2`, method "frozen" also uses each
+#'   animal's true size, if that helps on held-out specimens.
 #' @param label The column to learn.
 #' @param method "frozen" fits a ridge head on a pretrained encoder, in minutes on a laptop. "cnn" trains a network end
 #'   to end, and needs the `train` extra.
@@ -501,7 +502,8 @@ bm_fit <- function(data, formula = NULL, method = NULL, by = NULL, speed = NULL,
 #'   networks, "efficientnet_b0" by default.
 #' @param combine How a specimen's frames decide: "sum" of their scores, or majority "vote".
 #' @param max_frames The most frames of one specimen that are used. They are taken evenly from each camera, and at least
-#'   one from each.
+#'   one from each. By default it is 8; "dinov2_small" takes 4, except of longer runs of oblong images with no plain
+#'   margin.
 #' @param split A column, such as the individual or the site, whose specimens stay together when some are held out to
 #'   tune the classifier and to measure its accuracy. The frames of one specimen always do.
 #' @param seed The same seed holds out the same specimens, and trains the same network.
@@ -528,7 +530,7 @@ bm_fit <- function(data, formula = NULL, method = NULL, by = NULL, speed = NULL,
 #' head(predict(classifier, frames))
 #' @export
 bm_fit_classifier <- function(frames, label = "taxon", method = "frozen", encoder = NULL, combine = "sum",
-                              max_frames = 8, split = NULL, seed = 0, device = "auto", encoder_dir = NULL, ...) {
+                              max_frames = NULL, split = NULL, seed = 0, device = "auto", encoder_dir = NULL, ...) {
   forward("fit_classifier")
 }
 
@@ -669,7 +671,8 @@ bm_grad_cam <- function(classifier, frames, folder = NULL, most = 100, seed = 0,
 #' @param classifier From [bm_fit_classifier()], [bm_from_onnx()] or [bm_load()].
 #' @param specimens A specimens table, with `specimen`. The taxa that it has are kept, but "unknown" and "unidentified"
 #'   are no taxa.
-#' @param frames Its frames table, with `path` and `specimen`.
+#' @param frames Its frames table, with `path` and `specimen`. A classifier that uses size takes `px_per_mm` from either
+#'   table.
 #' @param taxon The column of `specimens` that is read and filled in. If there is none of that name it is added, and
 #'   every specimen is identified.
 #' @return `specimens`, with its taxon filled in where `flag_identified` is raised, and with `pred_taxon`, `confidence`

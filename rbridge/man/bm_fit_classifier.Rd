@@ -10,7 +10,7 @@ bm_fit_classifier(
   method = "frozen",
   encoder = NULL,
   combine = "sum",
-  max_frames = 8,
+  max_frames = NULL,
   split = NULL,
   seed = 0,
   device = "auto",
@@ -20,7 +20,8 @@ bm_fit_classifier(
 }
 \arguments{
 \item{frames}{A table with a row for each image, with \code{path}, \code{specimen} and the label. Specimens with no label, or
-one such as "unknown", are left out.}
+one such as "unknown", are left out. Where it has \code{px_per_mm} or \code{area_mm2}, method "frozen" also uses each
+animal's true size, if that helps on held-out specimens.}
 
 \item{label}{The column to learn.}
 
@@ -33,7 +34,8 @@ networks, "efficientnet_b0" by default.}
 \item{combine}{How a specimen's frames decide: "sum" of their scores, or majority "vote".}
 
 \item{max_frames}{The most frames of one specimen that are used. They are taken evenly from each camera, and at least
-one from each.}
+one from each. By default it is 8; "dinov2_small" takes 4, except of longer runs of oblong images with no plain
+margin.}
 
 \item{split}{A column, such as the individual or the site, whose specimens stay together when some are held out to
 tune the classifier and to measure its accuracy. The frames of one specimen always do.}

@@ -12,7 +12,8 @@ bm_identify(classifier, specimens, frames, taxon = "taxon")
 \item{specimens}{A specimens table, with \code{specimen}. The taxa that it has are kept, but "unknown" and "unidentified"
 are no taxa.}
 
-\item{frames}{Its frames table, with \code{path} and \code{specimen}.}
+\item{frames}{Its frames table, with \code{path} and \code{specimen}. A classifier that uses size takes \code{px_per_mm} from either
+table.}
 
 \item{taxon}{The column of \code{specimens} that is read and filled in. If there is none of that name it is added, and
 every specimen is identified.}

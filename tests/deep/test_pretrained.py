@@ -18,16 +18,16 @@ RESNET_SOURCE = read_card("resnet18")["source"]
 
 def timm_features(encoder, images):
     name = read_card(encoder)["source"].removeprefix("timm/")
-    options = {} if read_card(encoder)["any_size"] else {"img_size": 224}
+    options = {} if read_card(encoder)["any_size"] else {"img_size": images.shape[-1]}
     options["pretrained_cfg_overlay"] = {"file": str(weights_file(f"timm/{name}", encoder, None))}
     net = timm.create_model(name, pretrained=True, num_classes=0, **options).eval()
     return net(torch.from_numpy(images)).detach().numpy()
 
 
-@pytest.mark.parametrize("encoder", ENCODERS)
-def test_encoders_agree_with_timm(encoder, frames):
+@pytest.mark.parametrize(("encoder", "side"), [*[(name, 224) for name in ENCODERS], ("dinov2_small", 168)])
+def test_encoders_agree_with_timm(encoder, side, frames):
     path = frames.path[0]
-    network = Network.pretrained(encoder, False, None, "cpu", None)
+    network = Network.pretrained(encoder, False, None, "cpu", None).reframed(side)
     images = network.framing.normalised(network.framing.window(path).pixels[None])
     last_layer = network.run([Sample((path,))]).values[:, -network.layers[-1] :]
     np.testing.assert_allclose(last_layer, timm_features(encoder, images), atol=1e-4, rtol=1e-4)

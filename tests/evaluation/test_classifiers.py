@@ -78,6 +78,23 @@ def test_rows_are_identified_from_the_labels_outside_their_fold(devices, fitted_
     assert fitted_to == [set(data.specimen) - set(data.specimen[fold == number]) for number in (0, 1)]
 
 
+@pytest.mark.parametrize(("unit_size", "tuned_on"), [(2, 5), (10, 10)])
+def test_those_classifiers_are_tuned_by_the_split_if_it_has_enough_groups(devices, monkeypatch, unit_size, tuned_on):
+    monkeypatch.setattr(frozen, "DEFAULT_ENCODER", "resnet18")
+    unit_counts = []
+    deal = frozen.at_most_folds
+
+    def recording_deal(units, count, seed):
+        unit_counts.append(units.count)
+        return deal(units, count, seed)
+
+    monkeypatch.setattr(frozen, "at_most_folds", recording_deal)
+    frames, specimens = devices[0]
+    folds = Folds(fold=np.arange(20) // 10, unit=np.arange(20) // unit_size)
+    identify_held_out(specimens[:20], frames.groupby("specimen").head(1), folds, "taxon", "cpu", None)
+    assert unit_counts == [tuned_on, tuned_on]
+
+
 def test_every_size_of_the_curve_is_tested_on_a_fifth(labelled_frames):
     curve = pb.classifier_curve(labelled_frames, sizes=[2, 10], repeats=3, **QUICK)
     assert list(curve.columns) == [

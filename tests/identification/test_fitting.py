@@ -1,7 +1,9 @@
 """The arguments of `fit_classifier`, and what its result does not depend on."""
 
+import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 import pybiomass as pb
 from pybiomass.deep import framing
@@ -50,6 +52,26 @@ def test_only_a_trained_classifier_can_be_fine_tuned(labelled_frames, classifier
     for start in (classifier, tmp_path / "mass.pbm"):
         with pytest.raises(pb.InputError, match="must be a classifier that was fitted with method='cnn'"):
             pb.fit_classifier(labelled_frames, method="cnn", start_from=start)
+
+
+def test_the_default_encoder_is_shown_less_and_a_stored_classifier_keeps_to_that(labelled_frames, tmp_path):
+    frames = labelled_frames[labelled_frames.specimen <= "sim0005"].groupby("specimen").head(1)
+    quick = pb.fit_classifier(frames)
+    assert (quick.network.framing.side, quick.max_frames, quick.variants) == (168, 4, 1)
+    assert pb.fit_classifier(frames, max_frames=8).max_frames == 8
+    quick.save(tmp_path / "quick.pbm")
+    pd.testing.assert_frame_equal(pb.load(tmp_path / "quick.pbm").predict(frames), quick.predict(frames))
+    assert pb.grad_cam(quick, frames, most=1).pred_taxon.notna().all()
+
+
+def test_the_default_encoder_sees_oblong_photographs_only_stretched(tmp_path):
+    paths = [str(tmp_path / f"{number}.png") for number in range(4)]
+    ramp = np.tile(np.linspace(100, 120, 90).astype(np.uint8), (30, 1))  # no animal on a plain background
+    for number, path in enumerate(paths):
+        Image.fromarray(ramp + number).save(path)
+    pb.fit_classifier(pd.DataFrame({"path": paths, "specimen": paths, "taxon": list("abab")})).save(tmp_path / "a.pbm")
+    stored = pb.load(tmp_path / "a.pbm").network.framing
+    np.testing.assert_array_equal(stored.window(paths[0]).pixels, stored.window(paths[0], stretched=True).pixels)
 
 
 def test_one_taxon_is_too_few(labelled_frames):
