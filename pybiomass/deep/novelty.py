@@ -49,10 +49,13 @@ class Familiar(NamedTuple):
         limits = [_distance_limit(layer, units[kept], quantile) for layer in np.split(reference, ends, axis=1)]
         return cls(reference, centre, scale, ends, limits)
 
+    def standardised(self, features: np.ndarray) -> np.ndarray:
+        """`features` on the scale of `reference`."""
+        return (features - self.centre) / self.scale
+
     def novelty(self, features: np.ndarray) -> np.ndarray:
         """The novelty of each row of `features`, in the layer where it is greatest."""
-        standardised = (features - self.centre) / self.scale
-        new_layers = np.split(standardised, self.ends, axis=1)
+        new_layers = np.split(self.standardised(features), self.ends, axis=1)
         reference_layers = np.split(self.reference, self.ends, axis=1)
         by_layer = [
             nearest(new, reference) / limit
@@ -123,6 +126,17 @@ def nearest(
             squared[groups[rows, None] == other_groups] = np.nan
         distances[rows] = _mean_of_nearest(squared, feature_count=block.shape[1])
     return distances
+
+
+def nearest_rows(points: np.ndarray, others: np.ndarray, count: int) -> np.ndarray:
+    """For each point, the rows of the `count` nearest of `others`, the nearest first."""
+    others = others.astype(np.float32)
+    other_norms = (others**2).sum(axis=1)
+    blocks = []
+    for start in range(0, len(points), _POINTS_AT_ONCE):
+        block = points[start : start + _POINTS_AT_ONCE].astype(np.float32)
+        blocks.append(np.argsort(other_norms - 2 * block @ others.T, axis=1)[:, :count].copy())
+    return np.vstack(blocks)
 
 
 def _mean_of_nearest(squared: np.ndarray, feature_count: int) -> np.ndarray:

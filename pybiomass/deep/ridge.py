@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -45,10 +46,18 @@ def spread(features: np.ndarray) -> np.ndarray:
     return np.sqrt(variance + _ADDED_VARIANCE * np.median(variance) + _LEAST_VARIANCE)
 
 
-def ridge_path(features: np.ndarray, free: np.ndarray, targets: np.ndarray, weights: np.ndarray | None = None) -> Head:
+def ridge_path(
+    features: np.ndarray,
+    free: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray | None = None,
+    layers: Sequence[int] = (),
+) -> Head:
     """A head for each of the `PENALTIES`, by weighted least squares.
 
     `features` is (n, d), the unpenalised columns `free` are (n, f), `targets` is (n, k) and `weights` is (n,).
+    `layers` gives the number of features from each depth of the network. Each depth then counts alike, so that the
+    many late features do not drown the few early ones.
 
     The free columns are first regressed out of the features and the targets. Ridge regression on what is left gives
     the features' slopes, and the free slopes follow from those.
@@ -56,7 +65,8 @@ def ridge_path(features: np.ndarray, free: np.ndarray, targets: np.ndarray, weig
     if weights is None:
         weights = np.ones(len(features))
     root_weights = np.sqrt(weights)[:, None]
-    scale = spread(features) * np.sqrt(features.shape[1])
+    sizes = list(layers) or [features.shape[1]]
+    scale = spread(features) * np.sqrt(len(sizes) * np.repeat(sizes, sizes))
     x = root_weights * features / scale
     y = root_weights * targets
     z = root_weights * free

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from pybiomass.training.networks import NetworkClass
 
 _LEAST_UNITS = 5
+_EPOCH_SHARE = 0.1  # of the units that are not tested on, to choose the epoch
 
 
 def framing_for(job: Job, follow: bool, span_px: int | None) -> Framing:
@@ -46,6 +47,15 @@ def validation_rows(job: Job, units: np.ndarray, strata: np.ndarray) -> np.ndarr
             f"Too few rows: training needs at least {_LEAST_UNITS} specimens or groups, and there are {count}."
         )
     return stratified_share(units, strata, job.recipe.validation_share, job.seed)
+
+
+def epoch_rows(job: Job, units: np.ndarray, strata: np.ndarray, tested: np.ndarray) -> np.ndarray:
+    """Whether each row chooses the epoch. No `tested` one does, since the choice flatters those that made it."""
+    rest = ~tested
+    share_of_one_unit = 1 / len(np.unique(units[rest]))
+    chooses = np.zeros(len(units), bool)
+    chooses[rest] = stratified_share(units[rest], strata[rest], max(_EPOCH_SHARE, share_of_one_unit), job.seed)
+    return chooses
 
 
 class TrainedNetwork(NamedTuple):

@@ -38,7 +38,7 @@ class Recipe:
     learning_rate
         At the first step. It then falls to zero along a cosine.
     validation_share
-        The share of the specimens that is set aside to choose the epoch.
+        The share of the specimens that is set aside to validate the network.
     pretrained
         Whether the encoder starts from its pretrained weights, and not from random ones.
     freeze

@@ -9,7 +9,7 @@ from pybiomass.deep.framing import Framing
 from pybiomass.deep.network import Sample
 from pybiomass.errors import DataWarning
 from pybiomass.training import loop
-from pybiomass.training.jobs import target_paths, train_network, training_summary, validation_rows
+from pybiomass.training.jobs import epoch_rows, target_paths, train_network, training_summary, validation_rows
 from pybiomass.training.recipe import Job, Recipe
 
 JOB = Job(Recipe(), "resnet18", seed=0, device="cpu", encoder_dir=None)
@@ -75,3 +75,13 @@ def test_the_best_epoch_has_the_least_validation_loss():
     history = pd.DataFrame({"epoch": [1, 2, 3], "loss": [3, 2, 1], "validation_loss": [3, 1, 2]})
     record = {"recipe": {"epochs": 3}, "history": history, "n_target": 0, "export_error": 0.0, "trained_on": "cpu"}
     assert training_summary(record)["best_epoch"] == 2
+
+
+@pytest.mark.parametrize("count", [5, 6, 11, 100])
+def test_the_units_that_are_tested_on_do_not_choose_the_epoch(count):
+    units = np.repeat(np.arange(count), 2)
+    tested = validation_rows(JOB, units, units % 3)
+    chooses = epoch_rows(JOB, units, units % 3, tested)
+    assert len(set(units[chooses])) == max(int(0.08 * count), 1)
+    assert not set(units[chooses]) & set(units[~chooses])
+    assert not (chooses & tested).any()

@@ -14,8 +14,8 @@ from pybiomass.deep.novelty import Familiar
 from pybiomass.deep.ridge import Head
 from pybiomass.errors import FitError
 from pybiomass.mass.default import DefaultModel, DefaultSpecification
-from pybiomass.mass.images.features import Features, take_or_missing, unpenalised_columns
-from pybiomass.mass.images.frozen_head import fit_head
+from pybiomass.mass.images.features import Features, take_or_missing
+from pybiomass.mass.images.frozen_head import corrections_by, fit_head
 from pybiomass.mass.images.model import (
     FAMILIAR_QUANTILE,
     Correction,
@@ -44,7 +44,7 @@ class FrozenSpecification(ImageSpecification):
     def fit(self, table: pd.DataFrame) -> DeepModel:
         linear = self.fit_linear(table)
         features = self.features.for_rows(linear.data)
-        fitted = fit_head(linear, features, self.settings.seed)
+        fitted = fit_head(linear, features, self.network.layers, self.settings.seed)
         rows = fitted.held_out["row"].to_numpy()
         units = self.units(linear.data).unit[rows]
         familiar = Familiar.learn(features[rows], units, FAMILIAR_QUANTILE, self.network.layers)
@@ -59,7 +59,7 @@ class FrozenSpecification(ImageSpecification):
         assert isinstance(model, DeepModel)
         linear = model.linear.forecasts(table)
         correction = model.correction_from(self.features, table, LogEstimates.of(linear, len(table)).centre)
-        return model.tabulate(table, model.corrected(linear, correction), level, {"provider": self.provider})
+        return model.tabulate(table, model.corrected(table, linear, correction), level, {"provider": self.provider})
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -94,10 +94,13 @@ class DeepModel(ImageModel):
 
     def correction_from(self, features: Features, data: pd.DataFrame, centre: np.ndarray) -> Correction:
         places = features.places(data)
-        from_features = take_or_missing(features.values @ self.head.slopes[:, 0], places)
-        from_line = unpenalised_columns(data, centre) @ self.head.free_slopes[:, 0]
+        log_ratio = corrections_by(self.head, features.for_rows(data), data, centre)
         novelty = np.where(features.cut, np.inf, self.corrector.familiar.novelty(features.values))
-        return Correction(from_features + from_line, take_or_missing(novelty, places))
+        asked = np.unique(places[places >= 0])
+        drifted = asked[self.corrector.departures.drifted(features.values[asked])]
+        is_adapted = self.feature_shift is not None  # which hides the drift, and leaves the error unknown
+        new_device = np.isin(places, drifted) | is_adapted
+        return Correction(log_ratio, take_or_missing(novelty, places), new_device, len(asked))
 
     def network_reason(self) -> str:
         trust = self.corrector.trust

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 from pybiomass.deep.ridge import PENALTIES, Head, ridge_path
 from pybiomass.errors import quietly
 from pybiomass.mass.default import DefaultModel
-from pybiomass.mass.images.features import unpenalised_columns
+from pybiomass.mass.images.features import log_areas, unpenalised_columns
 from pybiomass.mass.images.model import linear_estimates, log_masses_to_learn
 from pybiomass.stats.calibration import Calibration, earned_trust
 from pybiomass.stats.folds import at_most_folds
@@ -35,11 +36,11 @@ class _HeldOut(NamedTuple):
     corrections: np.ndarray  # (penalties, rows)
 
 
-def fit_head(linear: DefaultModel, features: np.ndarray, seed: int) -> FittedHead:
-    """`features` has a row for each row of the linear model's table."""
+def fit_head(linear: DefaultModel, features: np.ndarray, layers: Sequence[int], seed: int) -> FittedHead:
+    """`features` has a row for each row of the linear model's table, and `layers` their number from each depth."""
     log_mass = log_masses_to_learn(linear, has_image=np.isfinite(features[:, 0]))
     rows = np.flatnonzero(np.isfinite(log_mass))
-    held_out = _cross_validated(linear, features, log_mass, seed)
+    held_out = _cross_validated(linear, features, layers, log_mass, seed)
     corrections = held_out.corrections[:, rows]
     linear_errors = (log_mass - held_out.linear)[rows]
 
@@ -51,7 +52,7 @@ def fit_head(linear: DefaultModel, features: np.ndarray, seed: int) -> FittedHea
     taxa = linear.roles.units(linear.data).stratum[rows]
     centre = linear_estimates(linear, linear.data).centre
     return FittedHead(
-        head=_heads(linear.data, features, log_mass, centre, rows).at(best),
+        head=_heads(linear.data, features, layers, log_mass, centre, rows).at(best),
         trust=float(trusts[best]),
         calibration=Calibration.of(linear_errors - correction, linear_errors, held_out.half_width[rows], taxa),
         held_out=pd.DataFrame(
@@ -60,26 +61,60 @@ def fit_head(linear: DefaultModel, features: np.ndarray, seed: int) -> FittedHea
     )
 
 
-def _cross_validated(linear: DefaultModel, features: np.ndarray, log_mass: np.ndarray, seed: int) -> _HeldOut:
+def _cross_validated(
+    linear: DefaultModel, features: np.ndarray, layers: Sequence[int], log_mass: np.ndarray, seed: int
+) -> _HeldOut:
     table = linear.data
     centre, half_width = np.full((2, len(table)), np.nan)
     corrections = np.full((len(PENALTIES), len(table)), np.nan)
     for train, test in at_most_folds(linear.roles.units(table), _FOLDS, seed).splits():
         with quietly():
             estimates = linear_estimates(linear.specification.fit(table[train]), table)
-        heads = _heads(table, features, log_mass, estimates.centre, np.flatnonzero(train & np.isfinite(log_mass)))
+        learnt = np.flatnonzero(train & np.isfinite(log_mass))
+        heads = _heads(table, features, layers, log_mass, estimates.centre, learnt)
         centre[test] = estimates.centre[test]
         half_width[test] = estimates.half_width[test]
-        corrections[:, test] = heads(features[test], unpenalised_columns(table, estimates.centre)[test])[..., 0]
+        corrections[:, test] = corrections_by(heads, features[test], table[test], estimates.centre[test])
     return _HeldOut(centre, half_width, corrections)
 
 
 def _heads(
-    table: pd.DataFrame, features: np.ndarray, log_mass: np.ndarray, centre: np.ndarray, rows: np.ndarray
+    table: pd.DataFrame,
+    features: np.ndarray,
+    layers: Sequence[int],
+    log_mass: np.ndarray,
+    centre: np.ndarray,
+    rows: np.ndarray,
 ) -> Head:
     """A head for each penalty, fitted to the linear model's errors in `rows`."""
     errors = _winsorized((log_mass - centre)[rows])
-    return ridge_path(features[rows], unpenalised_columns(table, centre)[rows], errors[:, None])
+    free = unpenalised_columns(table, centre)[rows]
+    log_area = log_areas(table)[rows]
+    middle = log_area.mean()
+    mean_features = features[rows].mean(axis=0, dtype=float)
+    by_size = (log_area - middle)[:, None] * (features[rows] - mean_features)
+    fitted = ridge_path(
+        np.hstack([features[rows], by_size]), free, errors[:, None], layers=[*layers, len(mean_features)]
+    )
+
+    # With the means multiplied out, there is one output for the correction at a log area of 0, and one for its slope.
+    plain, with_size = np.split(fitted.slopes, 2, axis=1)
+    size_slope = Head(with_size, np.zeros_like(fitted.free_slopes))
+    size_slope.free_slopes[:, 0] = -mean_features @ with_size  # the first free column is the constant
+    return Head(
+        slopes=np.concatenate([plain - middle * size_slope.slopes, size_slope.slopes], axis=-1),
+        free_slopes=np.concatenate([fitted.free_slopes - middle * size_slope.free_slopes, size_slope.free_slopes], -1),
+    )
+
+
+def corrections_by(head: Head, features: np.ndarray, table: pd.DataFrame, centre: np.ndarray) -> np.ndarray:
+    """What `head` adds to each row's log estimate. Its outputs are the coefficients of a polynomial in log area.
+
+    That is a line, since a feature can mean one thing in a small animal and another in a large one; or a constant.
+    """
+    coefficients = head(features, unpenalised_columns(table, centre))
+    powers = np.vander(log_areas(table), coefficients.shape[-1], increasing=True)
+    return (coefficients * powers).sum(axis=-1)
 
 
 def _winsorized(errors: np.ndarray) -> np.ndarray:

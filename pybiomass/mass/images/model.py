@@ -4,19 +4,22 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
+from pybiomass.deep.drift import LEAST_BATCH, Departures
 from pybiomass.deep.network import Network
 from pybiomass.deep.novelty import Familiar, fade
 from pybiomass.deep.views import image_table
-from pybiomass.errors import FitError, InputError, check_columns
+from pybiomass.errors import FitError, InputError, check_columns, warn
 from pybiomass.io.files import PathLike
 from pybiomass.io.text import as_text
 from pybiomass.mass import figures
 from pybiomass.mass.default import DefaultModel, DefaultSpecification
+from pybiomass.mass.images.new_device import NEW_DEVICE, DeviceError, same_scale, with_device_error
 from pybiomass.mass.impossible import Impossible
 from pybiomass.mass.model import MassSpecification, Model
 from pybiomass.stats.calibration import LEVEL, Calibration
@@ -57,10 +60,12 @@ def linear_estimates(linear: DefaultModel, table: pd.DataFrame) -> LogEstimates:
 
 
 class Correction(NamedTuple):
-    """What a network makes of each row of a table. Both are missing for a row that has no image."""
+    """What a network makes of each row of a table. The first two are missing for a row that has no image."""
 
     log_ratio: np.ndarray  # of its estimate to the linear model's
     novelty: np.ndarray
+    new_device: np.ndarray  # whether it is among specimens that were imaged differently from the training ones
+    specimen_count: int  # with an image, in the whole table
 
 
 class Specimens(NamedTuple):
@@ -110,6 +115,10 @@ class Corrector:
     calibration: Calibration
     held_out: pd.DataFrame  # `row` of the fitted table, and its log estimates without it: `fitted` and `linear`
     provider: str  # what ran the network while it was fitted
+
+    @cached_property
+    def departures(self) -> Departures:
+        return Departures.from_familiar(self.familiar)
 
     @classmethod
     def from_fields(cls, fields: ImageFields) -> Corrector:
@@ -175,11 +184,13 @@ class ImageModel(Model):
         if "area_px" not in data:
             raise InputError("The table has no column 'area_px'. `measure` and `summarize` give it, from the frames.")
         linear = self.linear.forecasts(data)
-        return self.corrected(linear, self.correction(data, frames, LogEstimates.of(linear, len(data)).centre))
+        centre = LogEstimates.of(linear, len(data)).centre
+        return self.corrected(data, linear, self.correction(data, frames, centre))
 
-    def corrected(self, linear: list[Forecast], correction: Correction) -> list[Forecast]:
+    def corrected(self, data: pd.DataFrame, linear: list[Forecast], correction: Correction) -> list[Forecast]:
         """The linear model's forecasts, corrected as far as each row's images are familiar."""
         corrector = self.corrector
+        device_error = DeviceError.of(self._held_out_errors(), same_scale(self.conditions, data))
         found = []
         for forecast in linear:
             novelty = correction.novelty[forecast.rows]
@@ -187,14 +198,21 @@ class ImageModel(Model):
             shift = corrector.trust * np.nan_to_num(correction.log_ratio[forecast.rows])
             flagged = forecast.flagged(flag_unfamiliar=novelty > 1, flag_no_image=np.isnan(novelty))
             moved = corrector.calibration.applied(flagged, shift, weight)
-            found.append(replace(moved.take(weight > 0), label=f"{self.kind}, {forecast.label}"))
-            found.append(moved.take(weight == 0))
+            new_device = correction.new_device[forecast.rows]
+            variance = np.where(new_device, device_error.on_new_device(forecast.rows, weight * shift), 0.0)
+            if correction.specimen_count < LEAST_BATCH:
+                variance = np.maximum(variance, device_error.if_unknown(forecast.rows, weight, novelty))
+            moved = moved.flagged(flag_new_device=new_device)
+            for chosen, label in ((weight > 0, f"{self.kind}, {forecast.label}"), (weight == 0, forecast.label)):
+                found += with_device_error(replace(moved.take(chosen), label=label), variance[chosen])
         return [forecast for forecast in found if len(forecast.rows)]
 
     def flags(self, data: pd.DataFrame, forecasts: list[Forecast]) -> dict[str, np.ndarray]:
         flags = super().flags(data, forecasts)
-        for name in ("flag_unfamiliar", "flag_no_image"):
+        for name in ("flag_unfamiliar", "flag_no_image", "flag_new_device"):
             flags.setdefault(name, np.zeros(len(data), bool))
+        if flags["flag_new_device"].any():
+            warn(NEW_DEVICE.format(count=flags["flag_new_device"].sum()))
         return flags
 
     def steps(self, specimens: pd.DataFrame) -> list[Step]:

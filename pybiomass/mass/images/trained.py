@@ -10,7 +10,7 @@ import pandas as pd
 
 from pybiomass.errors import check_not_given
 from pybiomass.mass.default import DefaultModel
-from pybiomass.mass.images.model import Correction, Corrector, ImageModel, ImageSettings
+from pybiomass.mass.images.model import Correction, Corrector, ImageModel, ImageSettings, Specimens
 from pybiomass.mass.images.shots import choose_shots, estimate
 from pybiomass.mass.model import Validation
 from pybiomass.steps import Step
@@ -18,7 +18,7 @@ from pybiomass.storage.images import TrainedFields
 from pybiomass.training.jobs import training_summary
 from pybiomass.training.recipe import Recipe
 
-_VALIDATION = "the specimens that were set aside in training, which also chose the epoch and set the intervals"
+_VALIDATION = "the specimens that were set aside in training, which also set the intervals"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,10 +42,17 @@ class CnnModel(ImageModel):
     def correction(self, data: pd.DataFrame, frames: pd.DataFrame, centre: np.ndarray) -> Correction:
         log_ratio, novelty = np.full((2, len(data)), np.nan)
         shots = choose_shots(self.linear, data, frames, self.recipe.network, self.settings.max_frames)
+        features = np.zeros((len(data), len(self.corrector.familiar.centre)), np.float32)
         for some in estimate(self.corrector.network, shots, self.recipe.loss.startswith("log"), self.least_mass):
             log_ratio[some.rows] = some.log_mass + self.log_bias - centre[some.rows]
             novelty[some.rows] = np.where(some.cut, np.inf, self.corrector.familiar.novelty(some.features))
-        return Correction(log_ratio, novelty)
+            features[some.rows] = some.features
+
+        codes = Specimens.of(data).codes
+        pictured = np.flatnonzero(~np.isnan(novelty))
+        distinct, first = np.unique(codes[pictured], return_index=True)
+        drifted = distinct[self.corrector.departures.drifted(features[pictured[first]])]
+        return Correction(log_ratio, novelty, np.isin(codes, drifted), len(distinct))
 
     def network_reason(self) -> str:
         recipe = self.recipe

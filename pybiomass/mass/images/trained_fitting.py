@@ -29,7 +29,7 @@ from pybiomass.mass.model import Model
 from pybiomass.mass.options import Options
 from pybiomass.stats.calibration import LEVEL, Calibration
 from pybiomass.storage.reading import read_model_file
-from pybiomass.training.jobs import framing_for, target_paths, train_network, validation_rows, with_target
+from pybiomass.training.jobs import epoch_rows, framing_for, target_paths, train_network, validation_rows, with_target
 from pybiomass.training.recipe import COLOUR_FEATURES, Job, Recipe
 
 _WARNING_ERROR_RATIO = 1.1  # of the network's validation error to the linear model's
@@ -59,18 +59,23 @@ class TrainedSpecification(ImageSpecification):
         units = self.units(linear.data)
         aside = np.zeros(len(log_mass), bool)
         aside[rows] = validation_rows(self.job, units.unit[rows], units.stratum[rows])
+        chooses_epoch = np.zeros(len(log_mass), bool)
+        chooses_epoch[rows] = epoch_rows(self.job, units.unit[rows], units.stratum[rows], aside[rows])
 
         recipe = self.job.recipe
         gives_logs = recipe.loss.startswith("log")
         shots = choose_shots(linear, linear.data.iloc[rows], self.frames, recipe.network, self.settings.max_frames)
         shots["owner"] = rows[shots["owner"]]
-        samples = samples_of(shots)
+        seen = shots[~aside[shots["owner"]]]
+        samples = samples_of(seen)
         targets = (log_mass if gives_logs else np.exp(log_mass)).astype(np.float32)
-        network, record = train_network(self.job, self.framing, samples, targets[shots["owner"]], aside[shots["owner"]])
+        owners = seen["owner"].to_numpy()
+        network, record = train_network(self.job, self.framing, samples, targets[owners], chooses_epoch[owners])
 
         least_mass = float(np.exp(np.nanmin(log_mass)) / 2)
-        with quietly():  # training has named the images that cannot be read
-            pieces = list(estimate(network, shots, gives_logs, least_mass))
+        with quietly():  # training has named those of its images that cannot be read
+            pieces = list(estimate(network, seen, gives_logs, least_mass))
+        pieces += estimate(network, shots[aside[shots["owner"]]], gives_logs, least_mass)
         estimates = NetworkEstimates(*(np.concatenate(arrays) for arrays in zip(*pieces, strict=True)))
         validated = self._validate(linear, log_mass, aside, estimates)
 
@@ -110,9 +115,11 @@ class TrainedSpecification(ImageSpecification):
         forecasts = without.forecasts(tested)
         centre, half_width = LogEstimates.of(forecasts, len(rows))
 
-        log_bias = float(np.mean(log_mass[rows] - estimates.log_mass[is_aside]))
-        fitted = estimates.log_mass[is_aside] + log_bias
-        taxa = self.units(linear.data).stratum[rows]
+        units = self.units(linear.data)
+        errors = log_mass[rows] - estimates.log_mass[is_aside]
+        log_bias = float(errors.mean())
+        fitted = estimates.log_mass[is_aside] + _mean_of_other_units(errors, units.unit[rows])
+        taxa = units.stratum[rows]
         calibration = Calibration.of(log_mass[rows] - fitted, log_mass[rows] - centre, half_width, taxa)
         self._warn_of_weaknesses(calibration)
 
@@ -129,6 +136,14 @@ class TrainedSpecification(ImageSpecification):
             warn(f"On the validation specimens, the network's error is {ratio:.1f} times the linear model's.")
         if self.job.target:
             warn("The intervals were calibrated on the source. Weigh a few animals of the target, and `recalibrate`.")
+
+
+def _mean_of_other_units(errors: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """For each row, the bias that the others show, so that none is corrected by its own error. Zero if it is alone."""
+    own = pd.Series(errors).groupby(units)
+    other_count = len(errors) - own.transform("size").to_numpy()
+    other_sum = errors.sum() - own.transform("sum").to_numpy()
+    return other_sum / np.maximum(other_count, 1)
 
 
 def specify_trained(
