@@ -1,9 +1,11 @@
 """Rendering, adaptation and recalibration, on the public data in PYBIOMASS_TEST_DATA.
 
-Usage: python benchmarks/adaptation.py [rendering] [recalibration] [frozen] [cnn]   (all by default)
+Usage: python benchmarks/adaptation.py [rendering] [recalibration] [intervals] [skewed] [frozen] [cnn]
+All are run by default.
 """
 
 import tempfile
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,8 @@ from public_data import data_folder, domain, shrimp
 import pybiomass as pb
 
 DRAWS = 200  # of the few animals that are weighed
+SKEWED_COUNTS = (40, 12, 5, 2, 1, 1)  # photographs of six of the classes
+SKEWED_DRAWS = 20
 
 
 def rendering():
@@ -50,6 +54,54 @@ def recalibration_scores(model, specimens, n_weighed, seed):
     }
 
 
+def intervals():
+    """The default deep model's intervals on a stage that it has not seen, for a batch and for one shrimp at a time."""
+    frames, specimens = shrimp()
+    options = {"method": "deep", "frames": frames, "split": "individual"}
+    withheld = pb.cross_validate(specimens, **options)
+    print(f"stage withheld: MdAPE {mdape(withheld, withheld.observed):.1%}, {covered(withheld, withheld.observed)}")
+    for stage, of_stage in specimens.groupby("stage"):
+        model = pb.fit(specimens[specimens.stage != stage], **options)
+        together = model.predict(of_stage, frames=frames)
+        alone = pd.concat(model.predict(of_stage.loc[[row]], frames=frames) for row in of_stage.index)
+        print(f"{stage} left out: {covered(together, of_stage.mass_g)}; singly, {covered(alone, of_stage.mass_g)}")
+
+
+def covered(predicted, truth):
+    coverage = truth.between(predicted.pred_lower, predicted.pred_upper).mean()
+    factor = np.sqrt(predicted.pred_upper / predicted.pred_lower).median()
+    return f"coverage {coverage:.0%} within a factor of {factor:.2f}, {predicted.flag_new_device.mean():.0%} flagged"
+
+
+def skewed():
+    """What `adapt` gains on a whole domain, and on draws from it in which a few classes dominate."""
+    for source, target in (("amazon", "webcam"), ("webcam", "amazon")):
+        classifier = pb.fit_classifier(domain(source), encoder="resnet18")
+        frames = domain(target)
+        before, after = accuracies(classifier, frames)
+        draws = np.array([accuracies(classifier, skewed_draw(frames, seed)) for seed in range(SKEWED_DRAWS)])
+        gains = 100 * (draws[:, 1] - draws[:, 0])
+        print(
+            f"{source} to {target}: {before:.1%} to {after:.1%}; "
+            f"skewed draws gain {gains.mean():+.1f} points, and {gains.min():+.1f} at worst"
+        )
+
+
+def skewed_draw(frames, seed):
+    """A class with too few photographs for its count gives all that it has."""
+    rng = np.random.default_rng(seed)
+    counts = zip(rng.permutation(frames.taxon.unique().tolist()), SKEWED_COUNTS, strict=False)
+    return pd.concat(frames[frames.taxon == taxon].sample(frac=1, random_state=rng).head(n) for taxon, n in counts)
+
+
+def accuracies(classifier, frames):
+    """Before and after adapting to these photographs, without their labels."""
+    with warnings.catch_warnings(action="ignore", category=pb.DataWarning):
+        adapted = pb.adapt(classifier, frames.drop(columns="taxon"))
+    truth = frames.taxon.to_numpy()
+    return [(each.predict(frames).pred_taxon == truth).mean() for each in (classifier, adapted)]
+
+
 def regimes(**options):
     table = pb.compare_regimes(domain("amazon"), domain("webcam"), encoder="resnet18", **options)
     print(options)
@@ -60,7 +112,14 @@ def trained_regimes():
     regimes(method="cnn", side=96, epochs=5)
 
 
-PARTS = {"rendering": rendering, "recalibration": recalibration, "frozen": regimes, "cnn": trained_regimes}
+PARTS = {
+    "rendering": rendering,
+    "recalibration": recalibration,
+    "intervals": intervals,
+    "skewed": skewed,
+    "frozen": regimes,
+    "cnn": trained_regimes,
+}
 
 if __name__ == "__main__":
     for part in chosen_parts(PARTS):

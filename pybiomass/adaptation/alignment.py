@@ -34,13 +34,13 @@ def adapt(model: Stored, frames: pd.DataFrame) -> Stored:
 
     Returns
     -------
-    A model for the new device. The one that was given is unchanged.
+    A model for the new device. The one that was given is unchanged. It is returned as it is, with a warning,
+    if the new images have no labels and either look like the old ones or leave a classifier unsure.
 
     Notes
     -----
-    It assumes that the new specimens are of about the same taxa as the old, in about the same proportions. If they are
-    not, a real difference between the animals is taken for one between the devices, and is removed. Nothing is held
-    out on the new device, so check the result on some specimens that you know.
+    The taxa may have any shares on the new device, but give it as many of them as you can. Nothing is held out there,
+    so check the result on some specimens that you know.
     """
     if isinstance(model, DeepModel):
         return align_deep_model(model, _enough_frames(frames))

@@ -7,11 +7,11 @@
 #' @param model A classifier fitted with method "frozen", or a mass model fitted with method "deep".
 #' @param frames A frames table of at least 20 specimens from the new device, with `path` and `specimen`. A classifier
 #'   also learns from any that have a label, in the column that it was fitted to.
-#' @return A model for the new device. The one that was given is unchanged.
+#' @return A model for the new device. The one that was given is unchanged. It is returned as it is, with a warning, if
+#'   the new images have no labels and either look like the old ones or leave a classifier unsure.
 #' @section Notes:
-#' It assumes that the new specimens are of about the same taxa as the old, in about the same proportions. If they are
-#' not, a real difference between the animals is taken for one between the devices, and is removed. Nothing is held out
-#' on the new device, so check the result on some specimens that you know.
+#' The taxa may have any shares on the new device, but give it as many of them as you can. Nothing is held out there, so
+#' check the result on some specimens that you know.
 #'
 #' @examples
 #' frames <- bm_example(30, images = TRUE)$frames

@@ -13,16 +13,16 @@ bm_adapt(model, frames)
 also learns from any that have a label, in the column that it was fitted to.}
 }
 \value{
-A model for the new device. The one that was given is unchanged.
+A model for the new device. The one that was given is unchanged. It is returned as it is, with a warning, if
+the new images have no labels and either look like the old ones or leave a classifier unsure.
 }
 \description{
 For a network that was trained end to end, give \code{target} or \code{start_from} to \code{\link[=bm_fit]{bm_fit()}} or \code{\link[=bm_fit_classifier]{bm_fit_classifier()}}.
 }
 \section{Notes}{
 
-It assumes that the new specimens are of about the same taxa as the old, in about the same proportions. If they are
-not, a real difference between the animals is taken for one between the devices, and is removed. Nothing is held out
-on the new device, so check the result on some specimens that you know.
+The taxa may have any shares on the new device, but give it as many of them as you can. Nothing is held out there, so
+check the result on some specimens that you know.
 }
 
 \examples{

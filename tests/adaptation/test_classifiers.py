@@ -48,6 +48,12 @@ def test_it_says_that_it_was_aligned_and_claims_no_accuracy(classifier, adapted,
     assert not any("another device" in step.sentence for step in classifier.steps())
 
 
+def test_it_is_left_as_it_is_for_its_own_device(classifier, devices):
+    frames, _ = devices[0]
+    with pytest.warns(pb.DataWarning, match="left as it is"):
+        assert pb.adapt(classifier, frames[frames.specimen > "sim0065"].drop(columns="taxon")) is classifier
+
+
 def test_the_order_of_the_rows_changes_nothing(classifier, adapted, target):
     shuffled = target.drop(columns="taxon").sample(frac=1, random_state=0)
     assert pb.adapt(classifier, shuffled).to_bytes() == adapted.to_bytes()

@@ -13,6 +13,7 @@ def test_aligning_a_deep_model(devices, tmp_path):
     before = model.predict(others, frames=other_frames)
     after = pb.load(tmp_path / "m.pbm").predict(others, frames=other_frames)
     assert before.flag_unfamiliar.all()
+    assert after.flag_new_device.all()
     assert mdape(after, others.mass_mg) < mdape(before, others.mass_mg)
 
 
