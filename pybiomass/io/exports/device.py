@@ -21,6 +21,7 @@ from pybiomass.io.exports.spelling import composed_names
 from pybiomass.io.images import IMAGE_SUFFIXES
 from pybiomass.io.sheets import MISSING, Sheet
 from pybiomass.io.text import has_any_header, key, map_distinct, missing_text
+from pybiomass.io.text_bytes import may_contain
 
 # The headers of each column in the three layouts. Case and punctuation are ignored, so that 'Species Name' stands for
 # the 2024 export's 'Species_Name' too.
@@ -259,11 +260,21 @@ def _number_columns(sheet: Sheet, is_summary: bool) -> dict[str, pd.Series]:
     for name, headers in _NUMBER_COLUMNS.items():
         header = sheet.find(*headers)
         if header is not None:
-            is_whole = name == "exposure_us" or (name in _PIXEL_COUNTS and not is_summary)
-            numbers = sheet.numbers(header, counts=is_whole)
+            if name == "exposure_us":
+                sheet = _with_plain_thousands(sheet, header)
+            numbers = sheet.numbers(header, counts=name in _PIXEL_COUNTS and not is_summary)
             is_undefined = numbers.to_numpy() == _UNDEFINED_NUMBER
             columns[name] = numbers.mask(is_undefined) if is_undefined.any() else numbers
     return columns
+
+
+def _with_plain_thousands(sheet: Sheet, header: str) -> Sheet:
+    """No camera exposes for under 10 µs, so the mark in 2,000 or 2.000 is no decimal mark."""
+    written = sheet.cells[header]
+    if not isinstance(written.dtype, pd.StringDtype) or not may_contain(written, ".,"):
+        return sheet
+    plain = written.str.replace(r"^([1-9])[.,](\d{3})$", r"\1\2", regex=True)
+    return sheet.with_column(header, plain, in_place_of=[header])
 
 
 def _move_centroids_into_window(rows: pd.DataFrame) -> None:
