@@ -20,6 +20,7 @@ from typing import NamedTuple
 PROJECT = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))["project"]
 CLASSIFIER = "Programming Language :: Python :: "
 PYTHONS = [name.removeprefix(CLASSIFIER) for name in PROJECT["classifiers"] if name.startswith(CLASSIFIER)]
+TRIES = 4
 THREADS = 8  # the time goes on waiting for the index
 
 
@@ -69,11 +70,20 @@ def problem(system: System, python: str, extra: str | None) -> str | None:
     return None
 
 
+def lasting_problem(system: System, python: str, extra: str | None) -> str | None:
+    """A release that appears between two questions to the index makes their answers differ, so they are put again."""
+    for _ in range(TRIES):
+        found = problem(system, python, extra)
+        if found is None:
+            break
+    return found
+
+
 def main() -> None:
     extras = sys.argv[1:] or [None, "cpu"]
     cases = [(system, python, extra) for system in SYSTEMS for python, extra in product(system.pythons, extras)]
     with ThreadPoolExecutor(THREADS) as pool:
-        problems = list(filter(None, pool.map(lambda case: problem(*case), cases)))
+        problems = list(filter(None, pool.map(lambda case: lasting_problem(*case), cases)))
     if problems:
         sys.exit("\n".join(problems))
     print(f"All {len(cases)} installations take only wheels.")
