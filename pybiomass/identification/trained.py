@@ -20,7 +20,14 @@ from pybiomass.identification.origin import Origin, Training
 from pybiomass.identification.specification import ClassifierSpecification
 from pybiomass.io.files import PathLike
 from pybiomass.storage.reading import read_model_file
-from pybiomass.training.jobs import framing_for, train_network, training_summary, validation_rows, with_target
+from pybiomass.training.jobs import (
+    epoch_rows,
+    framing_for,
+    train_network,
+    training_summary,
+    validation_rows,
+    with_target,
+)
 from pybiomass.training.recipe import Job, Recipe
 
 DEFAULT_ENCODER = "efficientnet_b0"
@@ -30,7 +37,7 @@ _FINE_TUNING_RATE = 1e-4
 
 @dataclass(frozen=True, eq=False)
 class TrainedSpecification(ClassifierSpecification):
-    """A share of the specimens is set aside, to choose the epoch and to calibrate the confidence."""
+    """A share of the specimens is set aside to test and calibrate it, and another chooses the epoch."""
 
     job: Job
     start: Classifier | None  # the classifier that is fine-tuned, if any
@@ -43,8 +50,9 @@ class TrainedSpecification(ClassifierSpecification):
         set_aside &= np.isin(truth, truth[~set_aside])  # a taxon's only specimen is trained on
 
         chosen = views.choose_views(specimens["specimen"], self.frames, self.max_frames)
+        seen = chosen[~set_aside[chosen["owner"]]]
         job = replace(self.job, classes=len(classes))
-        network, training = _train(job, self._framing(survey), chosen, truth, set_aside)
+        network, training = _train(job, self._framing(survey), seen, truth, _choosers(job, units, truth, set_aside))
 
         shown, outputs = run_network(network, chosen)
         view_scores, view_features = split_outputs(outputs, len(classes))
@@ -91,12 +99,19 @@ class TrainedSpecification(ClassifierSpecification):
         )
 
 
+def _choosers(job: Job, units: np.ndarray, truth: np.ndarray, tested: np.ndarray) -> np.ndarray:
+    """The specimens that choose the epoch. If it can be helped, none is the last of its taxon."""
+    chooses = epoch_rows(job, units, truth, tested)
+    can_be_spared = chooses & np.isin(truth, truth[~tested & ~chooses])
+    return can_be_spared if can_be_spared.any() else chooses
+
+
 def _train(
-    job: Job, framing: Framing, chosen: pd.DataFrame, truth: np.ndarray, set_aside: np.ndarray
+    job: Job, framing: Framing, chosen: pd.DataFrame, truth: np.ndarray, chooses_epoch: np.ndarray
 ) -> tuple[Network, Training]:
-    """Train on the `chosen` views. `truth` and `set_aside` have an entry for each specimen."""
+    """Train on the `chosen` views. `truth` and `chooses_epoch` have an entry for each specimen."""
     owner = chosen["owner"].to_numpy()
-    network, record = train_network(job, framing, views.plain_samples(chosen), truth[owner], set_aside[owner])
+    network, record = train_network(job, framing, views.plain_samples(chosen), truth[owner], chooses_epoch[owner])
     summary = training_summary(record)
     return network, Training(**{field.name: summary[field.name] for field in fields(Training)})
 

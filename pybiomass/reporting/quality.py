@@ -17,9 +17,10 @@ from pybiomass.reporting.blocks import Block, Columns, Section, Tile, Tiles, bul
 
 MOST_THUMBNAILS = 24
 _THUMBNAIL_PX = 240
-IMAGE_FLAGS = ["flag_unfamiliar", "flag_no_image"]  # of the estimates
+IMAGE_FLAGS = ["flag_unfamiliar", "flag_new_device", "flag_no_image"]  # of the estimates
 FLAG_MEANINGS = measuring.FLAG_MEANINGS | {
     "flag_unfamiliar": "It looks unlike the training images, so its estimate is mostly or wholly the linear model's.",
+    "flag_new_device": "It seems to be from another device or camera distance, and its interval allows for that.",
     "flag_no_image": "No image could be shown to the network, so its estimate is the linear model's.",
     "flag_unknown_taxon": "It looks like none of the classifier's taxa, and is left without one.",
 }

@@ -20,6 +20,7 @@ _SHARES = {
     "share_new_taxon": "rests on taxa that the model was not fitted to. Weigh some of them",
     "share_new_group": "is from samples, sites or other groups that the model was not fitted to",
     "share_general_equation": "is from a general equation, which can be off by a factor of five or more",
+    "share_new_device": "is from images of another device or camera distance. Weigh a few of those animals",
     "share_extrapolated": "is from animals outside the range of size or speed that the model was fitted to",
     "share_mismatch": "is from animals measured under other conditions than the model's "
     "(kind of mass, ethanol or source of areas)",

@@ -108,7 +108,7 @@ def totals_table(sums: Sums, level: float = LEVEL, draws: int = DRAWS, seed: int
     table["share_new_taxon"] = sums.share(sums.flags["flag_new_taxon"] & estimated)
     table["share_extrapolated"] = sums.share(sums.flags["flag_extrapolated"] & estimated)
     table["share_mismatch"] = sums.share(sums.flags["flag_mismatch"])  # a weight of another kind is no better
-    for name in ("new_group", "general_equation"):  # which only some models have
+    for name in ("new_group", "general_equation", "new_device"):  # which only some models have
         if f"flag_{name}" in sums.flags:
             table[f"share_{name}"] = sums.share(sums.flags[f"flag_{name}"] & estimated)
     return cells.table(table)
