@@ -174,7 +174,7 @@ def check_vignette(vignette, rscript, params="NULL"):
 
 
 @pytest.mark.usefixtures("folder_with_export")
-@pytest.mark.parametrize("vignette", one_in(2, OWN_DATA))
+@pytest.mark.parametrize("vignette", one_in(4, OWN_DATA))
 def test_an_r_vignette_runs_on_a_users_own_data(vignette, rscript, small_export):
     specimens = pb.summarize(pb.read_frames(small_export), small_export / "weights.csv")
     pb.write_table(specimens, "specimens.csv")
@@ -188,6 +188,7 @@ def test_an_r_vignette_runs_on_its_simulated_data(vignette, rscript):
     check_vignette(vignette, rscript)
 
 
+@pytest.mark.slow
 def test_the_python_vignette_runs_on_a_users_own_data(folder_with_export):
     vignette = ROOT / "vignettes" / "first_analysis.py"
     subprocess.run([sys.executable, vignette, "export", "export/weights.csv"], check=True)

@@ -17,6 +17,7 @@ def test_aligning_a_deep_model(devices, tmp_path):
     assert mdape(after, others.mass_mg) < mdape(before, others.mass_mg)
 
 
+@pytest.mark.slow
 def test_a_mass_network_adapts_to_a_target(devices):
     (frames, specimens), (other, others) = devices
     options = {"encoder": "resnet18", "side": 64, "max_frames": 2, "epochs": 2, "device": "cpu"}

@@ -63,6 +63,7 @@ def test_the_stored_fields_leave_out_what_belongs_to_this_machine(tmp_path):
             "follow": True,
             "span_px": 300,
             "elastic": True,
+            "stretch": False,
         },
         "encoder": "resnet18",
         "graph": b"",

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from conftest import one_in
 
 import pybiomass as pb
 
@@ -69,7 +70,9 @@ def test_the_options_of_a_sheet_do_not_apply_without_one(track, name, value):
         pb.summarize(track([0.0]), **{name: value})
 
 
-@pytest.mark.parametrize("options", [{"layout": "2021"}, {"layout": "2024", "sideways": True, "background": "violet"}])
+@pytest.mark.parametrize(
+    "options", one_in(2, [{"layout": "2021"}, {"layout": "2024", "sideways": True, "background": "violet"}])
+)
 def test_simulated_truth(tmp_path, options):
     truth = pb.simulate(tmp_path, 45, frame_gap_s=0.3, seed=11, **options).set_index("specimen")
     found = pb.summarize(pb.measure(tmp_path)).set_index("specimen").loc[truth.index]

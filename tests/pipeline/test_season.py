@@ -6,7 +6,7 @@ import pytest
 from browser import ReviewPage
 
 import pybiomass as pb
-from pybiomass.measuring import pixels
+from pybiomass.measuring import records
 
 LEAF = "sim0003"
 MISNAMED = "sim0007"
@@ -16,13 +16,13 @@ MISNAMED = "sim0007"
 def measured(monkeypatch):
     """The images that have been measured."""
     paths = []
-    measure_file = pixels._measure_file
+    read_image = records.read_image
 
-    def noted(path, *arguments):
+    def noted(path):
         paths.append(Path(path))
-        return measure_file(path, *arguments)
+        return read_image(path)
 
-    monkeypatch.setattr(pixels, "_measure_file", noted)
+    monkeypatch.setattr(records, "read_image", noted)
     return paths
 
 

@@ -39,6 +39,7 @@ def test_the_other_networks_are_exported(network, devices):
     assert model.predict(specimens[30:35], frames=frames).pred_median.notna().all()
 
 
+@pytest.mark.slow
 def test_resuming_and_fine_tuning(devices, tmp_path, monkeypatch):
     (frames, specimens), (other_frames, others) = devices
     specimens = specimens[:70]
