@@ -9,6 +9,7 @@ from pybiomass.errors import InputError, check_columns
 from pybiomass.io.exports.frames import frames_of
 from pybiomass.io.text import as_text
 from pybiomass.measuring.flags import flag
+from pybiomass.plots.geoms import QuickBoxes
 from pybiomass.plots.labels import as_labels, axis_title, literal
 from pybiomass.plots.parts import colours_by, dots, drawn_from, group_column, grouped_figure, thinned, thinned_figure
 from pybiomass.plots.style import BLUE, log_x, log_y, theme
@@ -41,7 +42,7 @@ def plot_masses(specimens: pd.DataFrame, by: str | None = "taxon", mass: str = "
     by = group_column(specimens, by)
     groups = "all" if by is None else specimens[by]
     figure = grouped_figure(drawn_from(specimens, group=groups, value=specimens[mass]), axis_title(mass))
-    boxes = gg.geom_boxplot(outlier_shape="", color="#555555")
+    boxes = QuickBoxes(outlier_shape="", color="#555555")
     jitter = gg.position_jitter(width=0.2, height=0, random_state=1)  # plotnine takes a seed of 0 for no seed
     animals = gg.geom_point(data=thinned(figure.data), position=jitter, size=1.8, alpha=0.5, color=BLUE, stroke=0)
     return figure + boxes + animals

@@ -10,6 +10,7 @@ import plotnine as gg
 from plotnine.geoms.geom import geom
 
 from pybiomass.errors import InputError, check_columns
+from pybiomass.plots.geoms import QuickSegments
 from pybiomass.plots.labels import as_labels, literal
 from pybiomass.plots.order import in_order
 from pybiomass.plots.style import BLUE, GREY, PALETTE, log_y, theme
@@ -101,6 +102,6 @@ def grouped_figure(values: pd.DataFrame, title: str) -> gg.ggplot:
 def points_with_intervals() -> list[geom]:
     """A point at each row's `x` and `y`, on a horizontal line from its `low` to its `high`."""
     return [
-        gg.geom_segment(gg.aes(x="low", xend="high", yend="y"), color=BLUE, na_rm=True),
+        QuickSegments(gg.aes(x="low", xend="high", yend="y"), color=BLUE, na_rm=True),
         gg.geom_point(color=BLUE, na_rm=True),
     ]

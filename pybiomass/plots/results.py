@@ -8,6 +8,7 @@ import plotnine as gg
 
 from pybiomass.errors import check_choice, check_columns
 from pybiomass.io.text import as_text
+from pybiomass.plots.geoms import QuickBoxes
 from pybiomass.plots.labels import as_labels, axis_title, percentages
 from pybiomass.plots.parts import (
     MOST_GROUPS,
@@ -90,7 +91,7 @@ def plot_groups(held_out: pd.DataFrame, by: str = "taxon", predicted_by: str | N
     predicted = drawn_from(rows, group=as_text(rows[predicted_by]), value=rows["pred_median"], side="predicted")
     return (
         grouped_figure(pd.concat([true, predicted], ignore_index=True), _response_title(held_out))
-        + gg.geom_boxplot(gg.aes(fill="side"), outlier_size=0.5, size=0.3)
+        + QuickBoxes(gg.aes(fill="side"), outlier_size=0.5, size=0.3)
         + gg.scale_fill_manual({"true": BLUE, "predicted": ORANGE}, name=" ", breaks=["true", "predicted"])
     )
 

@@ -2,6 +2,8 @@ import copy
 
 import pytest
 
+from pybiomass.r.ggplot.calls import kind_of
+
 
 class Built:
     """A figure after plotnine has applied its scales and statistics, but before anything is drawn.
@@ -16,7 +18,7 @@ class Built:
 
     def layers(self, geom):
         """The data of each layer with this geom, such as "point"."""
-        return [layer.data for layer in self.figure.layers if type(layer.geom).__name__ == f"geom_{geom}"]
+        return [layer.data for layer in self.figure.layers if kind_of(layer.geom) == f"geom_{geom}"]
 
     def layer(self, geom):
         (data,) = self.layers(geom)

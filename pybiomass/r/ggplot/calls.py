@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from pybiomass.plots.geoms import QuickBoxes, QuickSegments
 from pybiomass.plots.labels import from_literal
 
 type Call = dict[str, Any]
+
+_STAND_INS: dict[type, str] = {QuickBoxes: "geom_boxplot", QuickSegments: "geom_segment"}
 
 
 class Untranslated(NotImplementedError):
@@ -56,8 +59,8 @@ def check_known(owner: object, names: Collection[str], known: Collection[str] = 
 
 
 def kind_of(part: object) -> str:
-    """The name of the plotnine function that made `part`, such as "geom_point"."""
-    return type(part).__name__
+    """The name of the plotnine function that made `part`, such as "geom_point", or that it stands in for."""
+    return _STAND_INS.get(type(part), type(part).__name__)
 
 
 def look_up(table: Mapping[Any, Any], value: Any, what: str) -> Any:
