@@ -16,7 +16,8 @@ _MEAN = r"mean|average|avg|median|mittelwert|mittel|keskiarvo|moyenne|gennemsnit
 _SPREAD = r"s\.?d\.?|st\.? ?d?\.? ?dev\w*\.?|std|standard.(?:deviation|error)|stabw\w*|keskihajonta|écart.type"
 # These are also the names of plots and people, so they count only under a row that is clearly a summary.
 _FURTHER = r"s\.?e\.?m?\.?|n|count|min(imum)?|max(imum)?|range|cv|var(iance)?"
-_LABEL = re.compile(rf"(?i)(?:^|\s)(?:{_SUM}|{_MEAN}|{_SPREAD})(?:[\s:(]|$)")
+_LABEL_WORD = rf"(?i:{_SUM}|{_MEAN}|{_SPREAD})"
+_LABEL = re.compile(rf"(?:^|\s){_LABEL_WORD}(?:[\s:(]|$)")
 _ALL = r"(?i)all( \w+s)?|overall|[Σ∑]"  # a label only in place of a name
 _AFTER_LABEL = r"(\s*[:(=].*| (of|for|all|per|dry|mass|weight|biomass)\b.*)?"  # and not 'Mean Brook'
 _CLEAR_LABEL = rf"(?i)(overall |grand )?({_SUM}|{_MEAN}){_AFTER_LABEL}"
@@ -105,9 +106,9 @@ def _labels_in(cells: pd.DataFrame) -> dict[int, str | None]:
     labels: dict[int, str | None] = {}
     for _, column in cells.items():
         if _holds_text(column):
-            found = [cell for cell in column.dropna().unique().tolist() if _LABEL.search(str(cell))]
-            if found:
-                labels |= column[column.isin(found)].to_dict()
+            text = as_text(column)
+            suspects = text[text.str.contains(_LABEL_WORD)]  # Arrow's search is quick, but knows only plain spaces
+            labels |= {row: cell for row, cell in suspects.to_dict().items() if _LABEL.search(cell)}
     return labels
 
 
