@@ -124,8 +124,8 @@ class Origin:
         steps = [
             Step(
                 f"{trained} with PyTorch and timm for {training.epochs} epochs, with '{training.augmentation}' "
-                f"augmentation and AdamW; about {training.validation_share:.0%} of the animals were set aside, and "
-                f"epoch {training.best_epoch} was kept for having the least loss on them."
+                f"augmentation and AdamW; about {training.validation_share:.0%} of the animals were set aside to test "
+                f"it. Epoch {training.best_epoch} was kept for its least loss on animals that it was not trained on."
             )
         ]
         if training.n_target:

@@ -30,7 +30,7 @@ from pybiomass.pasture.quadrats import LEAST_GROUPS
 from pybiomass.pasture.targets import Targets
 from pybiomass.steps import Step
 from pybiomass.storage.pasture import LoraFields, TrainingFields
-from pybiomass.training.jobs import framing_for, train_network, training_summary, validation_rows
+from pybiomass.training.jobs import epoch_rows, framing_for, train_network, training_summary, validation_rows
 from pybiomass.training.recipe import Job, Recipe
 
 _DEFAULT_OPTIONS = {"side": 224, "batch_size": 8, "epochs": 15}
@@ -109,8 +109,9 @@ class LoraEstimator(Estimator):
             f"Both halves of each photograph, at {self.trained.framing.side} pixels, went through the vision "
             f"transformer {self.encoder} with LoRA adapters and a head for each component, after the fourth-place "
             "solution of the CSIRO Image2Biomass competition.",
-            "The network was built with timm and PEFT, and trained with PyTorch on all but some validation quadrats, "
-            f"which were held out {set_aside}; they chose epoch {self.training.best_epoch} of {self.training.epochs}.",
+            "The network was built with timm and PEFT, and trained with PyTorch; some quadrats were held out "
+            f"{set_aside} to test it. Epoch {self.training.best_epoch} of {self.training.epochs} was kept for its "
+            "least loss on quadrats that it was not trained on.",
             "It was run by ONNX Runtime, and its estimates were averaged over the photograph and its mirror image.",
         ]
         return [Step(sentence) for sentence in sentences]
@@ -176,20 +177,24 @@ class LoraMethod(Method):
         return quadrats["entropy_green"].notna().to_numpy()
 
     def fit(self, training: TrainingSet, seed: int) -> Validated:
-        """Some groups are set aside for validation, and only they have held-out predictions."""
+        """Some groups are set aside for validation, and only they get held-out predictions. Others pick the epoch."""
         quadrats, auxiliary, observed, groups = training
-        validation = validation_rows(self.job, groups, strata=np.zeros(len(groups), int))
-        estimator = self._train(training, validation)
+        strata = np.zeros(len(groups), int)
+        validation = validation_rows(self.job, groups, strata)
+        chooses_epoch = epoch_rows(self.job, groups, strata, validation)
+        rest = ~validation
+        seen = TrainingSet(quadrats[rest], auxiliary[rest], observed[rest], groups[rest])
+        estimator = self._train(seen, chooses_epoch[rest])
         predicted = estimator.predict(quadrats[validation], auxiliary[validation])
         held_out = Predictions(predicted, observed[validation])
         return Validated(estimator, validation, held_out, _nested_folds(held_out, groups[validation], seed))
 
-    def _train(self, training: TrainingSet, validation: np.ndarray) -> LoraEstimator:
+    def _train(self, training: TrainingSet, chooses_epoch: np.ndarray) -> LoraEstimator:
         from pybiomass.training.pasture import PastureNet  # deferred, because it imports PyTorch
 
         samples = _samples(training.quadrats, training.auxiliary)
         observed = training.observed.astype(np.float32)
-        network, history = train_network(self.job, self.framing, samples, observed, validation, PastureNet)
+        network, history = train_network(self.job, self.framing, samples, observed, chooses_epoch, PastureNet)
         summary = training_summary(history)
         record = TrainingRecord(
             encoder=self.job.encoder,

@@ -42,8 +42,8 @@ def test_it_says_how_it_was_trained(classifier):
     assert identified == "Unlabelled animals were identified by a network (resnet18) fitted to 90 labelled animals."
     assert trained == (
         "It was trained, starting from pretrained weights, with PyTorch and timm for 5 epochs, with 'rotation' "
-        "augmentation and AdamW; about 20% of the animals were set aside, and "
-        f"epoch {classifier.glance().best_epoch[0]} was kept for having the least loss on them."
+        "augmentation and AdamW; about 20% of the animals were set aside to test it. "
+        f"Epoch {classifier.glance().best_epoch[0]} was kept for its least loss on animals that it was not trained on."
     )
 
 

@@ -35,10 +35,28 @@ def test_whole_dates_are_set_aside_for_validation(model, photographed):
     assert set(photographed.Date[is_held_out]).isdisjoint(photographed.Date[~is_held_out])
 
 
+def test_the_quadrats_that_test_it_neither_train_it_nor_choose_its_epoch(model, photographed, monkeypatch):
+    shown = {}
+
+    def train_network(job, framing, samples, targets, chooses_epoch, kind):
+        shown.update({sample.paths[0]: chooses for sample, chooses in zip(samples, chooses_epoch, strict=True)})
+        history = pd.DataFrame({"epoch": [1], "validation_loss": [0.0]})
+        record = {"recipe": {}, "history": history, "n_target": 0, "export_error": 0.0, "trained_on": "cpu"}
+        return model.estimator.network, record
+
+    monkeypatch.setattr("pybiomass.pasture.lora.train_network", train_network)
+    tested = pb.fit_pasture(photographed, method="lora", side=56, device="cpu").held_out().image
+    is_tested = photographed.image.isin(tested)
+    assert set(shown) == set(photographed.path[~is_tested])
+    chooses = photographed.path.map(shown)
+    assert photographed.Date[chooses.eq(True)].nunique() == 1
+    assert set(photographed.Date[chooses.eq(True)]).isdisjoint(photographed.Date[chooses.eq(False)])
+
+
 def test_the_steps(model):
     said = " ".join(step.sentence for step in model.steps())
     assert "dinov2_small with LoRA adapters" in said
-    assert f"held out by 'Date'; they chose epoch {model.glance().best_epoch[0]} of 8" in said
+    assert f"held out by 'Date' to test it. Epoch {model.glance().best_epoch[0]} of 8" in said
     assert "kernel" not in said
 
 
