@@ -10,12 +10,11 @@ import inspect
 import json
 import sys
 import tempfile
-import tracemalloc
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import rscript, run_command, seconds_once
+from common import peak_mb, rscript, run_command, seconds_once
 from scaling_calls import CALLS, UNTIMED, Call, Model, NewPath, Scaled, Table
 from scaling_inputs import write_inputs
 
@@ -26,6 +25,7 @@ from pybiomass.plots.style import render
 
 LARGE_SCALE = 10
 R_SCRIPT = Path(__file__).absolute().with_suffix(".R")
+SECONDS_FILE = Path("seconds.txt")
 OTHER_COMMAND_NAMES = {"from_equations": "equations"}  # the rest are the function's name, with dashes
 
 
@@ -76,13 +76,16 @@ def python_work(name, scale):
     return work
 
 
-def peak_bytes(work):
-    """The most that Python and NumPy held."""
-    tracemalloc.start()
-    work()
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    return peak
+def python_cost(name, scale):
+    """The seconds of a call in a new process, after a first that loads the libraries; and that process's peak MB."""
+    code = f"import scaling; scaling.write_seconds({name!r}, {scale})"
+    megabytes = peak_mb(code)
+    return float(SECONDS_FILE.read_text()), megabytes
+
+
+def write_seconds(name, scale):
+    python_work(name, scale)()
+    SECONDS_FILE.write_text(str(seconds_once(python_work(name, scale))))
 
 
 def r_seconds(names, scale):
@@ -123,13 +126,11 @@ def command_words(command, values):
 
 
 def measured(names, scale):
-    """A row for each function: its seconds by each way of calling it, and its peak memory."""
+    """A row for each function: its seconds by each way of calling it, and its peak resident memory."""
     table = pd.DataFrame(index=names)
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         write_inputs(scale)
-        # Memory comes first, so that no timing includes the loading of a library.
-        table["memory"] = [peak_bytes(python_work(name, scale)) for name in names]
-        table["python"] = [seconds_once(python_work(name, scale)) for name in names]
+        table[["python", "memory"]] = [python_cost(name, scale) for name in names]
         table["r"] = r_seconds(names, scale)
         table["command"] = [command_seconds(name, scale) for name in names]
     return table

@@ -63,6 +63,7 @@ CALLS = {
     "tracks": Call(FRAMES),
     "summarize": Call(FRAMES, masses="device/weights.csv"),
     "check_masses": Call(SPECIMENS, "device/weights.csv"),
+    "plan_weighing": Call(SPECIMENS, n=40),
     "fit": Call(SPECIMENS),
     "from_equations": Call("equations.csv"),
     "load": Call("model.pbm"),
