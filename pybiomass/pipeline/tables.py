@@ -13,8 +13,8 @@ from pybiomass.io.corrections import Corrections
 from pybiomass.io.factors import without_levels
 from pybiomass.io.files import one_or_several
 from pybiomass.io.headers.sizes import LENGTH
+from pybiomass.io.plans import check_same_rows
 from pybiomass.io.sample_sources import Animals, Sources
-from pybiomass.io.weights.plans import check_same_rows
 from pybiomass.mass.model import Model
 from pybiomass.mass.options import IMAGE_METHODS
 from pybiomass.measuring.corrections import corrected

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pandas as pd
 
-from pybiomass.io.weights import plans
+from pybiomass.io import plans
 from pybiomass.reporting.blocks import Block, Columns, Section, count, table, text
 
 

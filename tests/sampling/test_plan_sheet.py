@@ -142,3 +142,18 @@ def test_it_names_flagged_animals_that_hold_much_of_the_biomass():
     with notices(pass_on=False) as said:
         pb.plan_weighing(specimens, n=20, taxon=False)
     assert f"Check the outlines of the heaviest, '{largest}'" in said[-1]
+
+
+@pytest.mark.parametrize("name", ["plan.csv", "plan.xlsx"])
+def test_running_the_script_again_does_not_erase_the_typed_weights(tmp_path, name):
+    plan = pb.plan_weighing(pb.summarize(FRAMES), n=12)
+    path = tmp_path / name
+    pb.write_table(plan, path)
+    filled_in(plan, path, {3: 0.25})
+    typed = path.read_bytes()
+    with pytest.raises(pb.InputError, match="has been filled in"):
+        pb.write_table(plan, path)
+    assert path.read_bytes() == typed
+
+    pb.write_table(plan.assign(mass_mg=0.5), path)
+    assert pb.read_table(path).mass_mg.eq(0.5).all()

@@ -7,8 +7,10 @@ from typing import Any, TextIO
 
 import pandas as pd
 
-from pybiomass.errors import InputError, check_columns
-from pybiomass.io.files import PathLike, atomic
+from pybiomass.errors import InputError, check_columns, quietly
+from pybiomass.io import plans
+from pybiomass.io.files import PathLike, as_path, atomic
+from pybiomass.io.sheets.reading import read_sheet
 from pybiomass.io.sheets.rows import FORMULA_START
 from pybiomass.io.sheets.workbooks import WORKBOOK_SUFFIXES
 
@@ -24,7 +26,7 @@ def write_table(table: pd.DataFrame, path: PathLike) -> None:
         The data frame, which may have any columns. Its row labels are not written.
     path
         The file. Its folder is made if need be, and a file that is there already is replaced only once the new one is
-        whole.
+        whole. A blank plan from `plan_weighing` never replaces one that has been filled in.
 
     Notes
     -----
@@ -42,6 +44,7 @@ def write_table(table: pd.DataFrame, path: PathLike) -> None:
     1      008     1.50
     """
     check_columns(table, [], "`table`")
+    _check_no_weights_are_lost(table, as_path(path))
     with atomic(path) as scratch:
         suffix = scratch.suffix.lower()
         if suffix == ".xlsx":
@@ -52,6 +55,23 @@ def write_table(table: pd.DataFrame, path: PathLike) -> None:
             table.to_parquet(scratch, index=False)
         else:
             write_csv(table, scratch, separator="\t" if suffix == ".tsv" else ",")
+
+
+def _check_no_weights_are_lost(table: pd.DataFrame, path: Path) -> None:
+    """A script that wrote a plan is often run again after the weights have been typed into that file."""
+    is_blank_plan = plans.REASON in table and not table.filter(["mass_mg"]).notna().any(axis=None)
+    if not is_blank_plan or not path.is_file():
+        return
+    try:
+        with quietly():
+            earlier = read_sheet(path).cells
+    except InputError:  # it is no table
+        return
+    if plans.is_plan(earlier.columns) and plans.is_filled_in(earlier):
+        raise InputError(
+            f"'{path}' is a weighing plan that has been filled in, so a blank one is not written over it. "
+            "Give the new plan another name."
+        )
 
 
 def _write_workbook(table: pd.DataFrame, scratch: Path, path: PathLike) -> None:

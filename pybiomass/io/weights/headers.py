@@ -15,13 +15,13 @@ from collections.abc import Collection, Sequence
 import pandas as pd
 
 from pybiomass.errors import InputError, listed
+from pybiomass.io import plans
 from pybiomass.io.headers.counts import MASS_OF
 from pybiomass.io.headers.masses import mentions_mass, part_weighed
 from pybiomass.io.matching import match_names
 from pybiomass.io.samples import SAMPLE_HEADERS
 from pybiomass.io.sheets import Sheet
 from pybiomass.io.text import has_any_header
-from pybiomass.io.weights import plans
 
 # The headers that each column may have. Case and punctuation are ignored.
 SPECIMEN_HEADERS = ("specimen", "specimen id", "specimen name", "individual", "individual id", "animal", "animal id")

@@ -13,6 +13,7 @@ from pybiomass.errors import InputError, check_not_given, listed, warn
 from pybiomass.io.files import PathLike, one_or_several
 from pybiomass.io.headers.counts import is_count_header
 from pybiomass.io.matching import could_be_several, is_among, match_names
+from pybiomass.io.plans import is_plan, without_plan_headers
 from pybiomass.io.sheets import Sheet, read_sheet
 from pybiomass.io.sheets.sheet import FORMULA, HOW_TO_CALCULATE
 from pybiomass.io.text import missing_text
@@ -22,7 +23,6 @@ from pybiomass.io.weights.batches import BatchArgument, find_batch_column, split
 from pybiomass.io.weights.exports import export_of_file, match_in_exports, names_in_exports, only_export_as_named
 from pybiomass.io.weights.headers import find_specimen_column, standard_names, weights_header_score
 from pybiomass.io.weights.mass_column import find_mass_column, named_mass_column
-from pybiomass.io.weights.plans import is_plan, without_plan_headers
 from pybiomass.io.weights.problems import problem_table, with_problems, without_animals
 from pybiomass.io.weights.rows import read_rows
 

@@ -23,12 +23,12 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError
+from pybiomass.io import plans
 from pybiomass.io.headers.counts import is_count_header, whose_mass
 from pybiomass.io.headers.marks import excluded_rows, is_exclusion_header, is_remark_header, rejected_rows
 from pybiomass.io.headers.masses import kind_in_title, kind_of_mass
 from pybiomass.io.headers.units import as_words, has_word, mass_units_in
 from pybiomass.io.sheets import Sheet
-from pybiomass.io.weights import plans
 from pybiomass.io.weights.amounts import Amounts
 from pybiomass.io.weights.batches import batches_in_column, batches_in_merged_cells, with_batch_weights
 from pybiomass.io.weights.mass_column import MassColumn

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, check_between, warn, whole_number
+from pybiomass.io import plans
 from pybiomass.io.headers.counts import MASS_OF
 from pybiomass.io.text import as_text
-from pybiomass.io.weights import plans
 from pybiomass.mass.taxa import TaxonArgument
 from pybiomass.sampling.plan.account import say_what_to_expect, warn_of_unweighed_taxa
 from pybiomass.sampling.plan.animals import Animals

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pybiomass.errors import InputError, listed
+from pybiomass.io.headers.counts import MASS_OF
 from pybiomass.io.matching import NAMED_BY_ROW
 from pybiomass.io.text import has_any_header
 
@@ -23,6 +24,13 @@ _SIZE_TOLERANCE = 1e-3  # a plan gives sizes to four figures
 
 def is_plan(headers: Collection[str]) -> bool:
     return has_any_header(headers, HEADERS)
+
+
+def is_filled_in(plan: pd.DataFrame) -> bool:
+    """Whether anything has been typed in, under `mass_mg` or under a header of the user's own."""
+    given = ["specimen", "export", MASS_OF, *HEADERS]
+    typed_in = [header for header in plan.columns if not has_any_header([str(header)], given)]
+    return bool(plan[typed_in].notna().any(axis=None))
 
 
 def without_plan_headers(headers: Collection[str]) -> list[str]:
