@@ -9,6 +9,7 @@ import pandas as pd
 
 from pybiomass.errors import InputError, check_between, check_choice, listed, warn
 from pybiomass.io.text import as_text
+from pybiomass.mass.scales import is_other_scale
 from pybiomass.stats.columns import numbers
 from pybiomass.steps import Step
 
@@ -23,7 +24,6 @@ _MASS_TYPE_SPELLINGS = {
 _MASS_TYPES = {spelling: kind for kind, spellings in _MASS_TYPE_SPELLINGS.items() for spelling in spellings}
 _NOT_CONVERTED = "not converted"
 _ETHANOL_TOLERANCE = 2.0  # percentage points
-_SCALE_TOLERANCE = 0.002  # relative
 
 
 def find_conditions(table: pd.DataFrame, mass_type: str | None = None, ethanol_pct: float | None = None) -> Conditions:
@@ -99,7 +99,7 @@ def _differs(name: str, theirs: pd.Series, ours: Any) -> pd.Series:
     if name == "ethanol_pct":
         return (theirs - ours).abs() > _ETHANOL_TOLERANCE
     if name == "px_per_mm":
-        return (theirs - ours).abs() > _SCALE_TOLERANCE * ours
+        return pd.Series(is_other_scale(theirs.to_numpy(), ours))
     return theirs.notna() & (theirs != ours)
 
 

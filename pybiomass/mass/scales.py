@@ -7,11 +7,12 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import InputError
+from pybiomass.errors import InputError, listed, warn
 from pybiomass.measuring.columns import IN_MILLIMETRES
-from pybiomass.stats.columns import holds_numbers, numbers, numbers_or_missing
+from pybiomass.stats.columns import holds_numbers, numbers, numbers_or_missing, row_names
 
 SCALE = "px_per_mm"
+_TOLERANCE = 0.002  # relative
 
 # The power of the scale that each column in pixels goes with.
 _POWERS = {name: power for name, (_, power) in IN_MILLIMETRES.items()} | {"speed_lower_px_s": 1, "speed_px_frame": 1}
@@ -29,6 +30,10 @@ def has_several_scales(table: pd.DataFrame) -> bool:
     return pd.Series(scales_of(table)).nunique() > 1
 
 
+def is_other_scale(scales: np.ndarray, px_per_mm: float) -> np.ndarray:
+    return np.abs(scales - px_per_mm) > _TOLERANCE * px_per_mm
+
+
 def is_in_pixels(column: str) -> bool:
     return "px" in column
 
@@ -39,14 +44,26 @@ def can_be_rescaled(columns: Iterable[str]) -> bool:
 
 
 def at_scale(table: pd.DataFrame, px_per_mm: float) -> pd.DataFrame:
-    """`table` as if it had been measured at this scale. A row whose own scale is not known stays as it is."""
+    """`table` as if it had been measured at this scale.
+
+    A row whose own scale is not known is taken to be at this one, unless other rows are not. It then loses its sizes.
+    """
     scales = scales_of(table)
-    zoom = np.where(np.isnan(scales), 1.0, px_per_mm / scales)
-    if (zoom == 1).all():
+    zoom = px_per_mm / scales
+    unknown = np.isnan(scales)
+    if (unknown | (zoom == 1)).all():
         return table
+    if not is_other_scale(scales, px_per_mm).any():
+        zoom[unknown] = 1.0
+    elif unknown.any():
+        kind, rows = row_names(table, unknown)
+        warn(
+            f"The {kind} {listed(rows)} have no '{SCALE}', and other rows have another scale than the model's. "
+            "So their sizes in pixels are not used. Give their scale."
+        )
     names = [name for name in _POWERS if name in table and holds_numbers(table[name])]
     rescaled = {name: numbers(table, name) * zoom ** _POWERS[name] for name in names}
-    return table.assign(**rescaled, px_per_mm=np.where(np.isnan(scales), np.nan, px_per_mm))
+    return table.assign(**rescaled, px_per_mm=np.where(unknown, np.nan, px_per_mm))
 
 
 def with_millimetres(table: pd.DataFrame, wanted: Iterable[object]) -> pd.DataFrame:

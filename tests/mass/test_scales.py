@@ -39,6 +39,19 @@ def test_animals_at_several_scales_are_fitted_in_millimetres(tmp_path):
     assert pb.metrics(pb.cross_validate(imaged(SEVERAL), folds=3), draws=0).mdape.item() < 0.15
 
 
+def test_an_animal_with_no_scale_is_at_the_models_only_if_all_the_others_are():
+    model = pb.fit(imaged(50.0))
+
+    def first_unknown(table):
+        return table.assign(px_per_mm=table.px_per_mm[1:])
+
+    assert_same_estimates(model.predict(first_unknown(imaged(50.0, 1))), model.predict(imaged(50.0, 1)))
+    with pytest.warns(pb.DataWarning, match="'a1-0' have no 'px_per_mm'"):
+        estimates = model.predict(first_unknown(imaged(100.0, 1)))
+    assert estimates.flag_no_estimate[0]
+    assert_same_estimates(estimates[1:], model.predict(imaged(50.0, 1))[1:])
+
+
 def test_a_plan_ranks_animals_at_several_scales_by_their_true_size():
     plans = [pb.plan_weighing(imaged(scale).drop(columns="mass_mg"), n=10) for scale in (SEVERAL, 50.0)]
     assert set(plans[0].specimen) == set(plans[1].specimen)
