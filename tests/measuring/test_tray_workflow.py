@@ -8,7 +8,7 @@ from drawn_trays import Tray
 import pybiomass as pb
 from pybiomass.cli import main
 from pybiomass.deep.views import image_table
-from pybiomass.errors import DataWarning
+from pybiomass.errors import DataWarning, notices
 from pybiomass.io.images import read_image
 from pybiomass.measuring.trays import cutouts
 
@@ -59,6 +59,19 @@ def test_the_command_line_takes_a_region(trays, tmp_path, region):
     assert main(["measure", str(trays), "--specimen-from", "object", "--out", str(out), "--region", *region]) == 0
     every = pb.measure(trays, specimen_from="object")
     assert pb.read_table(out)["specimen"].tolist() == every["specimen"][every["centroid_x_px"] < 350].tolist()
+
+
+def test_a_folder_is_said_to_be_the_taxon_and_can_be_made_the_site(tmp_path):
+    (tmp_path / "pond").mkdir()
+    draw(tmp_path / "pond" / "t1.png", seed=1)
+    with notices(pass_on=False) as heard:
+        frames = pb.measure(tmp_path, specimen_from="object")
+    assert "The folders 'pond' are taken to be the taxa" in heard[0]
+    assert set(frames.taxon) == {"pond"}
+
+    by_site = pb.summarize(frames, sample_from="{site}/{sample}_#")
+    assert by_site[["site", "sample"]].drop_duplicates().to_numpy().tolist() == [["pond", "t1"]]
+    assert by_site.taxon.isna().all()
 
 
 def test_a_photograph_is_decoded_once_for_all_its_cutouts(trays, monkeypatch):

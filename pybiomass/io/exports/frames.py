@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import InputError, check_choice, check_columns, listed
+from pybiomass.errors import InputError, check_choice, check_columns, inform, listed
 from pybiomass.io.exports.animals import named_as_in, warn_of_later_drops, with_animals_apart, without_season
 from pybiomass.io.exports.device import as_posix_folder
 from pybiomass.io.exports.exclusions import is_excluded
@@ -51,8 +51,16 @@ def _photographs(source: PathLike | pd.DataFrame) -> pd.DataFrame:
         if "specimen" not in table:
             table = table.assign(specimen=stems(as_text(table["path"])))
         return _frames_of_one(table, "auto")
-    is_table = as_path(source, "source").suffix.lower() in TABLE_SUFFIXES
-    return _frames_of_one(source, "auto" if is_table else "file")
+    if as_path(source, "source").suffix.lower() in TABLE_SUFFIXES:
+        return _frames_of_one(source, "auto")
+    photographs = _frames_of_one(source, "file")
+    folders = photographs["taxon"].dropna().unique()
+    if len(folders):
+        inform(
+            f"The folders {listed(folders)} are taken to be the taxa of all the animals on their trays. If they are "
+            'samples, give sample_from="folder" to `summarize` or `run`; if sites, sample_from="{site}/{sample}_#".'
+        )
+    return photographs
 
 
 def _stacked(exports: list[pd.DataFrame]) -> pd.DataFrame:
