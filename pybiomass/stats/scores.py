@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-_CELLS = 2_000_000  # of resampled values at once
+_CELLS = 200_000  # of resampled values at once, which then stay in the processor's cache
 
 type Scores = dict[str, np.ndarray]
 

@@ -39,6 +39,7 @@ FORMULA = r"=.+"
 HOW_TO_CALCULATE = "Open the workbook in a spreadsheet program and save it, which stores the formulas' results."
 
 _ISO_TIME = r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?"
+_PLAIN_NUMBER = r"-?(0|[1-9]\d{0,14})(\.\d+)?(e[+-]?\d+)?"
 _CODE = r"0\d+|\d{16,}"  # as a float, it would lose its leading zeros or its last digits
 _DITTO = ('"', "''", '-"-', "〃", "”", "„", "ditto")
 
@@ -220,12 +221,13 @@ class Sheet:
         return names
 
     def _with_inferred_type(self, text: pd.Series) -> pd.Series:
-        distinct = pd.Series(text.dropna().unique())
-        if distinct.empty:
+        filled = text.dropna()
+        if filled.str.fullmatch(_PLAIN_NUMBER).all():  # the usual case, which needs no search for distinct values
             return self.parse_numbers(text)
+        distinct = pd.Series(filled.unique())
         if distinct.str.lower().isin(["true", "false"]).all():
-            flags = text.str.lower().map({"true": True, "false": False})
-            return flags.astype("boolean" if text.hasnans else bool)
+            flags = text.str.lower() == "true"
+            return flags.astype("boolean").mask(text.isna()) if text.hasnans else flags
         if distinct.str.fullmatch(_ISO_TIME).all():
             return pd.to_datetime(text, format="ISO8601", errors="coerce")
 
