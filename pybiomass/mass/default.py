@@ -8,14 +8,15 @@ from typing import ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import FitError, check_columns, warn
+from pybiomass.errors import FitError, check_columns, listed, warn
+from pybiomass.io.text import key
 from pybiomass.mass import speeds
 from pybiomass.mass.default_formula import default_reason, fit_default
 from pybiomass.mass.default_predictors import ALL_COLUMN, Columns, Predictors
-from pybiomass.mass.impossible import Impossible, impossible_message, insisted
+from pybiomass.mass.impossible import Impossible, impossible_message, insisted, warn_of_lone_weights
 from pybiomass.mass.linear import LinearModel, LinearSpecification, conditioned_set
 from pybiomass.mass.methods import Software, impossible_step, size_choice_step
-from pybiomass.mass.places import UNKNOWN_PLACE
+from pybiomass.mass.places import UNKNOWN_PLACE, unconfirmed_samples
 from pybiomass.mass.regressions import RegressionSet, Settings, TrainingRows
 from pybiomass.mass.roles import Roles
 from pybiomass.mass.scales import SCALE, with_millimetres
@@ -35,6 +36,8 @@ LEAST_MEASURED = 8  # weighed animals with a speed, for it to be used by default
 LEAST_MEASURED_IF_ASKED = 4
 LEAST_SHARE_WITH_SPEED = 0.25  # of the weighed animals, counting those with a bound
 MOST_SHARE_WEIGHED = 0.9  # above this, a table may be of the weighed animals alone, with a few weights lost
+_NOTABLE_EFFECT = 0.05  # of a sample, in log mass
+_NEW_SAMPLE = "(new)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +59,7 @@ class DefaultSpecification(LinearSpecification):
 
         model = self._fit_on(table, data, weighings, impossible)
         _warn_of_unused_weights(model, weighings.weighed & ~np.isnan(numbers(data, columns.size)))
+        warn_of_lone_weights(data, weighings, self._log_size(data), self.roles.group)
         if not self.other_sizes:
             return model
         return self._with_best_size(model, weighings)
@@ -119,9 +123,11 @@ class DefaultSpecification(LinearSpecification):
         )
 
     def left_out(self, table: pd.DataFrame) -> Impossible:
+        return Impossible.find(table, self.roles.weighings(table), self._log_size(table), self.roles.group)
+
+    def _log_size(self, table: pd.DataFrame) -> np.ndarray:
         size = numbers(table, self.columns.size)
-        log_size = np.log(np.where(size > 0, size, np.nan))
-        return Impossible.find(table, self.roles.weighings(table), log_size, self.roles.group)
+        return np.log(np.where(size > 0, size, np.nan))
 
     def predictors(self, data: pd.DataFrame, speed_prior: SpeedPrior | None) -> Predictors:
         carried = [name for name in ("specimen", self.roles.taxon, self.settings.weights) if name is not None]
@@ -245,6 +251,7 @@ class DefaultModel(LinearModel):
 
     def _forecasts_by_own_size(self, data: pd.DataFrame) -> list[Forecast]:
         table, kinds, log_speed_variance = self.inputs.prepare(data)
+        self._warn_of_unconfirmed_samples(data, table)
         if not self.uses_speed:
             kinds = np.full(len(data), speeds.UNKNOWN)
         cautious = self.settings.method != "ols" or self.settings.by is not None
@@ -263,6 +270,23 @@ class DefaultModel(LinearModel):
                     forecast = forecast.flagged(flag_new_taxon=forecast.unseen)  # unless `re_form` leaves it out
                 found.append(self._flagged_for_places(forecast, table, regressions))
         return found
+
+    def _warn_of_unconfirmed_samples(self, data: pd.DataFrame, table: pd.DataFrame) -> None:
+        """A model of weighed animals alone cannot tell the rest of its samples from next season's of the same names."""
+        sample = next((place for place in self.inputs.columns.places if key(place) == "sample"), None)
+        if sample is None or self.inputs.lists_all:
+            return
+        rows = table[unconfirmed_samples(data, self.data, sample)]
+        if rows.empty:
+            return
+        effect = self.size_only.centre(rows) - self.size_only.centre(rows.assign(**{sample: _NEW_SAMPLE}))
+        names = rows[sample][np.abs(effect) > _NOTABLE_EFFECT].unique()
+        if len(names):
+            warn(
+                f"The samples {listed(names)} are taken to be those of the same names that the model was fitted to, "
+                "and get their effects, though none of the fitted animals is here. If they are other samples, such "
+                "as next season's, rename them. If they are the same, include their weighed animals to confirm it."
+            )
 
     def _flagged_for_places(self, forecast: Forecast, table: pd.DataFrame, regressions: RegressionSet) -> Forecast:
         """`flag_new_group` for a sample or site in which nothing was weighed. One that is not named is not flagged."""

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pybiomass.errors import InputError, listed
+from pybiomass.errors import InputError, listed, warn
 from pybiomass.io.text import as_text
 from pybiomass.stats.columns import as_factor
-from pybiomass.stats.gross_errors import screen
+from pybiomass.stats.gross_errors import in_thin_taxa, is_doubtful, screen
 from pybiomass.stats.weighings import Weighings
 from pybiomass.storage.linear import ImpossibleFields
 
@@ -65,6 +65,23 @@ class Impossible(NamedTuple):
         return cls.none() if fields is None else cls(fields["rows"], fields["expected"])
 
 
+def warn_of_lone_weights(table: pd.DataFrame, weighings: Weighings, log_size: np.ndarray, taxon: str | None) -> None:
+    """A taxon's only weight sets the estimates of all its animals, and nothing can show it to be a slip."""
+    if taxon is None or taxon not in table:
+        return
+    taxa = as_factor(table[taxon]).codes
+    if not in_thin_taxa(weighings, taxa).any():
+        return
+    expected = screen(weighings, log_size, taxa).expected
+    rows = np.flatnonzero(is_doubtful(weighings, expected, taxa) & ~insisted(table, weighings))
+    if len(rows):
+        doubtful = Impossible(rows, expected[rows]).table(table, weighings, left_out=False)
+        warn(
+            f"Check the weight of {_named(doubtful)}. It is far from those of other taxa, and its own has too few to "
+            "tell a slip from a heavy or light kind of animal. It is used. To be sure, weigh two more of that taxon."
+        )
+
+
 def insisted(table: pd.DataFrame, weighings: Weighings) -> np.ndarray:
     """The rows whose weight is to be used whatever it is. To insist on one member of a batch is to insist on all."""
     if INSIST_COLUMN not in table:
@@ -112,14 +129,19 @@ def as_problems(weights: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"specimen": weights["specimen"], "problem": problems, "value": values}, dtype="str")
 
 
-def impossible_message(weights: pd.DataFrame) -> str:
-    """A warning that names the rows of `Impossible.table`."""
+def _named(weights: pd.DataFrame) -> str:
+    """The first rows of `Impossible.table`, each with how far off it is."""
     named = [
         f"'{row.specimen}' ({row.weight:g}, {how_far(row.weight, row.expected)})"
         for row in weights.head(_MOST_NAMED).itertuples()
     ]
     if len(weights) > _MOST_NAMED:
         named.append(f"{len(weights) - _MOST_NAMED} more")
+    return ", ".join(named)
+
+
+def impossible_message(weights: pd.DataFrame) -> str:
+    """A warning that names the rows of `Impossible.table`."""
     if weights["left_out"].all():
         outcome = (
             "Such a weight is left out, and the animal is estimated. Check it, and the animal's size. "
@@ -128,4 +150,4 @@ def impossible_message(weights: pd.DataFrame) -> str:
     else:
         outcome = "A formula is fitted to every row, as lme4 or lm would fit it. Correct such a weight, or remove it."
     subject = "A weight" if len(weights) == 1 else f"{len(weights)} weights"
-    return f"{subject} cannot be right: {', '.join(named)}. {outcome}"
+    return f"{subject} cannot be right: {_named(weights)}. {outcome}"

@@ -5,6 +5,7 @@ Laboratories reuse names such as S1 every season, so a sample's name does not pr
 
 from __future__ import annotations
 
+import numpy as np
 import pandas as pd
 
 from pybiomass.errors import check_columns
@@ -65,6 +66,16 @@ def _told_apart(
     samples = samples.fillna(then["sample"].mask(has_other_size))
     is_another = is_stranger.groupby(samples).transform("mean") > 0.5
     return samples.mask(is_another & samples.isin(known["sample"].dropna()), samples + " (another)")
+
+
+def unconfirmed_samples(table: pd.DataFrame, fitted: pd.DataFrame, column: str) -> np.ndarray:
+    """The rows whose sample has a fitted sample's name, but none of its animals."""
+    if HELD_OUT_COLUMN in table or "specimen" not in table or "specimen" not in fitted:
+        return np.zeros(len(table), bool)
+    samples = text_or_missing(table, column)
+    is_listed = text_or_missing(table, "specimen").isin(text_or_missing(fitted, "specimen").dropna())
+    has_fitted_name = samples.isin(text_or_missing(fitted, column).dropna())
+    return (has_fitted_name & ~samples.isin(samples[is_listed])).to_numpy()
 
 
 def parents(table: pd.DataFrame, lower: str, higher: str) -> pd.Series:

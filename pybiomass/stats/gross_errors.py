@@ -19,6 +19,9 @@ FACTOR_FROM_TAXON = 7
 SDS_FROM_TAXON = 5
 APART_FROM_TAXON = 2
 LEAST_IN_TAXON = 3
+# In a taxon with fewer, a weight this far from the line of all the animals is doubtful. But it may be the taxon's way.
+FACTOR_IF_ALONE = 5
+SDS_IF_ALONE = 3
 
 _FEW = 8  # the robust SD of so few weights may well be half the true one
 _LEAST_FOR_SLOPE = 4
@@ -60,6 +63,22 @@ def screen(weighings: Weighings, log_size: np.ndarray, taxa: np.ndarray, slope: 
     found.impossible[judged] = _medians(is_far.astype(float), weighing) > 0.5  # a batch is, if most of its members are
     found.expected[judged] = own.value / np.exp(_medians(distance, weighing))
     return found
+
+
+def in_thin_taxa(weighings: Weighings, taxa: np.ndarray) -> np.ndarray:
+    """The rows whose taxon has some weights, but too few to show a line of its own."""
+    counts = pd.Series(weighings.weighed).groupby(taxa).transform("sum").to_numpy()
+    return (counts > 0) & (counts < LEAST_IN_TAXON)
+
+
+def is_doubtful(weighings: Weighings, expected: np.ndarray, taxa: np.ndarray) -> np.ndarray:
+    """The weights that are far from what `screen` has `expected`, with too few of their taxon to bear them out."""
+    distance = np.abs(np.log(weighings.value / expected))
+    if np.isnan(distance).all():
+        return np.zeros(len(distance), bool)
+    robust_sd = np.nanmedian(distance) / stats.norm.ppf(0.75)
+    limit = max(np.log(FACTOR_IF_ALONE), SDS_IF_ALONE * robust_sd)
+    return in_thin_taxa(weighings, taxa) & (distance > limit)
 
 
 def _residuals(weighings: Weighings, x: np.ndarray, slope: float | None, trusted: np.ndarray) -> np.ndarray:

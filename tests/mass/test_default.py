@@ -150,6 +150,16 @@ def test_next_seasons_samples_are_new_though_their_names_are_not(one_rich_sample
     assert model.predict(later).flag_new_group.all()
 
 
+@pytest.mark.filterwarnings("error::pybiomass.errors.DataWarning")
+def test_a_model_of_the_weighed_animals_alone_says_when_it_goes_by_a_samples_name(one_rich_sample):
+    model = pb.fit(one_rich_sample.dropna(subset="mass_mg"))
+    pb.totals(model, one_rich_sample, "sample")
+    later = one_rich_sample.assign(specimen="2027-" + one_rich_sample.specimen, mass_mg=np.nan)
+    with pytest.warns(pb.DataWarning, match="samples .*'A'.* are taken to be those of the same names"):
+        pb.totals(model, later, "sample")
+    model.predict(later.assign(sample=later["sample"] + " in 2027"))
+
+
 def test_its_own_animals_keep_their_samples(one_rich_sample):
     model = pb.fit(one_rich_sample)
     whole = model.predict(one_rich_sample)

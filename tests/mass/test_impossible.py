@@ -120,3 +120,14 @@ def test_slips_among_real_insects(real_data, weighed, slips):
         model = pb.fit(with_slips(table, range(slips), 1000 if seed % 2 else 0.001))
         found.append(set(range(slips)) <= set(named(model)))
     assert np.mean(found) >= 0.85
+
+
+@pytest.mark.filterwarnings("error::pybiomass.errors.DataWarning")
+def test_a_taxons_only_weight_is_named_if_it_is_far_from_the_other_taxa(specimens):
+    lone = specimens.assign(taxon=specimens.taxon.mask(specimens.index == 7, "rare"))
+    pb.fit(lone)
+    slipped = with_slips(lone, [7], 12)
+    with pytest.warns(pb.DataWarning, match="Check the weight of '007'"):
+        model = pb.fit(slipped)
+    assert model.glance().n_obs.item() == len(specimens)
+    pb.fit(slipped, insist="007")

@@ -216,6 +216,7 @@ def test_no_batches_with_neither_weights_nor_a_scale():
 
 @pytest.mark.parametrize(("pilot", "sd", "taxon_sd"), [(0, 0.6, 0.5), (20, 0.3, 1.2)])
 def test_a_wanted_precision_comes_true(pilot, sd, taxon_sd):
+    warnings.filterwarnings("ignore", "Check the weight")  # these taxa are far apart
     reached = []
     for seed in range(3):
         animals, true_mg = catch(seed, sd, taxon_sd)
