@@ -184,7 +184,7 @@ def baseline_accuracy(frames, held_out):
 def resnet_features(paths):
     """The last layer's features of each whole image, stretched to a square."""
     network = Network.pretrained("resnet18", follow=False, span_px=None, device="cpu", encoder_dir=None)
-    outputs = network.run([Sample((path,), stretched=True) for path in paths])
+    outputs = network.run([Sample((path,), reshaped=True) for path in paths])
     last_layer = network.layers[-1]
     return outputs.values[:, -last_layer:]
 

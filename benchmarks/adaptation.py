@@ -15,8 +15,8 @@ from public_data import data_folder, domain, shrimp
 import pybiomass as pb
 
 DRAWS = 200  # of the few animals that are weighed
-SKEWED_COUNTS = (40, 12, 5, 2, 1, 1)  # photographs of six of the classes
-SKEWED_DRAWS = 20
+DRAWN_COUNTS = {"skewed": (40, 12, 5, 2, 1, 1), "even": (6,) * 10}  # photographs of each class
+TARGET_DRAWS = 20
 
 
 def rendering():
@@ -74,24 +74,24 @@ def covered(predicted, truth):
 
 
 def skewed():
-    """What `adapt` gains on a whole domain, and on draws from it in which a few classes dominate."""
-    for source, target in (("amazon", "webcam"), ("webcam", "amazon")):
-        classifier = pb.fit_classifier(domain(source), encoder="resnet18")
-        frames = domain(target)
-        before, after = accuracies(classifier, frames)
-        draws = np.array([accuracies(classifier, skewed_draw(frames, seed)) for seed in range(SKEWED_DRAWS)])
-        gains = 100 * (draws[:, 1] - draws[:, 0])
-        print(
-            f"{source} to {target}: {before:.1%} to {after:.1%}; "
-            f"skewed draws gain {gains.mean():+.1f} points, and {gains.min():+.1f} at worst"
-        )
+    """What `adapt` gains on a whole domain, on draws in which a few classes dominate, and on small even ones."""
+    for encoder in ("resnet18", "dinov2_small"):
+        for source, target in (("amazon", "webcam"), ("webcam", "amazon")):
+            classifier = pb.fit_classifier(domain(source), encoder=encoder)
+            frames = domain(target)
+            before, after = accuracies(classifier, frames)
+            print(f"{encoder}, {source} to {target}: {before:.1%} to {after:.1%}")
+            for name, counts in DRAWN_COUNTS.items():
+                draws = [accuracies(classifier, drawn(frames, counts, seed)) for seed in range(TARGET_DRAWS)]
+                gains = 100 * np.diff(draws)
+                print(f"  {name} draws gain {gains.mean():+.1f} points, and {gains.min():+.1f} at worst", flush=True)
 
 
-def skewed_draw(frames, seed):
+def drawn(frames, counts, seed):
     """A class with too few photographs for its count gives all that it has."""
     rng = np.random.default_rng(seed)
-    counts = zip(rng.permutation(frames.taxon.unique().tolist()), SKEWED_COUNTS, strict=False)
-    return pd.concat(frames[frames.taxon == taxon].sample(frac=1, random_state=rng).head(n) for taxon, n in counts)
+    wanted = zip(rng.permutation(frames.taxon.unique().tolist()), counts, strict=False)
+    return pd.concat(frames[frames.taxon == taxon].sample(frac=1, random_state=rng).head(n) for taxon, n in wanted)
 
 
 def accuracies(classifier, frames):

@@ -65,7 +65,7 @@ class Framing:
     elastic
         Whether the input is only as large as the animal needs, at the scale that `span_px` sets. That is quicker.
     stretch
-        Whether the whole image is always drawn out to a square, so that none of the input is spent on padding.
+        Whether the whole image is drawn out to a square, so that none of the input is spent on padding.
     """
 
     side: int
@@ -76,17 +76,17 @@ class Framing:
     elastic: bool = False
     stretch: bool = False
 
-    def window(self, path: str, stretched: bool = False, half: int | None = None) -> Window | None:
+    def window(self, path: str, reshaped: bool = False, half: int | None = None) -> Window | None:
         """The window on an image file, or None if the file cannot be read.
 
-        With `stretched`, the whole image is drawn out to a square. With `half` (0 or 1), so is that half of it.
+        `reshaped` reverses the framing's `stretch`. With `half` (0 or 1), that half of the image is stretched.
         """
         image = read_image(path)
         if image is None:
             return None
         if half is not None:
             return self._stretched(_halves(image)[half])
-        if stretched or self.stretch:
+        if self.stretch != reshaped:
             return self._stretched(image)
         return self._cropped(image)
 

@@ -20,6 +20,7 @@ from pybiomass.deep.framing import Framing, Window
 from pybiomass.deep.patches import with_side
 from pybiomass.deep.pretrained import encoder_graph, read_card
 from pybiomass.deep.runtime import CPU, CUDA, GPU_BATCH_SIZE, Session, choose_provider, open_session
+from pybiomass.deep.spreads import PATCH_MEANS, with_spreads
 from pybiomass.io.cache import result_key
 from pybiomass.io.files import PathLike
 from pybiomass.jobs import elsewhere, for_each
@@ -43,12 +44,12 @@ class Sample(NamedTuple):
     paths: tuple[str, ...]  # an image file for each of the network's image inputs
     metadata: tuple[float, ...] = ()  # the numbers that it takes beside the images
     mirrored: bool = False
-    stretched: bool = False  # whether the whole image is drawn out to a square
+    reshaped: bool = False  # stretched to a square where the framing keeps the shape, and the other way round
     halves: tuple[int, ...] = ()  # which half of each image is shown, if not all of it
 
     def windows(self, framing: Framing) -> list[Window | None]:
         """The window on each image, before any mirroring. It is None for a file that cannot be read."""
-        return [framing.window(path, self.stretched, half) for path, half in zip_longest(self.paths, self.halves)]
+        return [framing.window(path, self.reshaped, half) for path, half in zip_longest(self.paths, self.halves)]
 
 
 class Outputs(NamedTuple):
@@ -70,6 +71,8 @@ class Network:
         The name of a pretrained encoder, or None if the network is in `graph`.
     graph
         A whole ONNX network, with its weights.
+    spreads
+        Whether the pretrained transformer also gives the spread of its patches' features.
     device
         Where it runs: "auto", "cpu" or "cuda".
     encoder_dir
@@ -79,6 +82,7 @@ class Network:
     framing: Framing
     encoder: str | None = None
     graph: bytes = field(default=b"", repr=False)
+    spreads: bool = False
     device: str = "auto"
     encoder_dir: PathLike | None = None
 
@@ -107,11 +111,21 @@ class Network:
 
     def to_fields(self) -> NetworkFields:
         """`device` and `encoder_dir` belong to this machine, and are not stored."""
-        return {"framing": self.framing.to_fields(), "encoder": self.encoder, "graph": self.graph}
+        return {
+            "framing": self.framing.to_fields(),
+            "encoder": self.encoder,
+            "graph": self.graph,
+            "spreads": self.spreads,
+        }
 
     @classmethod
     def from_fields(cls, fields: NetworkFields) -> Network:
-        return cls(framing=Framing.from_fields(fields["framing"]), encoder=fields["encoder"], graph=fields["graph"])
+        return cls(
+            framing=Framing.from_fields(fields["framing"]),
+            encoder=fields["encoder"],
+            graph=fields["graph"],
+            spreads=fields.get("spreads", False),
+        )
 
     @cached_property
     def session(self) -> Session:
@@ -135,9 +149,9 @@ class Network:
         """A pretrained encoder's graph, with its weights, for inputs of the framing's side."""
         card = read_card(str(self.encoder))
         graph = encoder_graph(str(self.encoder), self.encoder_dir)
-        if card["any_size"] or self.framing.side == card["input"]["side"]:
-            return graph
-        return with_side(graph, self.framing.side)
+        if not card["any_size"] and self.framing.side != card["input"]["side"]:
+            graph = with_side(graph, self.framing.side)
+        return with_spreads(graph) if self.spreads else graph
 
     @cached_property
     def uses_canvas(self) -> bool:
@@ -147,7 +161,9 @@ class Network:
     @property
     def layers(self) -> list[int]:
         """How many features a pretrained encoder gives from each depth, in the order of its outputs."""
-        return list(read_card(str(self.encoder))["outputs"].values())
+        counts = read_card(str(self.encoder))["outputs"]
+        names = [*counts, *PATCH_MEANS] if self.spreads else counts
+        return [counts[name] for name in names]
 
     def run(self, samples: Sequence[Sample]) -> Outputs:
         """The outputs for each sample. Those that are remembered, and whose files have not changed, are not rerun."""
@@ -167,7 +183,7 @@ class Network:
     def _identity(self) -> str:
         """All that the outputs depend on, apart from the sample. It is part of each key in the caches."""
         name = self.encoder or hashlib.sha256(self.graph).hexdigest()
-        return f"{name} {self.framing} {self.session.provider}"
+        return f"{name} {self.spreads} {self.framing} {self.session.provider}"
 
     def _compute(self, samples: list[Sample]) -> list[bytes | None]:
         """Each thread decodes a batch and runs it, so that neither the cores nor a GPU wait for the other."""

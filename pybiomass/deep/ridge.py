@@ -46,6 +46,59 @@ def spread(features: np.ndarray) -> np.ndarray:
     return np.sqrt(variance + _ADDED_VARIANCE * np.median(variance) + _LEAST_VARIANCE)
 
 
+class Ridge(NamedTuple):
+    """A weighted ridge regression, solved as far as it can be without its targets.
+
+    The free columns z are first regressed out of the features x and the targets y. Ridge regression on what is left
+    gives the features' slopes, and the free slopes follow from those.
+    """
+
+    root_weights: np.ndarray  # (n, 1)
+    scale: np.ndarray  # of each feature
+    z_inverse: np.ndarray
+    x_on_z: np.ndarray
+    # The slopes (x'x + λI)⁻¹x'y are `basis` times `projection` times y, with each row over its eigenvalue plus λ.
+    projection: np.ndarray
+    eigenvalues: np.ndarray
+    basis: np.ndarray
+
+    @classmethod
+    def of(
+        cls, features: np.ndarray, free: np.ndarray, weights: np.ndarray | None = None, layers: Sequence[int] = ()
+    ) -> Ridge:
+        """`features` is (n, d), the unpenalised columns `free` are (n, f), and `weights` is (n,).
+
+        `layers` gives the number of features from each depth of the network. Each depth then counts alike, so that the
+        many late features do not drown the few early ones.
+        """
+        root_weights = np.sqrt(np.ones(len(features)) if weights is None else weights)[:, None]
+        sizes = list(layers) or [features.shape[1]]
+        scale = spread(features) * np.sqrt(len(sizes) * np.repeat(sizes, sizes))
+        x = root_weights * features / scale
+        z = root_weights * free
+        z_inverse = np.linalg.pinv(z, rcond=_COLLINEAR)
+        x_on_z = z_inverse @ x
+        x -= z @ x_on_z
+
+        # One eigendecomposition, of the smaller of x'x and xx', serves every penalty.
+        row_count, feature_count = x.shape
+        if row_count < feature_count:
+            eigenvalues, eigenvectors = np.linalg.eigh(x @ x.T)
+            projection = eigenvectors.T - eigenvectors.T @ z @ z_inverse
+            basis = x.T @ eigenvectors
+        else:
+            eigenvalues, basis = np.linalg.eigh(x.T @ x)
+            projection = (x @ basis).T
+        return cls(root_weights, scale, z_inverse, x_on_z, projection, eigenvalues, basis)
+
+    def heads(self, targets: np.ndarray) -> Head:
+        """A head for each of the `PENALTIES`. `targets` is (n, k), or has one such array for each penalty."""
+        y = self.root_weights * targets
+        penalised = self.eigenvalues[:, None] + PENALTIES[:, None, None]
+        slopes = self.basis @ (self.projection @ y / penalised)
+        return Head(slopes=slopes / self.scale[:, None], free_slopes=self.z_inverse @ y - self.x_on_z @ slopes)
+
+
 def ridge_path(
     features: np.ndarray,
     free: np.ndarray,
@@ -53,44 +106,5 @@ def ridge_path(
     weights: np.ndarray | None = None,
     layers: Sequence[int] = (),
 ) -> Head:
-    """A head for each of the `PENALTIES`, by weighted least squares.
-
-    `features` is (n, d), the unpenalised columns `free` are (n, f), `targets` is (n, k) and `weights` is (n,).
-    `layers` gives the number of features from each depth of the network. Each depth then counts alike, so that the
-    many late features do not drown the few early ones.
-
-    The free columns are first regressed out of the features and the targets. Ridge regression on what is left gives
-    the features' slopes, and the free slopes follow from those.
-    """
-    if weights is None:
-        weights = np.ones(len(features))
-    root_weights = np.sqrt(weights)[:, None]
-    sizes = list(layers) or [features.shape[1]]
-    scale = spread(features) * np.sqrt(len(sizes) * np.repeat(sizes, sizes))
-    x = root_weights * features / scale
-    y = root_weights * targets
-    z = root_weights * free
-
-    z_inverse = np.linalg.pinv(z, rcond=_COLLINEAR)
-    x_on_z = z_inverse @ x
-    y_on_z = z_inverse @ y
-    slopes = _ridge_slopes(x - z @ x_on_z, y - z @ y_on_z)
-    return Head(slopes=slopes / scale[:, None], free_slopes=y_on_z - x_on_z @ slopes)
-
-
-def _ridge_slopes(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """(x'x + λI)⁻¹x'y for each penalty λ, as (penalties, d, k).
-
-    That equals x'(xx' + λI)⁻¹y. One eigendecomposition, of the smaller of x'x and xx', serves every penalty.
-    """
-    row_count, feature_count = x.shape
-    if row_count < feature_count:
-        eigenvalues, eigenvectors = np.linalg.eigh(x @ x.T)
-        basis = x.T @ eigenvectors
-        projected = eigenvectors.T @ y
-    else:
-        eigenvalues, eigenvectors = np.linalg.eigh(x.T @ x)
-        basis = eigenvectors
-        projected = eigenvectors.T @ (x.T @ y)
-    penalised = eigenvalues[:, None] + PENALTIES[:, None, None]
-    return basis @ (projected / penalised)
+    """The heads of a `Ridge` for one set of targets."""
+    return Ridge.of(features, free, weights, layers).heads(targets)

@@ -6,7 +6,7 @@ A view is one frame, shown in one way. A table of views has a row for each, and 
 - `specimen`: that specimen's name.
 - `side`: a code that the views of one specimen from one camera share.
 - `path`, `area_px`, `area_mm2` and `px_per_mm`: from the frames table. All but the path may be missing.
-- `mirrored` and `stretched`: how the frame is shown.
+- `mirrored` and `reshaped`: how the frame is shown, as in a `Sample`.
 """
 
 from __future__ import annotations
@@ -25,26 +25,23 @@ from pybiomass.io.exports.frame_headers import our_headers
 from pybiomass.io.exports.frames import frames_of, standardize
 from pybiomass.measuring.flags import flag, track_codes, usable_frames
 from pybiomass.measuring.trays.cutouts import with_cutouts
+from pybiomass.storage.networks import Variants
 
 MAX_FRAMES = 8  # of one specimen; neighbouring frames are near copies
 _SPECIMENS_AT_ONCE = 2000  # bounds the memory that a network's outputs take
 
 
 class _Variant(NamedTuple):
-    mirrored: bool
-    stretched: bool
+    mirrored: bool = False
+    reshaped: bool = False
 
 
-# The ways in which a frame is shown, by how many are allowed. The later ones are used only where there is room.
-_VARIANTS = {
-    1: [_Variant(mirrored=False, stretched=False)],
-    2: [_Variant(mirrored=False, stretched=False), _Variant(mirrored=True, stretched=False)],
-    4: [
-        _Variant(mirrored=False, stretched=False),
-        _Variant(mirrored=True, stretched=True),
-        _Variant(mirrored=True, stretched=False),
-        _Variant(mirrored=False, stretched=True),
-    ],
+# The sets of ways in which a frame is shown. The later ones of a set are used only where there is room.
+_VARIANTS: dict[Variants, list[_Variant]] = {
+    "plain": [_Variant()],
+    "mirrored": [_Variant(), _Variant(mirrored=True)],
+    "reshaped": [_Variant(), _Variant(mirrored=True, reshaped=True)],
+    "all": [_Variant(), _Variant(mirrored=True, reshaped=True), _Variant(mirrored=True), _Variant(reshaped=True)],
 }
 
 
@@ -66,14 +63,13 @@ def image_table(frames: pd.DataFrame | None, data: pd.DataFrame | None = None) -
     return with_cutouts(frames_of(data, frames, ["path", "specimen"]))
 
 
-def choose_views(names: pd.Series, frames: pd.DataFrame, most: int, variants: int = 1) -> pd.DataFrame:
+def choose_views(names: pd.Series, frames: pd.DataFrame, most: int, variants: Variants = "plain") -> pd.DataFrame:
     """The table of views for the specimens with these distinct `names`. `frames` is from `image_table`.
 
     Each specimen gives up to `most` frames, shared equally among its cameras, and at least one from each camera. They
     are evenly spaced in time, whatever the order of the rows.
 
-    A specimen with few frames is made up with `variants` of them: 1 shows each frame only as it is, 2 mirrored as well,
-    and 4 both of those stretched as well.
+    A specimen with few frames is made up with `variants` of them.
     """
     candidates = _candidate_frames(names, frames)
     side = candidates.groupby(["owner", "camera"], dropna=False, sort=False).ngroup()
@@ -109,15 +105,15 @@ def _evenly_spaced(rows: pd.DataFrame, most: int) -> pd.Series:
     return middles_before_end > middles_before_start
 
 
-def _with_variants(chosen: pd.DataFrame, most: int, variants: int) -> pd.DataFrame:
+def _with_variants(chosen: pd.DataFrame, most: int, variants: Variants) -> pd.DataFrame:
     """Each frame in as many of its variants as the specimen has room for, and always in the first."""
-    most_views = 2 * most if variants == 4 else most  # stretching doubles the views that are allowed
+    most_views = 2 * most if variants == "all" else most
     frame_count = chosen.groupby("owner")["owner"].transform("size")
     variant_count = np.maximum(most_views // frame_count, 1)
     copies = []
     for number, variant in enumerate(_VARIANTS[variants]):
         has_room = variant_count > number
-        copies.append(chosen[has_room].assign(mirrored=variant.mirrored, stretched=variant.stretched))
+        copies.append(chosen[has_room].assign(mirrored=variant.mirrored, reshaped=variant.reshaped))
     return pd.concat(copies).sort_values("side", kind="stable", ignore_index=True)
 
 
@@ -135,10 +131,10 @@ def survey_views(views: pd.DataFrame) -> Survey:
 
 def plain_samples(views: pd.DataFrame) -> list[Sample]:
     """A sample of one image for each view. A table with `path` alone has its frames shown as they are."""
-    columns = views.reindex(columns=["path", "mirrored", "stretched"], fill_value=False)
+    columns = views.reindex(columns=["path", "mirrored", "reshaped"], fill_value=False)
     return [
-        Sample((path,), mirrored=mirrored, stretched=stretched)
-        for path, mirrored, stretched in columns.itertuples(index=False, name=None)
+        Sample((path,), mirrored=mirrored, reshaped=reshaped)
+        for path, mirrored, reshaped in columns.itertuples(index=False, name=None)
     ]
 
 

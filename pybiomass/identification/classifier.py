@@ -21,6 +21,7 @@ from pybiomass.io.factors import with_levels
 from pybiomass.io.files import PathLike
 from pybiomass.steps import Step
 from pybiomass.storage.classifier import ClassifierFields
+from pybiomass.storage.networks import Variants
 from pybiomass.storage.stored import Stored
 
 
@@ -35,7 +36,7 @@ class Classifier(Stored):
     combine: str  # how a specimen's frames decide: "sum" or "vote"
     max_frames: int
     origin: Origin
-    variants: int = 1  # mirrored and stretched copies of a frame that it may be shown, the original included
+    variants: Variants = "plain"  # the copies of a frame that it may be shown
     head: Head | None = None  # on frozen features. Without one, the network's first outputs are the scores.
     gives_probabilities: bool = False  # whether those outputs are probabilities, and not logits
     sharpness: float | None = None  # calibrates the confidence; None where that is the network's own

@@ -47,7 +47,7 @@ def fit_classifier(
     label
         The column to learn.
     method
-        "frozen" fits a ridge head on a pretrained encoder, in minutes on a laptop. "cnn" trains a network end to end,
+        "frozen" fits a linear head on a pretrained encoder, in minutes on a laptop. "cnn" trains a network end to end,
         and needs the `train` extra.
     encoder
         For "frozen": "dinov2_small" (the default), "resnet18" or "efficientnet_b0". For "cnn": any of timm's networks,

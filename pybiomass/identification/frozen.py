@@ -1,8 +1,8 @@
-"""Method "frozen": a ridge head on the features of a pretrained encoder."""
+"""Method "frozen": a linear head on the features of a pretrained encoder."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from pybiomass.deep import views
 from pybiomass.deep.framing import Survey
 from pybiomass.deep.network import Network
 from pybiomass.deep.novelty import Familiar
-from pybiomass.deep.ridge import PENALTIES, Head, ridge_path
+from pybiomass.deep.ridge import PENALTIES, Head, Ridge
 from pybiomass.deep.scores import fit_sharpness
 from pybiomass.identification.areas import log_areas
 from pybiomass.identification.classifier import Classifier
@@ -30,11 +30,11 @@ from pybiomass.identification.sizes import fit_size_term
 from pybiomass.identification.specification import ClassifierSpecification
 from pybiomass.io.files import PathLike
 from pybiomass.stats.folds import Folds, at_most_folds
+from pybiomass.storage.networks import Variants
 
 DEFAULT_ENCODER = "dinov2_small"
 _TUNING_FOLDS = 5
-_MIRRORED = 2  # variants of a frame: as it is, and mirrored
-_MIRRORED_AND_STRETCHED = 4  # those two, and each of them drawn out to a square
+_HINGE_ROUNDS = 8
 
 # The transformer takes several times as long as the other encoders, and most of a label survives a coarser view.
 _SLOW_ENCODER = "dinov2_small"
@@ -44,7 +44,7 @@ _QUICK_FRAMES = 4
 
 @dataclass(frozen=True, eq=False)
 class FrozenSpecification(ClassifierSpecification):
-    """Ridge regression on one-hot labels, in which each specimen counts alike. Cross-validation picks the penalty."""
+    """A linear classifier, in which each specimen counts alike. Cross-validation picks the penalty."""
 
     encoder: str
     seed: int
@@ -92,15 +92,14 @@ class FrozenSpecification(ClassifierSpecification):
         # An oblong photograph that is shown whole fills little of a square input, unless it is stretched.
         needs_stretching = survey.oblong and not survey.clear
         if self.encoder != _SLOW_ENCODER:
-            return _Showing(network, self.max_frames, _MIRRORED_AND_STRETCHED if needs_stretching else _MIRRORED)
+            return _Showing(network, self.max_frames, "all" if needs_stretching else "mirrored")
 
-        few_frames = self.max_frames if self.frames_were_chosen else _QUICK_FRAMES
+        network = replace(network.reframed(_QUICK_SIDE, stretch=needs_stretching), spreads=True)
         if not needs_stretching:
-            return _Showing(network.reframed(_QUICK_SIDE), few_frames, variants=1)
-        # Another frame says more than a sharper view does, and a sharper view more than a copy.
-        if self._usual_frame_count(specimens) > _QUICK_FRAMES:
-            return _Showing(network.reframed(_QUICK_SIDE, stretch=True), self.max_frames, _MIRRORED)
-        return _Showing(network.reframed(network.framing.side, stretch=True), few_frames, variants=1)
+            return _Showing(network, self.max_frames if self.frames_were_chosen else _QUICK_FRAMES, "plain")
+        # A copy in the photograph's own shape helps only if most specimens have room for one, so that it is learnt.
+        has_room = 2 * self._usual_frame_count(specimens) <= self.max_frames
+        return _Showing(network, self.max_frames, "reshaped" if has_room else "mirrored")
 
     def _usual_frame_count(self, specimens: pd.DataFrame) -> float:
         chosen = views.choose_views(specimens["specimen"], self.frames, self.max_frames)
@@ -110,7 +109,7 @@ class FrozenSpecification(ClassifierSpecification):
 class _Showing(NamedTuple):
     network: Network
     max_frames: int
-    variants: int
+    variants: Variants
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,8 +137,18 @@ class _Examples:
         )
 
     def heads(self) -> Head:
-        """A head for each of the ridge's penalties."""
-        return ridge_path(self.features, intercept(self.features), self.targets, self.weights)
+        """A head for each of the ridge's penalties.
+
+        Plain ridge regression counts a score above 1, or below 0, as an error, though it is more than right. So the
+        targets are moved to such scores, and the ridge is fitted again. That tends to the least squared hinge loss.
+        """
+        free = intercept(self.features)
+        ridge = Ridge.of(self.features, free, self.weights)
+        heads = ridge.heads(self.targets)
+        for _ in range(_HINGE_ROUNDS):
+            scores = heads(self.features, free)
+            heads = ridge.heads(np.where(self.targets == 1, scores.clip(min=1), scores.clip(max=0)))
+        return heads
 
 
 def _held_out_scores(examples: _Examples, folds: Folds, combine: str) -> np.ndarray:

@@ -95,7 +95,7 @@ class Origin:
     def description(self) -> str:
         """What completes the sentence "Unlabelled animals were identified by ..."."""
         if self.method == "frozen":
-            return f"a ridge classifier on frozen {self.encoder} features of {self.n_obs:,} labelled animals"
+            return f"a penalised linear classifier on frozen {self.encoder} features of {self.n_obs:,} labelled animals"
         if self.method == "cnn":
             return f"a network ({self.encoder}) fitted to {self.n_obs:,} labelled animals"
         return f"the network {self.encoder}, which was trained elsewhere"
@@ -110,7 +110,7 @@ class Origin:
                 Step(
                     "The classifier was fitted on another device, and aligned with this one from the images of "
                     f"{self.n_adapted:,} animals: each feature was moved to its original mean and standard deviation, "
-                    "and the ridge was refitted to its own answers and to any labels that those animals had."
+                    "and the classifier was refitted to its own answers and to any labels that those animals had."
                 )
             )
         return steps

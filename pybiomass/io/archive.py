@@ -25,7 +25,7 @@ from pybiomass import __version__
 from pybiomass.errors import InputError
 from pybiomass.io.columns import from_columns, to_columns
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MAX_UNPACKED_BYTES = 2_000_000_000
 _MANIFEST = "model.json"
 _MANIFEST_START = b'{"format": "pybiomass"'

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -104,7 +105,7 @@ def _depth_from_network(network: Network, network_path: PathLike, files: Files) 
 
 def _output_planes(network: Network, network_path: PathLike, image_path: str, n_planes: int) -> np.ndarray:
     """The network's (planes, height, width) output for the whole photograph, stretched to its square input."""
-    window = network.framing.window(image_path, stretched=True)
+    window = replace(network.framing, stretch=True).window(image_path)
     if window is None:
         raise InputError(f"'{image_path}' cannot be read.")
     pixels, _ = window

@@ -11,6 +11,7 @@ from pybiomass.storage.networks import (
     FamiliarFields,
     HeadFields,
     NetworkFields,
+    Variants,
     familiar_from_format_1,
     head_from_format_1,
 )
@@ -62,13 +63,19 @@ class ClassifierFields(TypedDict):
     combine: str
     max_frames: int
     origin: OriginFields
-    variants: int
+    variants: Variants
     head: HeadFields | None
     gives_probabilities: bool
     sharpness: float | None
     familiar: FamiliarFields | None
     validation: pd.DataFrame | None  # with `specimen`, `taxon`, `pred_taxon` and `confidence`
     size: NotRequired[SizeFields | None]  # for one that uses the animals' true size
+
+
+def from_format_3(old: dict[str, Any]) -> dict[str, Any]:
+    """Up to format 3, `variants` was the greatest number of copies of a frame."""
+    names = {1: "plain", 2: "mirrored", 4: "all"}
+    return old | {"variants": names[old["variants"]]}
 
 
 def from_format_1(old: dict[str, Any]) -> ClassifierFields:

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 import numpy as np
+
+# Which copies of a frame a network may be shown; see deep/views.py.
+type Variants = Literal["plain", "mirrored", "reshaped", "all"]
 
 
 class FramingFields(TypedDict):
@@ -17,15 +20,16 @@ class FramingFields(TypedDict):
     follow: bool  # whether the window is centred on the animal
     span_px: int | None  # the window's side in the image, if that is fixed
     elastic: bool  # whether the input is only as large as the animal needs
-    stretch: NotRequired[bool]  # whether the whole image is always drawn out to a square
+    stretch: NotRequired[bool]  # whether the whole image is drawn out to a square
 
 
 class NetworkFields(TypedDict):
-    """A network has either `encoder` or `graph`. Format 1 has the same fields."""
+    """A network has either `encoder` or `graph`."""
 
     framing: FramingFields
     encoder: str | None  # the name of a pretrained encoder, whose weights are not stored
     graph: bytes  # a whole ONNX network, or empty
+    spreads: NotRequired[bool]  # whether the encoder also gives the spread of its features; since format 4
 
 
 class HeadFields(TypedDict):

@@ -37,6 +37,8 @@ def read_model_bytes[Built](contents: bytes, name: str, build: Callable[[Any], B
             fields = _from_format_1(fields)
         if version <= 2:
             fields = _from_format_2(fields)
+        if version <= 3 and fields["kind"] == "classifier":
+            fields = classifier.from_format_3(fields)
         return build(fields)
     except (BiomassError, LookupError, TypeError, ValueError, AttributeError) as error:
         raise InputError(f"{name} is damaged: its parts do not fit together ({error}).") from error

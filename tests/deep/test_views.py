@@ -20,7 +20,7 @@ def frames_table(counts, specimens=("a",)):
     return views.image_table(pd.DataFrame(rows, columns=["specimen", "camera", "path"]))
 
 
-def views_of_all(frames, most, variants=1):
+def views_of_all(frames, most, variants="plain"):
     return views.choose_views(frames.specimen.drop_duplicates(), frames, most, variants)
 
 
@@ -43,7 +43,15 @@ def test_the_middle_frame_of_each_stretch_is_taken():
 
 @pytest.mark.parametrize(
     ("frame_count", "variants", "view_count"),
-    [(4, 1, 4), (4, 2, 8), (5, 2, 5), (4, 4, 16), (5, 4, 15), (20, 4, 16)],
+    [
+        (4, "plain", 4),
+        (4, "mirrored", 8),
+        (5, "mirrored", 5),
+        (1, "reshaped", 2),
+        (4, "all", 16),
+        (5, "all", 15),
+        (20, "all", 16),
+    ],
 )
 def test_variants_are_added_where_there_is_room(frame_count, variants, view_count):
     chosen = views_of_all(frames_table([frame_count]), most=8, variants=variants)
@@ -57,8 +65,8 @@ def test_a_table_of_paths_is_shown_as_it_is():
 
 def test_the_views_do_not_depend_on_the_order_of_the_rows(frames):
     frames = views.image_table(frames)
-    in_order = views.plain_samples(views_of_all(frames, most=4, variants=2))
-    reordered = views.plain_samples(views_of_all(shuffled(frames), most=4, variants=2))
+    in_order = views.plain_samples(views_of_all(frames, most=4, variants="mirrored"))
+    reordered = views.plain_samples(views_of_all(shuffled(frames), most=4, variants="mirrored"))
     assert sorted(reordered) == sorted(in_order)
 
 

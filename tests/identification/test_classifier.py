@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import pybiomass as pb
-from pybiomass.storage.classifier import from_format_1
+from pybiomass.storage.classifier import from_format_1, from_format_3
 
 
 @pytest.fixture(scope="module", params=["sum", "vote"])
@@ -69,7 +69,8 @@ def test_glance(classifier):
 def test_steps(classifier):
     combined = {"sum": "summed scores", "vote": "majority vote"}[classifier.combine]
     assert [step.sentence for step in classifier.steps()] == [
-        "Unlabelled animals were identified by a ridge classifier on frozen resnet18 features of 70 labelled animals.",
+        "Unlabelled animals were identified by a penalised linear classifier on frozen resnet18 features of 70 "
+        "labelled animals.",
         f"The network was run on ONNX Runtime {onnxruntime.__version__}, "
         f"and each animal was named from the {combined} of up to 2 frames.",
         "An animal that looked unlike all that the classifier had seen was given no taxon.",
@@ -96,7 +97,7 @@ def test_format_1_keeps_its_record(about):
     parts |= {"network": {"framing": framing, "encoder": None, "graph": b""}, "classes": ["ant", "bee"]}
     parts |= {"combine": "sum", "max_frames": 8, "about": about, "variants": 1, "probabilities": True}
 
-    classifier = pb.Classifier.from_fields(from_format_1({"parts": parts}))
+    classifier = pb.Classifier.from_fields(from_format_3(from_format_1({"parts": parts})))
     glance = classifier.glance()
     assert list(glance.columns) == [*about, "n_taxa", "combine", "max_frames", "accuracy"]
     assert glance[list(about)].to_dict("records") == [about]

@@ -4,9 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from sklearn.linear_model import Ridge
+from sklearn.svm import LinearSVC
 
 import pybiomass as pb
 from pybiomass.deep import framing
+from pybiomass.deep.ridge import PENALTIES, spread
+from pybiomass.identification.decisions import head_scores
+from pybiomass.identification.frozen import _Examples
 
 QUICK = {"encoder": "resnet18", "max_frames": 2}
 
@@ -57,21 +62,41 @@ def test_only_a_trained_classifier_can_be_fine_tuned(labelled_frames, classifier
 def test_the_default_encoder_is_shown_less_and_a_stored_classifier_keeps_to_that(labelled_frames, tmp_path):
     frames = labelled_frames[labelled_frames.specimen <= "sim0005"].groupby("specimen").head(1)
     quick = pb.fit_classifier(frames)
-    assert (quick.network.framing.side, quick.max_frames, quick.variants) == (168, 4, 1)
+    assert (quick.network.framing.side, quick.max_frames, quick.variants) == (168, 4, "plain")
     assert pb.fit_classifier(frames, max_frames=8).max_frames == 8
     quick.save(tmp_path / "quick.pbm")
     pd.testing.assert_frame_equal(pb.load(tmp_path / "quick.pbm").predict(frames), quick.predict(frames))
     assert pb.grad_cam(quick, frames, most=1).pred_taxon.notna().all()
 
 
-def test_the_default_encoder_sees_oblong_photographs_only_stretched(tmp_path):
+def test_the_default_encoder_sees_oblong_photographs_stretched_and_as_they_are(tmp_path):
     paths = [str(tmp_path / f"{number}.png") for number in range(4)]
     ramp = np.tile(np.linspace(100, 120, 90).astype(np.uint8), (30, 1))  # no animal on a plain background
     for number, path in enumerate(paths):
         Image.fromarray(ramp + number).save(path)
     pb.fit_classifier(pd.DataFrame({"path": paths, "specimen": paths, "taxon": list("abab")})).save(tmp_path / "a.pbm")
-    stored = pb.load(tmp_path / "a.pbm").network.framing
-    np.testing.assert_array_equal(stored.window(paths[0]).pixels, stored.window(paths[0], stretched=True).pixels)
+    stored = pb.load(tmp_path / "a.pbm")
+    assert stored.variants == "reshaped"
+    stretched, padded = (stored.network.framing.window(paths[0], reshaped).pixels for reshaped in (False, True))
+    assert np.ptp(stretched[0]) == 20
+    assert np.ptp(padded[0]) == 0
+
+
+def test_a_score_that_is_more_than_right_is_no_error():
+    """Against scikit-learn's support vector machine. Far animals of one taxon would drag a plain ridge's boundary."""
+    rng = np.random.default_rng(0)
+    truth = np.repeat([0, 1, 1], [40, 30, 10])
+    features = rng.normal(np.repeat([[-1.0, 0], [1, 0], [6, 3]], [40, 30, 10], axis=0), 0.7)
+    shown = pd.DataFrame({"owner": range(80), "side": range(80)})
+    heads = _Examples.of(shown, features, truth, 2).heads()
+    ours = head_scores(heads.at(5), features) @ [-1, 1]
+
+    scaled = features / spread(features) / np.sqrt(2)
+    machine = LinearSVC(C=1 / (2 * PENALTIES[5]), intercept_scaling=100, dual=False).fit(scaled, truth)
+    plain = Ridge(PENALTIES[5]).fit(scaled, 2 * truth - 1).predict(scaled)
+    theirs = machine.decision_function(scaled)
+    assert np.abs(ours - theirs).mean() < 0.6 * np.abs(plain - theirs).mean()
+    assert ((ours > 0) == truth).mean() > ((plain > 0) == truth).mean()
 
 
 def test_one_taxon_is_too_few(labelled_frames):

@@ -12,8 +12,6 @@ from pybiomass.deep.network import Network
 from pybiomass.io.text import as_text
 from pybiomass.stats.columns import numbers
 
-VARIANTS = 2  # a specimen with few frames is shown their mirror images too
-
 
 class Features(NamedTuple):
     """The mean features of some specimens' frames."""
@@ -27,7 +25,7 @@ class Features(NamedTuple):
         """For those of the distinct `names` that have an image that can be read."""
         values = np.full((len(names), sum(network.layers)), np.nan, np.float32)
         cut = np.zeros(len(names), bool)
-        for shown, outputs in views.shown(network, views.choose_views(names, frames, max_frames, VARIANTS)):
+        for shown, outputs in views.shown(network, views.choose_views(names, frames, max_frames, "mirrored")):
             owners, means = views.specimen_means(shown, outputs)
             values[owners] = means
             cut[shown["owner"][shown["cut"]]] = True
