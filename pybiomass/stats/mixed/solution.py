@@ -7,13 +7,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
+from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
 
 from pybiomass.stats.design import Groups, Matrices
 from pybiomass.stats.mixed.algebra import invert_lower
+from pybiomass.stats.mixed.dense_covariances import DenseCovariances
 from pybiomass.stats.mixed.elimination import Eliminated, spread, stacked_levels
 from pybiomass.stats.mixed.structure import CrossProducts, Structure
 
@@ -98,7 +99,7 @@ class Solution:
             deviance=float(state.deviance[0]),
         )
 
-    @property
+    @cached_property
     def fixed_covariance(self) -> np.ndarray:
         root = self.dense_root[self.structure.q :]
         return root @ root.T
@@ -114,7 +115,7 @@ class Solution:
     def variances(self, rows: Matrices) -> np.ndarray:
         """The variance of the error in `values`."""
         widest = max(len(pattern) for pattern in self.structure.patterns)
-        at_once = max(_CELLS // (widest * len(self.dense_root)), 1)
+        at_once = max(_CELLS // (widest * max(widest, self.structure.p)), 1)
         variances = np.empty(len(rows.x))
         for start in range(0, len(variances), at_once):
             block = slice(start, start + at_once)
@@ -155,29 +156,44 @@ class Solution:
         return [loadings[place] for place in sorted(loadings)]
 
     def _dense_variances(self, rows: Matrices) -> np.ndarray:
-        """The part that comes from the errors of the dense effects."""
-        combined = rows.x @ self.dense_root[self.structure.q :]
-        for groups, loadings in zip(rows.groups, self._loadings, strict=True):
-            z, codes = _known(groups, len(loadings))
-            if z.any():
-                combined += np.einsum("nk,nkm->nm", z, loadings[codes])
-        return np.einsum("nm,nm->n", combined, combined)
+        """The part that comes from the errors of the dense effects. Its time does not grow with their number."""
+        variances = ((rows.x @ self.fixed_covariance) * rows.x).sum(axis=1)
+        known = {place: _known(groups, self.structure.levels[place]) for place, groups in enumerate(rows.groups)}
+        known = {place: (z, codes) for place, (z, codes) in known.items() if z.any()}
+        for place, (z, codes) in known.items():
+            variances += _bilinear(z, self._dense_covariances.within_level[place][codes], z)
+            variances += 2 * _bilinear(z, self._dense_covariances.with_fixed[place][codes], rows.x)
+        for first, second in combinations(known, 2):
+            first_z, first_codes = known[first]
+            second_z, second_codes = known[second]
+            between = self._dense_covariances.between(first, first_codes, second, second_codes)
+            variances += 2 * _bilinear(first_z, between, second_z)
+        return variances.clip(min=0)
+
+    @cached_property
+    def _dense_covariances(self) -> DenseCovariances:
+        return DenseCovariances(self._loadings, self.dense_root[self.structure.q :], set(self.structure.crossed))
 
     def _nested_variances(self, rows: Matrices) -> np.ndarray:
         """The rest. A new row's levels need not lie in each other, so each is followed up the tiers on its own."""
         variances = np.zeros(len(rows.x))
-        combinations: list[_Combination] = []
+        followed: list[_Combination] = []
         for tier, errors in zip(self.structure.tiers, self.tier_errors, strict=True):
             levels, k, above = errors.by_above.shape
             z, codes = _known(rows.groups[tier.place], levels)
-            combinations.append(_Combination(codes, np.hstack([z, np.zeros((len(z), above))])))
-            for first, second in product(combinations, repeat=2):
+            followed.append(_Combination(codes, np.hstack([z, np.zeros((len(z), above))])))
+            for first, second in product(followed, repeat=2):
                 covariance = errors.covariance[first.codes]
-                shared = np.einsum("nk,nkj,nj->n", first.weights[:, :k], covariance, second.weights[:, :k])
+                shared = _bilinear(first.weights[:, :k], covariance, second.weights[:, :k])
                 variances += shared * (first.codes == second.codes)
             if tier.parents is not None:
-                combinations = [_moved_up(each, tier.parents, errors.by_above) for each in combinations]
+                followed = [_moved_up(each, tier.parents, errors.by_above) for each in followed]
         return variances
+
+
+def _bilinear(left: np.ndarray, matrices: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Each row of `left` times its own matrix times its row of `right`."""
+    return np.einsum("nk,nkj,nj->n", left, matrices, right)
 
 
 def _moved_up(combination: _Combination, parents: np.ndarray, by_above: np.ndarray) -> _Combination:
