@@ -55,17 +55,19 @@ def _told_apart(
     if table is fitted:
         return samples
     known = pd.DataFrame({"size": numbers(fitted, size), "sample": text_or_missing(fitted, column)})
-    known = known.groupby(text_or_missing(fitted, "specimen")).first()
+    known.index = pd.Index(text_or_missing(fitted, "specimen"))
+    known = known[known.index.notna() & ~known.index.duplicated()]
     names = text_or_missing(table, "specimen")
-    then = known.reindex(names).reset_index(drop=True)
+    position = known.index.get_indexer(names)
+    then = known.reset_index(drop=True).reindex(position).reset_index(drop=True)
     ratio = numbers(table, size) / then["size"]
     has_other_size = (ratio > _SAME_SIZE) | (ratio < 1 / _SAME_SIZE)
-    is_listed = known.index.get_indexer(names) >= 0
+    is_listed = position >= 0
     is_stranger = has_other_size | (~is_listed & names.notna() & lists_all)
 
     samples = samples.fillna(then["sample"].mask(has_other_size))
     is_another = is_stranger.groupby(samples).transform("mean") > 0.5
-    return samples.mask(is_another & samples.isin(known["sample"].dropna()), samples + " (another)")
+    return samples.mask(is_another & samples.isin(known["sample"].dropna().unique()), samples + " (another)")
 
 
 def unconfirmed_samples(table: pd.DataFrame, fitted: pd.DataFrame, column: str) -> np.ndarray:
@@ -73,14 +75,16 @@ def unconfirmed_samples(table: pd.DataFrame, fitted: pd.DataFrame, column: str) 
     if HELD_OUT_COLUMN in table or "specimen" not in table or "specimen" not in fitted:
         return np.zeros(len(table), bool)
     samples = text_or_missing(table, column)
-    is_listed = text_or_missing(table, "specimen").isin(text_or_missing(fitted, "specimen").dropna())
-    has_fitted_name = samples.isin(text_or_missing(fitted, column).dropna())
-    return (has_fitted_name & ~samples.isin(samples[is_listed])).to_numpy()
+    fitted_names = pd.Index(text_or_missing(fitted, "specimen").dropna().unique())
+    is_listed = fitted_names.get_indexer(text_or_missing(table, "specimen")) >= 0
+    has_fitted_name = samples.isin(text_or_missing(fitted, column).dropna().unique())
+    return (has_fitted_name & ~samples.isin(samples[is_listed].unique())).to_numpy()
 
 
 def parents(table: pd.DataFrame, lower: str, higher: str) -> pd.Series:
     """What each name in the column `lower` belongs to, as a sample does to a site, or a genus to a family."""
-    return as_text(table[higher]).groupby(as_text(table[lower]).array).min()
+    pairs = pd.DataFrame({"lower": as_text(table[lower]).array, "higher": as_text(table[higher]).array})
+    return pairs.drop_duplicates().groupby("lower")["higher"].min()
 
 
 def text_or_missing(table: pd.DataFrame, name: str) -> pd.Series:
