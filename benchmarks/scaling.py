@@ -77,15 +77,20 @@ def python_work(name, scale):
 
 
 def python_cost(name, scale):
-    """The seconds of a call in a new process, after a first that loads the libraries; and that process's peak MB."""
-    code = f"import scaling; scaling.write_seconds({name!r}, {scale})"
-    megabytes = peak_mb(code)
+    """The seconds of a call in a new process, and that process's peak resident memory."""
+    megabytes = peak_mb(f"import scaling; scaling.write_seconds({name!r}, {scale})")
     return float(SECONDS_FILE.read_text()), megabytes
 
 
 def write_seconds(name, scale):
-    python_work(name, scale)()
+    """A first call, at the usual size, loads the libraries."""
+    with contextlib.chdir(Path("..") / folder_name(1)):
+        python_work(name, 1)()
     SECONDS_FILE.write_text(str(seconds_once(python_work(name, scale))))
+
+
+def folder_name(scale):
+    return f"scale-{scale}"
 
 
 def r_seconds(names, scale):
@@ -128,7 +133,8 @@ def command_words(command, values):
 def measured(names, scale):
     """A row for each function: its seconds by each way of calling it, and its peak resident memory."""
     table = pd.DataFrame(index=names)
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+    Path(folder_name(scale)).mkdir()
+    with contextlib.chdir(folder_name(scale)):
         write_inputs(scale)
         table[["python", "memory"]] = [python_cost(name, scale) for name in names]
         table["r"] = r_seconds(names, scale)
@@ -164,7 +170,8 @@ def main():
     unknown = [name for name in names if name not in CALLS]
     if unknown:
         raise SystemExit(f"scaling_calls.py has no call of: {', '.join(unknown)}.")
-    print_markdown(measured(names, scale=1), measured(names, LARGE_SCALE))
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        print_markdown(measured(names, scale=1), measured(names, LARGE_SCALE))
 
 
 if __name__ == "__main__":
