@@ -29,6 +29,9 @@ _RIM_STEP = 4  # one pixel in so many is enough to find the colour of an image's
 
 MOST_SURVEYED = 200  # images
 PLAIN_SHARE = 0.8  # of the images must hold one clear object, for the window to follow it
+# Where the animals fill the images, following gains nothing, and on another background it may frame the wrong thing.
+ROOMY = 0.75  # an image has room if its animal's window is less than this share of its long side
+ROOMY_SHARE = 0.2  # of the images must have room, too
 RIVAL_SHARE = 0.5  # an object is clear if the next largest has less than this share of its area
 OBLONG = 1.2  # an image is far from square if its long side is more than this times its short side
 
@@ -209,7 +212,7 @@ def _rim_colour(image: np.ndarray) -> list[float]:
 class Survey(NamedTuple):
     """What a set of images is like, from which a `Framing` for them is chosen."""
 
-    clear: bool  # whether the images show one clear animal each
+    worth_following: bool  # whether the images show one clear animal each, with room around it
     span_px: int  # the side of a window that holds the largest of the animals
     oblong: bool  # whether most images are far from square
 
@@ -219,6 +222,10 @@ class _SurveyedImage(NamedTuple):
     short_side: int
     span: float | None  # the side of a window that holds its animal; None if no animal is found
     clear: bool
+
+    @property
+    def is_roomy(self) -> bool:
+        return self.span is not None and self.span < ROOMY * self.long_side
 
 
 def survey(paths: Sequence[str]) -> Survey:
@@ -232,7 +239,12 @@ def survey(paths: Sequence[str]) -> Survey:
         spans = [image.long_side for image in images]
     clear_share = np.mean([image.clear for image in images])
     aspect_ratio = np.median([image.long_side / image.short_side for image in images])
-    return Survey(clear=bool(clear_share >= PLAIN_SHARE), span_px=round(max(spans)), oblong=bool(aspect_ratio > OBLONG))
+    roomy_share = np.mean([image.is_roomy for image in images])
+    return Survey(
+        worth_following=bool(clear_share >= PLAIN_SHARE and roomy_share >= ROOMY_SHARE),
+        span_px=round(max(spans)),
+        oblong=bool(aspect_ratio > OBLONG),
+    )
 
 
 def _survey_image(path: str) -> _SurveyedImage | None:

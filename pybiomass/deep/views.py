@@ -118,15 +118,19 @@ def _with_variants(chosen: pd.DataFrame, most: int, variants: Variants) -> pd.Da
 
 
 def survey_views(views: pd.DataFrame) -> Survey:
-    """The `survey` of one frame from each specimen and camera.
+    """The `survey` of a random sample of the specimens, with one frame from each camera."""
+    return survey(_first_frames(views)["path"].tolist())
 
-    Only so many images are surveyed. The largest animals go first, since the window must hold them. Where areas are
-    not known it is a random sample, drawn by name so that the order of the rows does not change it.
-    """
-    first_frames = views.drop_duplicates("side").sort_values(["specimen", "side"])
-    shuffled = first_frames.sample(frac=1, random_state=0)
-    largest_first = shuffled.sort_values("area_px", ascending=False, kind="stable")
-    return survey(largest_first["path"].tolist())
+
+def widest_span(views: pd.DataFrame) -> int:
+    """The side of a window that holds the largest animal. Only so many images are surveyed, so those go first."""
+    largest_first = _first_frames(views).sort_values("area_px", ascending=False, kind="stable")
+    return survey(largest_first["path"].tolist()).span_px
+
+
+def _first_frames(views: pd.DataFrame) -> pd.DataFrame:
+    """One of each specimen and camera, shuffled by name so that the order of the rows does not change the result."""
+    return views.drop_duplicates("side").sort_values(["specimen", "side"]).sample(frac=1, random_state=0)
 
 
 def plain_samples(views: pd.DataFrame) -> list[Sample]:

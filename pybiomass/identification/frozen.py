@@ -87,10 +87,10 @@ class FrozenSpecification(ClassifierSpecification):
     def _showing(self, specimens: pd.DataFrame, survey: Survey) -> _Showing:
         """How the specimens are shown. The slow encoder gets about a quarter of the pixels that the others do."""
         network = Network.pretrained(
-            self.encoder, follow=survey.clear, span_px=None, device=self.device, encoder_dir=self.encoder_dir
+            self.encoder, follow=survey.worth_following, span_px=None, device=self.device, encoder_dir=self.encoder_dir
         )
         # An oblong photograph that is shown whole fills little of a square input, unless it is stretched.
-        needs_stretching = survey.oblong and not survey.clear
+        needs_stretching = survey.oblong and not survey.worth_following
         if self.encoder != _SLOW_ENCODER:
             return _Showing(network, self.max_frames, "all" if needs_stretching else "mirrored")
 

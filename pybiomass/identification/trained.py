@@ -84,7 +84,9 @@ class TrainedSpecification(ClassifierSpecification):
 
     def _framing(self, survey: Survey) -> Framing:
         """How images become inputs. Fine-tuning keeps the framing that the network has learnt."""
-        framing = framing_for(self.job, follow=survey.clear, span_px=None)  # also checks that PyTorch is there
+        framing = framing_for(
+            self.job, follow=survey.worth_following, span_px=None
+        )  # also checks that PyTorch is there
         return framing if self.start is None else self.start.network.framing
 
     def _origin(self, network: Network, training: Training, n_obs: int) -> Origin:

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 
 import pybiomass as pb
 from pybiomass.deep.framing import Framing, Survey, survey
@@ -66,12 +66,20 @@ def test_each_colour_is_normalised_by_its_own_mean_and_std():
 def test_a_survey_sizes_the_window_for_the_animal(tmp_path):
     paths = [draw(tmp_path / "a.png", 300, 200), str(tmp_path / "missing.png")]
     # The mask is 82 pixels high with its margin, and the window is 1.25 times that.
-    assert survey(paths) == Survey(clear=True, span_px=102, oblong=True)
+    assert survey(paths) == Survey(worth_following=True, span_px=102, oblong=True)
+
+
+def test_an_animal_that_fills_its_image_is_not_followed(tmp_path):
+    path = tmp_path / "a.png"
+    image = Image.new("RGB", (200, 200), "white")
+    ImageDraw.Draw(image).ellipse([20, 60, 180, 140], "black")
+    image.save(path)
+    assert survey([str(path)]) == Survey(worth_following=False, span_px=200, oblong=False)
 
 
 def test_a_survey_that_finds_no_animal_takes_the_whole_image(tmp_path):
     path = draw(tmp_path / "a.png", 200, 200, with_animal=False)
-    assert survey([path]) == Survey(clear=False, span_px=200, oblong=False)
+    assert survey([path]) == Survey(worth_following=False, span_px=200, oblong=False)
 
 
 def test_a_survey_needs_an_image(tmp_path):

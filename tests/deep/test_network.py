@@ -67,5 +67,6 @@ def test_the_stored_fields_leave_out_what_belongs_to_this_machine(tmp_path):
         },
         "encoder": "resnet18",
         "graph": b"",
+        "spreads": False,
     }
     assert Network.from_fields(fields) == Network(network.framing, "resnet18")

@@ -1,5 +1,7 @@
 """Which frames a network is shown, and how its answers are averaged."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -77,6 +79,14 @@ def test_the_survey_does_not_depend_on_the_order_of_the_rows(monkeypatch):
     reordered = views.survey_views(views_of_all(shuffled(frames), most=4))
     assert len(in_order) == 16
     assert reordered == in_order
+
+
+def test_only_the_survey_for_a_window_of_one_scale_starts_with_the_largest(monkeypatch):
+    """The largest animals touch the edges, so a classifier that looked only at them would follow none."""
+    monkeypatch.setattr(views, "survey", lambda paths: SimpleNamespace(span_px=paths))
+    chosen = pd.DataFrame({"specimen": range(50), "side": range(50), "path": range(50), "area_px": range(50)})
+    assert views.widest_span(chosen)[:3] == [49, 48, 47]
+    assert 15 < np.mean(views.survey_views(chosen).span_px[:10]) < 35
 
 
 def test_the_cameras_count_alike_in_a_mean():

@@ -169,7 +169,7 @@ def specify_frozen(
     """Encode the weighed specimens. The window is sized for all specimens, weighed or not."""
     distinct = Specimens.of(specimens)
     chosen = views.choose_views(distinct.names, frames, settings.max_frames)
-    span_px = views.survey_views(chosen).span_px
+    span_px = views.widest_span(chosen)
     network = Network.pretrained(settings.encoder, True, span_px, options.device, options.encoder_dir)
 
     weighed_alone = np.unique(distinct.codes[~np.isnan(linear.roles.weighings(specimens).own)])

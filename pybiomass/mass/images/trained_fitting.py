@@ -176,7 +176,7 @@ def specify_trained(
     graph = None if start is None else start.corrector.network.graph
     job = Job(recipe, settings.encoder, settings.seed, options.device, options.encoder_dir, checkpoint, graph, target)
     if start is None:
-        framing = framing_for(job, follow=True, span_px=views.survey_views(chosen).span_px)
+        framing = framing_for(job, follow=True, span_px=views.widest_span(chosen))
     else:
         framing_for(job, follow=False, span_px=None)  # only to find whether the libraries and the device are there
         framing = start.corrector.network.framing
