@@ -496,7 +496,7 @@ bm_fit <- function(data, formula = NULL, method = NULL, by = NULL, speed = NULL,
 #'   one such as "unknown", are left out. Where it has `px_per_mm` or `area_mm2`, method "frozen" also uses each
 #'   animal's true size, if that helps on held-out specimens.
 #' @param label The column to learn.
-#' @param method "frozen" fits a ridge head on a pretrained encoder, in minutes on a laptop. "cnn" trains a network end
+#' @param method "frozen" fits a linear head on a pretrained encoder, in minutes on a laptop. "cnn" trains a network end
 #'   to end, and needs the `train` extra.
 #' @param encoder For "frozen": "dinov2_small" (the default), "resnet18" or "efficientnet_b0". For "cnn": any of timm's
 #'   networks, "efficientnet_b0" by default.
@@ -1640,7 +1640,7 @@ bm_write_submission <- function(predictions, path) {
 #'
 #' @param table The data frame, which may have any columns. Its row labels are not written.
 #' @param path The file. Its folder is made if need be, and a file that is there already is replaced only once the new
-#'   one is whole.
+#'   one is whole. A blank plan from [bm_plan_weighing()] never replaces one that has been filled in.
 #' @return Nothing.
 #' @section Notes:
 #' A text file has decimal points, and commas between its cells, or tabs if it ends in .tsv. Text that a spreadsheet

@@ -25,7 +25,7 @@ animal's true size, if that helps on held-out specimens.}
 
 \item{label}{The column to learn.}
 
-\item{method}{"frozen" fits a ridge head on a pretrained encoder, in minutes on a laptop. "cnn" trains a network end
+\item{method}{"frozen" fits a linear head on a pretrained encoder, in minutes on a laptop. "cnn" trains a network end
 to end, and needs the \code{train} extra.}
 
 \item{encoder}{For "frozen": "dinov2_small" (the default), "resnet18" or "efficientnet_b0". For "cnn": any of timm's

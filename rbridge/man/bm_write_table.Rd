@@ -10,7 +10,7 @@ bm_write_table(table, path)
 \item{table}{The data frame, which may have any columns. Its row labels are not written.}
 
 \item{path}{The file. Its folder is made if need be, and a file that is there already is replaced only once the new
-one is whole.}
+one is whole. A blank plan from \code{\link[=bm_plan_weighing]{bm_plan_weighing()}} never replaces one that has been filled in.}
 }
 \value{
 Nothing.

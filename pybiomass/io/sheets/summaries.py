@@ -106,9 +106,11 @@ def _labels_in(cells: pd.DataFrame) -> dict[int, str | None]:
     labels: dict[int, str | None] = {}
     for _, column in cells.items():
         if _holds_text(column):
-            text = as_text(column)
-            suspects = text[text.str.contains(_LABEL_WORD)]  # Arrow's search is quick, but knows only plain spaces
-            labels |= {row: cell for row, cell in suspects.to_dict().items() if _LABEL.search(cell)}
+            distinct = as_text(pd.Series(column.unique())).dropna()
+            suspects = distinct[distinct.str.contains(_LABEL_WORD)]  # Arrow is quick, but knows only plain spaces
+            found = [cell for cell in suspects if _LABEL.search(cell)]
+            if found:
+                labels |= column[column.isin(found)].to_dict()
     return labels
 
 
