@@ -192,3 +192,9 @@ def test_a_spreadsheets_subtotals_are_left_out_whichever_column_labels_them(tmp_
     rows = ["a,Baetis,30,1,S1", "b,Baetis,40,2,S1", ",,,3,S1 Total", "c,Baetis,50,4,S2", "d,Baetis,60,5,S2"]
     table = read(tmp_path, "specimen,taxon,area_px,mass_mg,sample", *rows, ",,,9,S2 Total", ",,,12,Grand Total")
     assert list(table.mass_mg) == [1, 2, 4, 5]
+
+
+def test_the_fences_of_a_table_that_was_pasted_from_markdown_are_no_rows(tmp_path):
+    path = tmp_path / "pasted.csv"
+    path.write_text("```csv\nspecimen,area_px,mass_mg\na,10,1\nb,20,2\nc,30,3\n```\n")
+    assert pb.read_table(path).specimen.tolist() == ["a", "b", "c"]

@@ -22,7 +22,7 @@ _ALL = r"(?i)all( \w+s)?|overall|[Σ∑]"  # a label only in place of a name
 _AFTER_LABEL = r"(\s*[:(=].*| (of|for|all|per|dry|mass|weight|biomass)\b.*)?"  # and not 'Mean Brook'
 _CLEAR_LABEL = rf"(?i)(overall |grand )?({_SUM}|{_MEAN}){_AFTER_LABEL}"
 _FURTHER_LABEL = rf"(?i)({_SPREAD}|{_FURTHER}){_AFTER_LABEL}"
-_NOTE = r"(?i)[*#†].*\s.*|(notes?|nb|n\.b\.|comments?|remarks?)\b.*|.*:"
+_NOTE = r"(?i)[*#†].*\s.*|(notes?|nb|n\.b\.|comments?|remarks?)\b.*|.*:|```"  # the last closes Markdown
 _LEAST_WORDS_IN_NOTE = 4
 _ROUNDING = 0.02  # relative
 _LABEL_COLUMNS = 3  # a label is looked for in these first columns, and in all of a row that has no name
