@@ -157,3 +157,12 @@ def test_running_the_script_again_does_not_erase_the_typed_weights(tmp_path, nam
 
     pb.write_table(plan.assign(mass_mg=0.5), path)
     assert pb.read_table(path).mass_mg.eq(0.5).all()
+
+
+def test_a_blank_plan_replaces_no_file_that_cannot_be_checked_for_weights(tmp_path):
+    plan = pb.plan_weighing(pb.summarize(FRAMES), n=12)
+    path = tmp_path / "plan.xlsx"
+    path.write_bytes(b"a damaged workbook")
+    with pytest.raises(pb.InputError, match="may hold weights"):
+        pb.write_table(plan, path)
+    assert path.read_bytes() == b"a damaged workbook"

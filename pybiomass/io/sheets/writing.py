@@ -60,13 +60,15 @@ def write_table(table: pd.DataFrame, path: PathLike) -> None:
 def _check_no_weights_are_lost(table: pd.DataFrame, path: Path) -> None:
     """A script that wrote a plan is often run again after the weights have been typed into that file."""
     is_blank_plan = plans.REASON in table and not table.filter(["mass_mg"]).notna().any(axis=None)
-    if not is_blank_plan or not path.is_file():
+    if not is_blank_plan or not path.is_file() or path.stat().st_size == 0:
         return
     try:
         with quietly():
             earlier = read_sheet(path).cells
-    except InputError:  # it is no table
-        return
+    except InputError as error:  # as for a workbook to which a second table was added
+        raise InputError(
+            f"'{path}' may hold weights, so a blank plan is not written over it. Give the new plan another name."
+        ) from error
     if plans.is_plan(earlier.columns) and plans.is_filled_in(earlier):
         raise InputError(
             f"'{path}' is a weighing plan that has been filled in, so a blank one is not written over it. "
